@@ -15,3 +15,4 @@ mod mock_forge;
 mod properties;
 mod rules;
 mod sources;
+mod stored;
