@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
+/// What stands in the place of a sensitive value.
+pub const HIDDEN: &str = "(sensitive)";
+
 /// Whether a terminal would act on `c`, or reorder the text around it.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control()

@@ -18,10 +18,18 @@ use crate::cluster::{self, Index, Trust};
 use crate::config::{self, Config, Waivers};
 use crate::finding::Finding;
 use crate::input;
-use crate::pool::Resources;
+use crate::pool::{Resources, Unreadable};
 use crate::report::{Failure, PlanReport, Report};
 use crate::rules::{self, Level};
 use crate::tfplan::{self, Plan, Refusal};
+
+#[derive(Debug, thiserror::Error)]
+enum Stop {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
+}
 
 struct Run<'a> {
     args: &'a CheckArgs,
@@ -71,30 +79,34 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
 impl Run<'_> {
     fn check_input(&mut self, input: &Input, is_single: bool) -> Result<(), Failure> {
         let name = input.path().map_or("standard input".to_owned(), |path| path.display().to_string());
-        let refused = |refusal: Refusal| Failure::new(&name, &refusal, Some(refusal.remedy));
         let bytes = match input.path() {
             Some(path) => input::read_file(path, input::PLAN),
-            None => {
-                input::read_stream(std::io::stdin().lock(), input::PLAN).map(|bytes| Box::new(bytes) as input::Bytes)
-            }
+            None => input::read_stream(std::io::stdin().lock(), input::PLAN),
         };
-        let outcome =
-            match (self.check_bytes(&bytes.map_err(|error| refused(error.into()))?, input, is_single), input.path()) {
-                (Err(refusal), Some(path)) if refusal.is_saved_plan && path.is_file() => {
-                    let root = self.workspace.root_folder(input, is_single).filter(|root| root.is_dir());
-                    let json = saved_plan::to_json(
-                        path,
-                        root.as_deref().unwrap_or(folder_of(path)),
-                        self.args.terraform_bin.as_deref(),
-                    )?;
-                    self.check_bytes(&json, input, is_single)
-                }
-                (outcome, _) => outcome,
-            };
-        outcome.map_err(refused)
+        let mut outcome = bytes
+            .map_err(|error| Refusal::from(error).into())
+            .and_then(|bytes| self.check_bytes(&bytes, input, is_single));
+        if let (Err(Stop::Refused(refusal)), Some(path)) = (&outcome, input.path())
+            && refusal.is_saved_plan()
+            && path.is_file()
+        {
+            let root = self.workspace.root_folder(input, is_single).filter(|root| root.is_dir());
+            let json = saved_plan::to_json(
+                path,
+                root.as_deref().unwrap_or(folder_of(path)),
+                self.args.terraform_bin.as_deref(),
+            )?;
+            outcome = self.check_bytes(&json, input, is_single);
+        }
+        outcome.map_err(|stop| match stop {
+            Stop::Refused(refusal) => Failure::new(&name, &refusal, Some(refusal.remedy())),
+            Stop::Unreadable(pool) => {
+                Failure::new(&name, pool, Some("pass the output of terraform show -json unchanged"))
+            }
+        })
     }
 
-    fn check_bytes(&mut self, bytes: &[u8], input: &Input, is_single: bool) -> Result<(), Refusal> {
+    fn check_bytes(&mut self, bytes: &[u8], input: &Input, is_single: bool) -> Result<(), Stop> {
         tfplan::read(bytes, |plans| {
             let folder = self.workspace.root_folder(input, is_single && plans.len() == 1);
             let (root, config) =
@@ -119,7 +131,7 @@ impl Run<'_> {
     }
 
     /// The plan's findings, and how many pools it has.
-    fn check_plan(&mut self, plan: &Plan<'_>, root: &Root, config: &Config) -> Result<(Vec<Finding>, usize), Refusal> {
+    fn check_plan(&mut self, plan: &Plan<'_>, root: &Root, config: &Config) -> Result<(Vec<Finding>, usize), Stop> {
         let resources = Resources::select(plan, &config.catalog)?;
         let inventory = resources.inventory(&root.versions)?;
         let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);

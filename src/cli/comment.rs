@@ -28,12 +28,12 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) -> Result<()
     let explained = |error: forge::ForgeError| {
         if error.is_forbidden() { format!("{error}. {READ_ONLY}") } else { error.to_string() }
     };
-    match target.and_then(|target| forge::publish(&target, &message).map_err(explained)) {
+    match target.map_err(Into::into).and_then(|target| forge::publish(&target, &message)) {
         Ok(Outcome::Created) => console.tell("Posted the comment."),
         Ok(Outcome::Updated) => console.tell("Updated the comment."),
         Ok(Outcome::Unchanged) => console.tell("The comment is up to date."),
         Ok(Outcome::NotNeeded) => console.tell("The plan is clean, so there is no comment."),
-        Err(reason) => fall_back(report, args, &reason, console),
+        Err(error) => fall_back(report, args, &explained(error), console),
     }
     Ok(())
 }

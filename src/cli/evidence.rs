@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::args::ClusterSource;
-use crate::cluster::{self, Facts, kubectl, snapshot};
+use crate::cluster::{self, DumpError, Facts, kubectl, snapshot};
 use crate::input;
 use crate::report::Failure;
 use crate::text::counted;
@@ -15,12 +15,9 @@ const LET_IN: &str = "the context must reach the cluster, and list nodes, pods, 
 pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
     let mut parts = Vec::new();
     for file in &source.cluster {
-        let bytes = input::read_file(file, input::DUMP).map_err(|error| error.to_string());
-        parts.push(
-            bytes
-                .and_then(|bytes| cluster::read(&bytes))
-                .map_err(|cause| Failure::new(file.display(), cause, Some(MAKE_DUMP)))?,
-        );
+        let facts =
+            input::read_file(file, input::DUMP).map_err(DumpError::from).and_then(|bytes| cluster::read(&bytes));
+        parts.push(facts.map_err(|error| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
     }
     if let Some(context) = &source.kube_context {
         let facts = kubectl::query(context, source.kube_timeout);

@@ -9,7 +9,7 @@ use super::args::CheckArgs;
 use super::discover::Input;
 use crate::config::{self, Config, Mistake};
 use crate::input;
-use crate::provider::Versions;
+use crate::provider::{LockError, Versions};
 use crate::report::Failure;
 use crate::source::{self, Sources};
 
@@ -109,10 +109,8 @@ fn read_root(folder: Option<&Path>, args: &CheckArgs) -> Result<Root, Failure> {
         return Err(Failure::new(format!("--root {}", folder.display()), "is not a folder", None));
     }
     let lock = folder.map(|folder| folder.join(source::LOCK_FILE)).filter(|lock| lock.is_file());
-    let text = lock
-        .as_ref()
-        .map_or(Ok(String::new()), |lock| input::read_text(lock, input::SOURCE))
-        .map_err(|error| error.to_string());
+    let text =
+        lock.as_ref().map_or(Ok(String::new()), |lock| input::read_text(lock, input::SOURCE)).map_err(LockError::from);
     let versions = text.and_then(|text| Versions::new(&args.provider_version, &text));
     Ok(Root {
         versions: versions.map_err(|cause| {

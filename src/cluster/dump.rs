@@ -5,9 +5,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
+use super::error::DumpError;
 use super::facts::Facts;
 use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, ReplicaSpec, Status, VolumeSpec};
 use super::snapshot;
+use crate::input::Position;
 
 #[derive(Deserialize)]
 struct List<'a> {
@@ -36,7 +38,7 @@ struct Item<'a> {
     status: Option<&'a RawValue>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Facts, String> {
+pub(super) fn parse(text: &str) -> Result<Facts, DumpError> {
     let mut lists = serde_json::Deserializer::from_str(text).into_iter::<List<'_>>();
     let mut parts = Vec::new();
     loop {
@@ -49,41 +51,34 @@ pub(super) fn parse(text: &str) -> Result<Facts, String> {
         });
     }
     if parts.is_empty() {
-        return Err("is empty: the command that should have written it may have failed".to_owned());
+        return Err(DumpError::Empty);
     }
     Ok(Facts::join(parts))
 }
 
-fn unparsed(text: &str, error: &serde_json::Error) -> String {
-    let place = format!("line {}, column {}", error.line(), error.column());
+fn unparsed(text: &str, error: &serde_json::Error) -> DumpError {
     match error.classify() {
-        _ if !text.trim_start().starts_with('{') => {
-            "is not a JSON object; it may be YAML or kubectl's table".to_owned()
-        }
-        Category::Eof => format!("is truncated: the JSON stops at {place}"),
-        Category::Data => format!(
-            "is not a list of Kubernetes objects: a field before {place} is missing, repeated or of the wrong type"
-        ),
-        _ => format!("is not valid JSON at {place}"),
+        _ if !text.trim_start().starts_with('{') => DumpError::NotAnObject,
+        Category::Eof => DumpError::Truncated(Position::of(error)),
+        Category::Data => DumpError::Misshapen(Position::of(error)),
+        _ => DumpError::Syntax(Position::of(error)),
     }
 }
 
-fn facts_of(list: List<'_>) -> Result<Facts, String> {
+fn facts_of(list: List<'_>) -> Result<Facts, DumpError> {
     if list.planned_values.is_some() {
-        return Err("is a Terraform plan, not cluster evidence".to_owned());
+        return Err(DumpError::Plan);
     }
-    let items = list.items.ok_or("is neither a list from kubectl nor a poolguard snapshot")?;
+    let items = list.items.ok_or(DumpError::NoList)?;
     if list.metadata.and_then(|metadata| metadata.next_page).is_some_and(|token| !token.is_empty()) {
-        return Err("is only one page of a longer list".to_owned());
+        return Err(DumpError::OnePage);
     }
     // The API's own lists, such as NodeList, leave the kind off their items.
     let listed_kind = list.kind.as_deref().and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
     let mut facts = Facts { has_undated_part: true, ..Facts::default() };
     for (position, item) in items.into_iter().enumerate() {
-        let kind = item.kind.or(listed_kind).ok_or_else(|| format!("has no kind in item {}", position + 1))?;
-        add(&mut facts, kind, item).ok_or_else(|| {
-            format!("has a field that is missing or of the wrong type in item {}, a {kind}", position + 1)
-        })?;
+        let kind = item.kind.or(listed_kind).ok_or(DumpError::NoKind { item: position + 1 })?;
+        add(&mut facts, kind, item).ok_or_else(|| DumpError::BadItem { item: position + 1, kind: kind.to_owned() })?;
     }
     Ok(facts)
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::error::DumpError;
 use super::facts::{Facts, Kind};
 use crate::input;
 use crate::process::{self, ProcessError};
@@ -13,17 +14,22 @@ use crate::process::{self, ProcessError};
 const CORE: &str = "nodes,pods,persistentvolumes,poddisruptionbudgets.policy";
 const REPLICAS: &str = "replicas.longhorn.io";
 
-pub fn query(context: &str, patience: Duration) -> Result<Facts, String> {
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("could not be asked: kubectl {0}")]
+    Kubectl(#[from] ProcessError),
+    #[error("gave an answer that {0}")]
+    Answer(#[from] DumpError),
+}
+
+pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
     let taken_at = Some(Timestamp::now());
     let list = |resources: &str| {
         let mut kubectl = Command::new("kubectl");
         kubectl.arg(format!("--context={context}")).args(["get", resources, "--all-namespaces", "--output=json"]);
         process::output(&mut kubectl, patience, input::DUMP)
     };
-    let parse = |printed: Result<Vec<u8>, ProcessError>| {
-        let printed = printed.map_err(|error| format!("could not be asked: kubectl {error}"))?;
-        super::read(&printed).map_err(|cause| format!("gave an answer that {cause}"))
-    };
+    let parse = |printed: Result<Vec<u8>, ProcessError>| -> Result<Facts, QueryError> { Ok(super::read(&printed?)?) };
     let mut parts = vec![parse(list(CORE))?];
     let mut asked = [Kind::Nodes, Kind::Pods, Kind::Volumes, Kind::Budgets].to_vec();
     match list(REPLICAS) {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::error::DumpError;
 use super::facts::Facts;
 
 const FORMAT: u32 = 1;
@@ -30,14 +31,13 @@ pub fn write(mut facts: Facts, now: Timestamp) -> String {
     crate::text::json(&Snapshot { poolguard_snapshot: FORMAT, facts })
 }
 
-pub(super) fn read(format: u32, json: &str) -> Result<Facts, String> {
+pub(super) fn read(format: u32, json: &str) -> Result<Facts, DumpError> {
     if format != FORMAT {
-        return Err(format!("is a snapshot of format {format}, and this poolguard reads format {FORMAT}; upgrade it"));
+        return Err(DumpError::NewerSnapshot { format });
     }
-    let facts: Facts =
-        serde_json::from_str(json).map_err(|error| format!("is a damaged snapshot, at line {}", error.line()))?;
+    let facts: Facts = serde_json::from_str(json).map_err(|error| DumpError::DamagedSnapshot { line: error.line() })?;
     match facts.taken_at {
         Some(_) => Ok(facts),
-        None => Err("is a snapshot that has lost its taken_at".to_owned()),
+        None => Err(DumpError::UndatedSnapshot),
     }
 }

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
+use super::error::ForgeError;
 use super::github::GitHub;
-use super::http::{Client, ForgeError};
+use super::http::Client;
 use super::{Comment, Forge, Target, login};
 
 pub struct Gitea<'a>(pub &'a Target);

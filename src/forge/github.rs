@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::http::{Client, ForgeError};
+use super::error::ForgeError;
+use super::http::Client;
 use super::{Comment, Forge, Target, login};
 
 /// GitHub counts 65,536 characters, and a character is at least one byte.

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::http::{Client, ForgeError};
+use super::error::ForgeError;
+use super::http::Client;
 use super::{Comment, Forge, Target, login};
 
 pub struct GitLab<'a>(pub &'a Target);

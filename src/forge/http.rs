@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use jiff::Timestamp;
 use serde_json::Value;
 use ureq::Agent;
@@ -9,10 +10,11 @@ use ureq::http::{HeaderMap, Request};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use url::Url;
 
-use super::Target;
+use super::error::{ForgeError, SetupError, Surprise};
+use super::target::Target;
 use crate::text;
 
-const ATTEMPTS: u32 = 4;
+const RETRIES: usize = 3;
 const MOST_REDIRECTS: u32 = 3;
 const MOST_PAGES: usize = 200;
 const LARGEST_ANSWER: u64 = 128 << 20;
@@ -20,31 +22,6 @@ const LARGEST_ANSWER: u64 = 128 << 20;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// What GitHub asks for when it throttles without naming a time.
 const UNSTATED_WAIT: Duration = Duration::from_secs(60);
-
-#[derive(Debug, thiserror::Error)]
-pub enum ForgeError {
-    #[error("the forge could not be reached: {0}")]
-    Transport(String),
-    #[error("the forge answered {status}: {said}")]
-    Refused { status: u16, said: String },
-    #[error("the forge limits the rate of requests, for longer than poolguard waits")]
-    Throttled,
-    #[error("the forge's answer {0}")]
-    Unexpected(String),
-    #[error("{0}")]
-    Setup(String),
-}
-
-impl ForgeError {
-    /// Whether the request may have taken effect all the same.
-    pub(super) fn is_uncertain(&self) -> bool {
-        matches!(self, ForgeError::Transport(_) | ForgeError::Refused { status: 500.., .. })
-    }
-
-    pub fn is_forbidden(&self) -> bool {
-        matches!(self, ForgeError::Refused { status: 401 | 403, .. })
-    }
-}
 
 pub struct Answer {
     status: u16,
@@ -59,8 +36,9 @@ pub struct Client {
     token: String,
 }
 
-pub fn backoff(attempt: u32) -> Duration {
-    Duration::from_millis(250) * 2_u32.pow(attempt)
+/// The pause before each further attempt.
+pub fn pauses(retries: usize) -> impl Iterator<Item = Duration> {
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(500)).with_max_times(retries).build()
 }
 
 impl Client {
@@ -69,7 +47,7 @@ impl Client {
         if let Some(file) = &target.ca_file {
             let private = rustls_native_certs::load_certs_from_paths(Some(file), None).certs;
             if private.is_empty() {
-                return Err(ForgeError::Setup(format!("no PEM certificate could be read from {}", file.display())));
+                return Err(SetupError::NoCertificate(file.clone()).into());
             }
             roots.extend(private);
         }
@@ -121,13 +99,13 @@ impl Client {
                 (None, None) => None,
             };
             let Value::Array(found) = answer.json else {
-                return Err(ForgeError::Unexpected("is not a list of comments; check --api-url".to_owned()));
+                return Err(Surprise::NoList.into());
             };
             entries.extend(found);
             let Some(next) = next else { return Ok(entries) };
             url = next;
         }
-        Err(ForgeError::Unexpected(format!("has more than {MOST_PAGES} pages")))
+        Err(Surprise::TooManyPages(MOST_PAGES).into())
     }
 
     /// For a request that does no harm when it is repeated.
@@ -147,7 +125,7 @@ impl Client {
         body: Option<&Value>,
         may_repeat: bool,
     ) -> Result<Answer, ForgeError> {
-        let (mut attempts, mut redirects, mut waited) = (0, 0, Duration::ZERO);
+        let (mut pauses, mut redirects, mut waited) = (pauses(RETRIES), 0, Duration::ZERO);
         loop {
             let (error, wait) = match self.once(method, &url, body) {
                 Ok(answer) if (200..300).contains(&answer.status) => return Ok(answer),
@@ -169,11 +147,11 @@ impl Client {
                 ),
                 Err(error) => (error, None),
             };
-            attempts += 1;
-            let wait = wait.unwrap_or_else(|| backoff(attempts));
+            let Some(pause) = pauses.next() else { return Err(error) };
+            let wait = wait.unwrap_or(pause);
             waited = waited.saturating_add(wait);
             let is_worth_repeating = matches!(error, ForgeError::Throttled) || may_repeat && error.is_uncertain();
-            if !is_worth_repeating || attempts == ATTEMPTS || waited > LONGEST_WAIT {
+            if !is_worth_repeating || waited > LONGEST_WAIT {
                 return Err(error);
             }
             std::thread::sleep(wait);
@@ -187,8 +165,7 @@ impl Client {
             .uri(url.as_str())
             .header(*name, value)
             .header("Accept", "application/json");
-        let unsendable =
-            |_| ForgeError::Setup("the token or the address holds characters that HTTP does not allow".to_owned());
+        let unsendable = |_| SetupError::Unsendable;
         let response = match body {
             Some(body) => self
                 .agent
@@ -207,7 +184,7 @@ impl Client {
 
     fn follow(&self, from: &Url, location: &str) -> Result<Url, ForgeError> {
         let url = from.join(location).ok().filter(|url| url.origin() == self.root.origin());
-        url.ok_or_else(|| ForgeError::Unexpected("points to another host, where the token does not follow".to_owned()))
+        url.ok_or(Surprise::OtherHost.into())
     }
 
     /// A server or a proxy may echo the request.

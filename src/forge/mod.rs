@@ -1,18 +1,20 @@
 //! Keeps one pull-request comment up to date on GitHub, GitLab or Gitea.
 
+mod error;
 mod gitea;
 mod github;
 mod gitlab;
 mod http;
 mod target;
 
+pub use error::ForgeError;
+use error::Surprise;
 use http::Client;
-pub use http::ForgeError;
 use serde_json::Value;
 pub use target::{ForgeKind, Overrides, Target};
 
-/// How often a create is tried whose answer does not arrive.
-const CREATE_ATTEMPTS: u32 = 3;
+/// How often a create is tried again when its answer does not arrive.
+const CREATE_RETRIES: usize = 2;
 
 struct Comment {
     id: i64,
@@ -93,24 +95,22 @@ struct Thread<'a> {
 impl Thread<'_> {
     fn keep(&self, body: &str, is_clean: bool) -> Result<Outcome, ForgeError> {
         let payload = serde_json::json!({ "body": body });
-        let mut attempt = 0;
+        let mut pauses = http::pauses(CREATE_RETRIES);
+        let mut may_have_created = false;
         loop {
             let own = self.own_comments()?;
             if !own.is_empty() {
-                return self
-                    .update(&own, body, &payload)
-                    .map(|outcome| if attempt > 0 { Outcome::Created } else { outcome });
+                let outcome = self.update(&own, body, &payload)?;
+                return Ok(if may_have_created { Outcome::Created } else { outcome });
             }
             if is_clean {
                 return Ok(Outcome::NotNeeded);
             }
-            attempt += 1;
-            match self.client.create(&self.forge.comments_path(), &payload) {
+            may_have_created = true;
+            match (self.client.create(&self.forge.comments_path(), &payload), pauses.next()) {
                 // The comment may exist all the same, so look before trying again.
-                Err(error) if error.is_uncertain() && attempt < CREATE_ATTEMPTS => {
-                    std::thread::sleep(http::backoff(attempt))
-                }
-                result => return result.map(|()| Outcome::Created),
+                (Err(error), Some(pause)) if error.is_uncertain() => std::thread::sleep(pause),
+                (result, _) => return result.map(|()| Outcome::Created),
             }
         }
     }
@@ -151,5 +151,5 @@ impl Comment {
 /// The login at `pointer` in an answer about the token's user.
 fn login(answer: &Value, pointer: &str) -> Result<String, ForgeError> {
     let login = answer.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
-    login.ok_or_else(|| ForgeError::Unexpected("does not say who the token's user is".to_owned()))
+    login.ok_or(Surprise::NoUser.into())
 }

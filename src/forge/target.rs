@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::error::SetupError;
 use crate::input;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -63,11 +64,8 @@ fn running_on() -> Option<ForgeKind> {
 
 impl Target {
     /// No address has a default: a token goes only where the job or the user says.
-    pub fn find(given: Overrides) -> Result<Target, String> {
-        let kind = given
-            .forge
-            .or_else(running_on)
-            .ok_or("this is no CI job that poolguard knows; pass --forge, --api-url, --repo and --pr")?;
+    pub fn find(given: Overrides) -> Result<Target, SetupError> {
+        let kind = given.forge.or_else(running_on).ok_or(SetupError::UnknownForge)?;
         // Another forge's variables would send this one's token to the wrong host.
         let job = |name: &str| variable(name).filter(|_| running_on().is_none_or(|running| running == kind));
         let (api_url, repository, number, tokens): (_, _, _, &[&str]) = match kind {
@@ -105,16 +103,16 @@ impl Target {
                 (api_url, job("GITHUB_REPOSITORY"), event_number(job("GITHUB_EVENT_PATH")), tokens)
             }
         };
-        let api_url = given.api_url.or(api_url).ok_or("the forge's address is not known; pass --api-url")?;
+        let api_url = given.api_url.or(api_url).ok_or(SetupError::NoAddress)?;
         let api_url = Url::parse(&api_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let token = ["POOLGUARD_TOKEN"].iter().chain(tokens).find_map(|name| variable(name));
         Ok(Target {
             kind,
-            api_url: api_url.ok_or("the API address is not an http or https URL")?,
+            api_url: api_url.ok_or(SetupError::BadAddress)?,
             graphql_url: job("GITHUB_GRAPHQL_URL").and_then(|url| Url::parse(&url).ok()),
-            repository: given.repository.or(repository).ok_or("the repository is not known; pass --repo")?,
-            number: given.number.or(number).ok_or("this job is not for exactly one pull request; pass --pr")?,
-            token: Token(token.ok_or_else(|| format!("there is no token; set POOLGUARD_TOKEN or {}", tokens[0]))?),
+            repository: given.repository.or(repository).ok_or(SetupError::NoRepository)?,
+            number: given.number.or(number).ok_or(SetupError::NoPullRequest)?,
+            token: Token(token.ok_or(SetupError::NoToken { variable: tokens[0] })?),
             has_job_token: running_on() == Some(ForgeKind::Gitea),
             ca_file: given.ca_file.or_else(|| job("CI_SERVER_TLS_CA_FILE").map(PathBuf::from)),
             timeout: given.timeout,

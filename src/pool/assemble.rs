@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::build::{self, Surroundings};
 use super::cluster::{Cluster, ClusterRef};
 use super::declaration::{Declaration, declarations};
+use super::reader::Fault;
 use super::{Pool, signs};
 use crate::provider::{Catalog, Sides, TypeProfile, Versions};
 use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrets, Value};
@@ -14,6 +15,13 @@ use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrets, Value};
 pub struct Resources {
     typed: Vec<(Resource, Rc<TypeProfile>)>,
     pub secrets: Secrets,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("has a pool that poolguard cannot judge: in {address}, {fault}")]
+pub struct Unreadable {
+    address: String,
+    fault: Fault,
 }
 
 pub struct Inventory<'a> {
@@ -39,7 +47,7 @@ impl Resources {
         Ok(Resources { typed: typed.collect(), secrets: selection.secrets })
     }
 
-    pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Refusal> {
+    pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Unreadable> {
         let clusters: Vec<Cluster<'_>> = self
             .typed
             .iter()
@@ -52,9 +60,7 @@ impl Resources {
         let mut cluster_indexes = 0..;
         for (resource, profile) in &self.typed {
             let own_cluster = profile.cluster.as_ref().and_then(|_| cluster_indexes.next());
-            let unreadable = |fault| {
-                Refusal::new(format!("has a pool that poolguard cannot judge: in {}, {fault}", resource.address))
-            };
+            let unreadable = |fault| Unreadable { address: resource.address.clone(), fault };
             for pool_profile in &profile.pools {
                 for declared in
                     declarations(resource, pool_profile, own_cluster.map(|index: usize| clusters[index].action))

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::cluster::{Cluster, ClusterRef};
 use super::declaration::Declaration;
-use super::reader::{Field, Reader};
+use super::reader::{Fault, Field, Reader};
 use super::replacement::{self, Forcing};
 use super::size::Size;
 use super::update::{self, Update};
@@ -32,7 +32,7 @@ pub(super) fn pool<'a>(
     resource: &'a Resource,
     declared: &Declaration<'a>,
     around: &Surroundings<'a, '_>,
-) -> Result<Pool<'a>, String> {
+) -> Result<Pool<'a>, Fault> {
     let Declaration { profile, values, base, .. } = declared;
     let cluster = around.cluster.map(|(_, cluster)| cluster);
     let scope = Scope {

@@ -1,5 +1,6 @@
 //! Where the pools of a resource are: in the resource itself, or in a cluster's blocks.
 
+use super::reader::Fault;
 use crate::provider::Sides;
 use crate::provider::profile::PoolProfile;
 use crate::tfplan::{Action, Path, Resource, Step, Value};
@@ -18,7 +19,7 @@ pub(super) fn declarations<'a>(
     resource: &'a Resource,
     profile: &'a PoolProfile,
     cluster_action: Option<Action>,
-) -> Result<Vec<Declaration<'a>>, String> {
+) -> Result<Vec<Declaration<'a>>, Fault> {
     let Some(block) = &profile.block else {
         let values = Sides { before: &resource.before, after: &resource.after };
         let is_there = cluster_action.is_none() || !profile.attributes.name.first(values.before).is_empty();
@@ -39,7 +40,7 @@ pub(super) fn declarations<'a>(
         matches!(side.exposed(), Value::List(_) | Value::Null | Value::Unknown) && side.parts().all(is_block)
     };
     if action == Action::Update && !(is_list(old) && is_list(new)) {
-        return Err(format!("{list} is not a list of blocks"));
+        return Err(Fault { path: list, expected: "a list of blocks" });
     }
     let name = |block: &Value| profile.attributes.name.first(block).exposed_text();
     let position = |blocks: &Value, like: &Value| {

@@ -12,7 +12,7 @@ mod size;
 mod taint;
 mod update;
 
-pub use assemble::{Inventory, Resources};
+pub use assemble::{Inventory, Resources, Unreadable};
 pub use cluster::{Cluster, ClusterRef};
 pub use live::{Basis, Live};
 pub use reader::Field;
@@ -23,8 +23,8 @@ pub use update::Update;
 
 use crate::provider::profile::PoolProfile;
 use crate::provider::{ProviderVersion, Sides};
-use crate::text;
-use crate::tfplan::{Action, Change, HIDDEN, Path, Resource, Value};
+use crate::text::{self, HIDDEN};
+use crate::tfplan::{Action, Change, Path, Resource, Value};
 
 /// One node pool, or one standalone node, and what apply does to it. Paths start at the resource.
 pub struct Pool<'a> {

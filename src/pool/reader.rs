@@ -31,16 +31,24 @@ pub struct Number {
     pub is_sensitive: bool,
 }
 
+/// An attribute of the wrong type.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{path} is not {expected}")]
+pub struct Fault {
+    pub path: Path,
+    pub expected: &'static str,
+}
+
 /// Reads one side of a pool.
 pub struct Reader<'a, 'f> {
     pub object: &'a Value,
     pub base: &'f Path,
-    pub faults: &'f RefCell<Vec<String>>,
+    pub faults: &'f RefCell<Vec<Fault>>,
 }
 
 impl<'a> Reader<'a, '_> {
-    pub fn fault(&self, path: &Path, expected: &str) {
-        self.faults.borrow_mut().push(format!("{path} is not {expected}"));
+    pub fn fault(&self, path: &Path, expected: &'static str) {
+        self.faults.borrow_mut().push(Fault { path: path.clone(), expected });
     }
 
     pub fn find(&self, attribute: &Attribute) -> (Path, &'a Value) {

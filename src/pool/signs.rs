@@ -6,8 +6,8 @@ use super::Pool;
 use super::reader::Reader;
 use crate::provider::storage::STORAGE;
 use crate::provider::{Scope, Truth};
-use crate::text;
-use crate::tfplan::{HIDDEN, Path, Resource, Step, Value};
+use crate::text::{self, HIDDEN};
+use crate::tfplan::{Path, Resource, Step, Value};
 
 pub(super) const HELM_RELEASE: &str = "helm_release";
 

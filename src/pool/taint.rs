@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::provider::Truth;
-use crate::tfplan::{HIDDEN, Path, Value};
+use crate::text::HIDDEN;
+use crate::tfplan::{Path, Value};
 
 /// A part that is unknown until apply is None.
 #[derive(Clone, Debug)]

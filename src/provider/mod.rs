@@ -12,4 +12,4 @@ mod versions;
 pub use attribute::{Attribute, Names};
 pub use catalog::{Catalog, TypeProfile};
 pub use condition::{Scope, Sides, Truth};
-pub use versions::{ProviderVersion, Versions, parse_version, short_name};
+pub use versions::{LockError, ProviderVersion, Versions, parse_version, short_name};

@@ -2,6 +2,8 @@
 
 use semver::Version;
 
+use crate::input::InputError;
+
 #[derive(Clone, Debug)]
 pub struct ProviderVersion {
     pub number: Version,
@@ -15,6 +17,16 @@ pub struct Versions {
     locked: Vec<(String, Version)>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum LockError {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error("is not valid HCL at line {line}")]
+    Syntax { line: usize },
+    #[error("has a provider without a name or a version")]
+    Incomplete,
+}
+
 pub fn parse_version(text: &str) -> Result<Version, semver::Error> {
     Version::parse(text.trim().trim_start_matches('v'))
 }
@@ -26,16 +38,16 @@ pub fn short_name(source: &str) -> &str {
 
 impl Versions {
     /// `named` comes from the command line, and `lock_file` is the text of `.terraform.lock.hcl`.
-    pub fn new(named: &[(String, Version)], lock_file: &str) -> Result<Versions, String> {
+    pub fn new(named: &[(String, Version)], lock_file: &str) -> Result<Versions, LockError> {
         let body = hcl_edit::parser::parse_body(lock_file)
-            .map_err(|error| format!("is not valid HCL at line {}", error.location().line()))?;
+            .map_err(|error| LockError::Syntax { line: error.location().line() })?;
         let mut locked = Vec::new();
         for block in body.get_blocks("provider") {
             let version =
                 block.body.get_attribute("version").and_then(|version| parse_version(version.value.as_str()?).ok());
             match (block.labels.first(), version) {
                 (Some(source), Some(version)) => locked.push((source.to_string(), version)),
-                _ => return Err("has a provider without a name or a version".to_owned()),
+                _ => return Err(LockError::Incomplete),
             }
         }
         Ok(Versions { named: named.to_vec(), locked })

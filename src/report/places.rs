@@ -1,6 +1,6 @@
 //! Spells file paths for people (from the current folder) and for forges (from the repository).
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::PlanReport;
 use crate::finding::{Finding, Span};
@@ -45,12 +45,6 @@ pub(super) fn own_span(finding: &Finding) -> Option<&Span> {
 
 /// Both are absolute and free of links. The result has forward slashes on every system.
 fn relative(file: &Path, base: &Path) -> String {
-    let shared = file.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    if !base.components().take(shared).any(|part| matches!(part, Component::Normal(_))) && base.parent().is_some() {
-        return file.display().to_string();
-    }
-    let up = base.components().skip(shared).map(|_| "..".into());
-    up.chain(file.components().skip(shared).map(|part| part.as_os_str().to_string_lossy()))
-        .collect::<Vec<_>>()
-        .join("/")
+    let path = pathdiff::diff_paths(file, base).unwrap_or_else(|| file.to_owned());
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

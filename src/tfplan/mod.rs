@@ -7,6 +7,7 @@ mod path;
 mod refusal;
 mod resource;
 mod secrets;
+mod tree;
 mod value;
 
 use std::collections::{HashMap, HashSet};
@@ -16,9 +17,10 @@ pub use diff::{Change, diff};
 use document::{Document, Entry, PlannedValues};
 pub use path::{Path, Step};
 pub use refusal::Refusal;
+use refusal::WrongInput;
 pub use resource::{Action, Reason, Resource};
 pub use secrets::{Secrets, is_secret_name};
-pub use value::{HIDDEN, Value};
+pub use value::Value;
 
 use crate::input;
 
@@ -37,11 +39,9 @@ pub struct Selection {
 /// One bad document refuses them all.
 pub fn read<T>(bytes: &[u8], use_plans: impl FnOnce(&[Plan<'_>]) -> T) -> Result<T, Refusal> {
     if bytes.starts_with(b"PK\x03\x04") {
-        return Err(Refusal::binary_plan());
+        return Err(Refusal::Other(WrongInput::SavedPlan));
     }
-    let text = input::decode(bytes)?;
-    let plans = input::within_depth(&text, || parse(&text))??;
-    Ok(use_plans(&plans))
+    Ok(use_plans(&parse(&input::decode(bytes)?)?))
 }
 
 fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
@@ -52,9 +52,7 @@ fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
         match documents.next() {
             Some(Ok(document)) => plans.push(Plan::accept(document, rest)?),
             Some(Err(error)) => return Err(Refusal::unparsed(text, rest, &error)),
-            None if plans.is_empty() => {
-                return Err(Refusal::new("is empty: the command that should have written it may have failed"));
-            }
+            None if plans.is_empty() => return Err(Refusal::Empty),
             None => return Ok(plans),
         }
     }
@@ -66,22 +64,16 @@ impl<'a> Plan<'a> {
             return Err(Refusal::other_json(source));
         };
         if !["\"0.", "\"1."].iter().any(|major| version.get().starts_with(major)) {
-            return Err(Refusal::with_remedy(
-                "has a format_version other than \"0.x\" and \"1.x\"",
-                "pass the output of terraform show -json unchanged, or upgrade poolguard",
-            ));
+            return Err(Refusal::FormatVersion);
         }
         // Terraform 1.4 and 1.5 save a failed plan without the flag.
         if document.errored.unwrap_or_else(|| document.checks.iter().flatten().any(|check| check.stopped_planning())) {
-            return Err(Refusal::with_remedy(
-                "is an errored plan: planning failed part-way, so changes are missing from it",
-                "mend what terraform plan reported, then run: terraform plan -out tfplan && terraform show -json tfplan > plan.json",
-            ));
+            return Err(Refusal::Errored);
         }
         if document.resource_changes.is_none() {
             let planned = serde_json::from_str::<PlannedValues>(planned.get());
             if !planned.is_ok_and(|planned| !planned.root_module.has_managed_resources()) {
-                return Err(Refusal::new("plans resources but has no resource_changes, so it was edited or filtered"));
+                return Err(Refusal::Filtered);
             }
         }
         let plan = Plan { document };
@@ -114,8 +106,7 @@ impl<'a> Plan<'a> {
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let secrets = match wanted.is_empty() {
             true => Secrets::default(),
-            false => Secrets::gather(&self.document, &wanted)
-                .map_err(|_| Refusal::new("holds more sensitive text than poolguard can keep hidden"))?,
+            false => Secrets::gather(&self.document, &wanted).map_err(|_| Refusal::TooManySecrets)?,
         };
         let drifts = self.document.resource_drift.iter().flatten();
         let drifts: HashMap<_, &Entry<'_>> =

@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use super::value::HIDDEN;
-use crate::text;
+use crate::text::{self, HIDDEN};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {

@@ -2,8 +2,9 @@
 
 use super::document::{Entry, Raw};
 use super::path::{Path, Step};
-use super::refusal::Refusal;
+use super::refusal::{Flaw, Refusal};
 use super::secrets::Secrets;
+use super::tree;
 use super::value::Value;
 use crate::text;
 
@@ -43,8 +44,8 @@ impl Action {
             ["delete"] => Action::Delete,
             ["forget"] => Action::Forget,
             ["create", "forget"] | ["forget", "create"] => Action::CreateAndForget,
-            [] => return Err(malformed(entry, "no list of actions")),
-            _ => return Err(malformed(entry, "an action that this version of poolguard does not know")),
+            [] => return Err(malformed(entry, Flaw::NoActions)),
+            _ => return Err(malformed(entry, Flaw::UnknownAction)),
         })
     }
 }
@@ -96,13 +97,13 @@ impl Resource {
         let (before, after) = (side(change.before, None)?, side(change.after, change.after_unknown)?);
         let is_object = |value: &Value| matches!(value.exposed(), Value::Map(_) | Value::Unknown);
         if action == Action::Update && !(is_object(&before) && is_object(&after)) {
-            return Err(malformed(entry, "an update without both its old and its new values"));
+            return Err(malformed(entry, Flaw::OneSidedUpdate));
         }
         let replace_paths = tree(entry, change.replace_paths)?
             .parts()
             .map(|steps| replace_path(steps, &before, &after))
             .collect::<Option<_>>()
-            .ok_or_else(|| malformed(entry, "replace_paths that are not paths"))?;
+            .ok_or_else(|| malformed(entry, Flaw::ReplacePaths))?;
         Ok(Resource {
             address: entry.address.to_string(),
             kind: entry.kind.to_string(),
@@ -152,10 +153,9 @@ fn reason(hint: Option<&str>) -> Reason {
 }
 
 fn tree(entry: &Entry<'_>, raw: Raw<'_>) -> Result<Value, Refusal> {
-    raw.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get()))
-        .map_err(|_| malformed(entry, "a repeated key, a broken string or a number out of range"))
+    raw.map_or(Ok(Value::Null), |raw| tree::parse(raw.get())).map_err(|error| malformed(entry, error.into()))
 }
 
-fn malformed(entry: &Entry<'_>, fault: &str) -> Refusal {
-    Refusal::new(format!("has {fault}, at {}", text::shortened(&entry.address, 200)))
+fn malformed(entry: &Entry<'_>, flaw: Flaw) -> Refusal {
+    Refusal::Malformed { address: text::shortened(&entry.address, 200).into_owned(), flaw }
 }

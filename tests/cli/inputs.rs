@@ -59,7 +59,7 @@ fn an_edited_plan_is_refused_without_quoting_it() {
         ("\"resource_changes\":", "\"resource_changes\":\"SECRET\",\"x\":", "wrong type"),
         ("\"flavor\":", "\"flavor\":\"SECRET\",\"flavor\":", "repeated key"),
         ("\"errored\":false", "\"errored\":\"SECRET\"", "wrong type"),
-        ("\"errored\":false", &format!("\"x\":{}{}", "[".repeat(9999), "]".repeat(9999)), "nesting limit of 120"),
+        ("\"flavor\":", &format!("\"x\":{},\"flavor\":", nested(9999)), "nesting limit of 120"),
     ] {
         safe()
             .file("edited.json", text.replace(from, to))
@@ -69,6 +69,18 @@ fn an_edited_plan_is_refused_without_quoting_it() {
             .says(cause)
             .never_says("SECRET");
     }
+}
+
+fn nested(levels: usize) -> String {
+    "[".repeat(levels) + &"]".repeat(levels)
+}
+
+#[test]
+fn nesting_is_limited_only_where_a_tree_is_built() {
+    let text = String::from_utf8(plan("otc/flavor-changed")).unwrap();
+    let deep = text.replace("\"flavor\":", &format!("\"x\":{},\"flavor\":", nested(9999)));
+    let bystander = deep.replace("opentelekomcloud_cce_node_pool_v3", "example_document");
+    safe().file("deep.json", bystander).args(&["deep.json"]).human().exits(0);
 }
 
 #[test]
