@@ -1,10 +1,9 @@
 //! What a check found, as plain data. Rules fill it, and renderers read it.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use crate::span::Span;
 use crate::tfplan::{Action, Change, Path, Resource};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -143,21 +142,6 @@ pub struct Waived {
     /// Whether the waiver has a fingerprint, and so was written for this very change.
     #[serde(skip)]
     pub is_pinned: bool,
-}
-
-/// A place in a `.tf` or configuration file.
-#[derive(Clone, Debug)]
-pub struct Span {
-    /// Absolute, with links resolved.
-    pub file: PathBuf,
-    pub line: usize,
-    /// Counted in characters from 1; the end is exclusive.
-    pub columns: (usize, usize),
-    /// The whole line, unless it may hold a secret.
-    pub text: Option<String>,
-    pub label: String,
-    /// Whether the file belongs to an installed module, and so not to the user's repository.
-    pub is_installed: bool,
 }
 
 impl FixStep {

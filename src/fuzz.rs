@@ -46,7 +46,7 @@ pub fn dump(bytes: &[u8], plan: &[u8]) {
 fn check(bytes: &[u8], facts: Option<&Facts>) {
     thread_local!(static CATALOG: Catalog = Catalog::default());
     let judge = |plan: &tfplan::Plan<'_>| {
-        let resources = CATALOG.with(|catalog| Resources::select(plan, catalog)).ok()?;
+        let resources = CATALOG.with(|catalog| Resources::select(plan, catalog, tfplan::Secrecy::Current)).ok()?;
         let inventory = resources.inventory(&Versions::default()).ok()?;
         let trust = Trust { cluster_id: None, max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
         let evidence = facts.map(|facts| cluster::assess(&inventory, &Index::new(facts), &trust)).unwrap_or_default();

@@ -19,6 +19,7 @@ mod provider;
 mod report;
 mod rules;
 mod source;
+mod span;
 mod text;
 mod tfplan;
 

@@ -132,7 +132,7 @@ impl Run<'_> {
 
     /// The plan's findings, and how many pools it has.
     fn check_plan(&mut self, plan: &Plan<'_>, root: &Root, config: &Config) -> Result<(Vec<Finding>, usize), Stop> {
-        let resources = Resources::select(plan, &config.catalog)?;
+        let resources = Resources::select(plan, &config.catalog, tfplan::Secrecy::Current)?;
         let inventory = resources.inventory(&root.versions)?;
         let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
         let trust = Trust { cluster_id: self.args.cluster_id.as_deref(), max_age, now: self.now };
@@ -151,7 +151,7 @@ impl Run<'_> {
             finding.waiver = config::snippet(&finding);
             finding.is_blocking = fail_on.blocks(finding.severity);
             if let Some(sources) = &root.sources {
-                finding.spans = sources.borrow_mut().locate(&finding, resource, &resources.secrets);
+                finding.spans = sources.borrow_mut().locate(&finding.marks, resource, &resources.secrets);
             }
             findings.push(finding);
         }

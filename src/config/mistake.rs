@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::finding::Span;
-use crate::source::Lines;
+use crate::span::{Lines, Span};
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -25,7 +24,7 @@ impl Mistake {
                 message.trim()
             }
             .to_owned(),
-            span: range.map(|range| Box::new(Lines::new(path, source.to_owned()).span(range, "here"))),
+            span: range.map(|range| Box::new(place(path, source, range))),
             suggestion: suggestion(message),
         }
     }
@@ -39,4 +38,10 @@ fn suggestion(message: &str) -> Option<String> {
     let names = message.strip_prefix("unknown field").or_else(|| message.strip_prefix("unknown variant"))?;
     let mut names = names.split('`').skip(1).step_by(2);
     text::closest(names.next()?, names).map(|meant| format!("did you mean `{meant}`?"))
+}
+
+/// A file that is no TOML is some other file, and may hold anything.
+fn place(path: &Path, source: &str, range: std::ops::Range<usize>) -> Span {
+    let span = Lines::new(path, source.to_owned()).span(range, "here");
+    Span { excerpt: span.excerpt.filter(|_| source.parse::<toml::Table>().is_ok()), ..span }
 }

@@ -12,7 +12,7 @@ use super::file::WaiverEntry;
 use super::pattern::{Pattern, Shortlist};
 use crate::finding::{Finding, FixStep, Severity, Span, Waived};
 use crate::rules::STALE_WAIVER;
-use crate::source::Lines;
+use crate::span::Lines;
 use crate::text;
 
 struct Waiver {

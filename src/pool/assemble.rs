@@ -7,9 +7,9 @@ use super::build::{self, Surroundings};
 use super::cluster::{Cluster, ClusterRef};
 use super::declaration::{Declaration, declarations};
 use super::reader::Fault;
-use super::{Pool, signs};
+use super::{Pool, hidden_sizes, signs};
 use crate::provider::{Catalog, Sides, TypeProfile, Versions};
-use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrets, Value};
+use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrecy, Secrets, Value};
 
 /// The resources of a plan that bear on pools, each with its profile.
 pub struct Resources {
@@ -30,7 +30,7 @@ pub struct Inventory<'a> {
 }
 
 impl Resources {
-    pub fn select(plan: &Plan<'_>, catalog: &Catalog) -> Result<Resources, Refusal> {
+    pub fn select(plan: &Plan<'_>, catalog: &Catalog, secrecy: Secrecy) -> Result<Resources, Refusal> {
         let mut wanted = HashSet::new();
         for kind in plan.types() {
             let profile = catalog.profile(kind);
@@ -39,9 +39,12 @@ impl Resources {
                 wanted.extend(profile.pools.iter().filter_map(|pool| Some(pool.template.as_ref()?.kind.clone())));
             }
         }
-        let selection = plan.select(|kind| wanted.contains(kind))?;
-        let typed = selection.resources.into_iter().map(|resource| {
+        let selection = plan.select(secrecy, |kind| wanted.contains(kind))?;
+        let typed = selection.resources.into_iter().map(|mut resource| {
             let profile = catalog.profile(&resource.kind);
+            if secrecy == Secrecy::Current {
+                profile.pools.iter().for_each(|pool| hidden_sizes::conceal(&mut resource, pool));
+            }
             (resource, profile)
         });
         Ok(Resources { typed: typed.collect(), secrets: selection.secrets })

@@ -4,6 +4,7 @@ mod assemble;
 mod build;
 mod cluster;
 mod declaration;
+mod hidden_sizes;
 mod live;
 mod reader;
 mod replacement;

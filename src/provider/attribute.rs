@@ -77,6 +77,11 @@ impl Attribute {
         self.select(object).ok().and_then(|found| found.first().map(|(_, value)| *value)).unwrap_or(&Value::Null)
     }
 
+    /// None if it has a wildcard.
+    pub fn exact_path(&self) -> Option<Path> {
+        Some(self.path()).filter(|path| path.0.len() == self.0.len())
+    }
+
     /// The path up to the first wildcard.
     pub fn path(&self) -> Path {
         let step = |part: &Part| match part {

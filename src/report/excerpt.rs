@@ -7,6 +7,7 @@ use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Na
 
 use super::Places;
 use crate::finding::{ChangedAttribute, Finding, Span};
+use crate::span::Excerpt;
 use crate::text::{self, printable, shortened};
 
 /// Stands for each line that is left out. Printable text cannot hold it.
@@ -43,7 +44,11 @@ pub fn of_source(spans: &[Span], places: &Places, has_color: bool) -> Option<Str
     let files: Vec<&PathBuf> = spans.iter().map(|span| &span.file).filter(|file| seen.insert(*file)).collect();
     let frame = |file: &&PathBuf| {
         let own = || spans.iter().filter(|span| span.file == **file);
-        let lines = own().map(|span| Some((span.line, span.text.clone()?))).collect::<Option<_>>()?;
+        let mut excerpts: BTreeMap<usize, Excerpt> = BTreeMap::new();
+        for span in own() {
+            excerpts.entry(span.line).or_default().add(span.excerpt.as_ref()?);
+        }
+        let lines = excerpts.into_iter().map(|(line, excerpt)| (line, excerpt.to_string())).collect();
         let labels: Vec<Label<'_>> =
             own().map(|span| Label { line: span.line, columns: span.columns, text: &span.label }).collect();
         Some(draw(&places.for_reader(file), &lines, &labels, has_color))

@@ -3,18 +3,19 @@
 use std::ops::Range;
 
 use hcl_edit::Span as _;
-use hcl_edit::expr::{Expression, ObjectKey};
-use hcl_edit::structure::{Attribute, Block, Body};
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::{Block, Body};
 
+use super::expressions::{Argument, Expressions};
 use crate::tfplan::{Path, Step, Value};
 
-pub struct Place<'m> {
+pub struct Place {
     pub range: Range<usize>,
     /// The path whose value the place writes; none for a block's first line.
     pub reached: Option<Path>,
-    pub expression: Option<&'m Expression>,
+    pub expression: Option<&'static Expression>,
     /// The iterator and collection of each `dynamic` block on the way.
-    pub iterators: Vec<(&'m str, &'m Expression)>,
+    pub iterators: Vec<(&'static str, &'static Expression)>,
 }
 
 pub fn header(block: &Block) -> Option<Range<usize>> {
@@ -23,15 +24,16 @@ pub fn header(block: &Block) -> Option<Range<usize>> {
 }
 
 /// `planned` is the resource's value, which tells apart blocks whose order the plan does not keep.
-pub fn descend<'m>(resource: &'m Block, path: &Path, planned: &Value) -> Option<Place<'m>> {
+pub fn descend(resource: &'static Block, path: &Path, planned: &Value, expressions: &Expressions) -> Option<Place> {
     let mut place = Place { range: header(resource)?, reached: None, expression: None, iterators: Vec::new() };
     let mut body = &resource.body;
     let mut depth = 0;
     while let Some(Step::Key(name)) = path.0.get(depth) {
         if let Some(attribute) = body.get_attribute(name) {
-            let (range, expression, keys) = into_attribute(attribute, path.0[depth + 1..].iter().map_while(Step::key))?;
+            let (entry, keys) = expressions.enter(&attribute.value, path.0[depth + 1..].iter().map_while(Step::key));
+            let Argument { range, value } = entry.or_else(|| Argument::of(attribute))?;
             let reached = Some(Path(path.0[..=depth + keys].to_vec()));
-            return Some(Place { range, reached, expression: Some(expression), ..place });
+            return Some(Place { range, reached, expression: Some(value), ..place });
         }
         let index = match path.0.get(depth + 1) {
             Some(Step::Index(index)) => Some(*index),
@@ -54,26 +56,6 @@ pub fn descend<'m>(resource: &'m Block, path: &Path, planned: &Value) -> Option<
         }
     }
     Some(place)
-}
-
-/// Goes down through literal objects. Returns the range, the value there and how many keys were used.
-pub fn into_attribute<'m, 'k>(
-    attribute: &'m Attribute,
-    keys: impl Iterator<Item = &'k str>,
-) -> Option<(Range<usize>, &'m Expression, usize)> {
-    let mut found = (attribute.key.span()?.start..attribute.value.span()?.end, &attribute.value, 0);
-    for wanted in keys {
-        let is_wanted = |key: &ObjectKey| match key {
-            ObjectKey::Ident(name) => name.as_str() == wanted,
-            ObjectKey::Expression(expression) => expression.as_str() == Some(wanted),
-        };
-        let Some((key, value)) = found.1.as_object().and_then(|object| object.iter().find(|(key, _)| is_wanted(key)))
-        else {
-            break;
-        };
-        found = (key.span()?.start..value.expr().span()?.end, value.expr(), found.2 + 1);
-    }
-    Some(found)
 }
 
 fn nested_block<'m>(body: &'m Body, name: &str, index: Option<usize>, planned: &Value) -> Option<&'m Block> {

@@ -1,7 +1,6 @@
 //! Which of a module's input variables an expression gets its value from.
 
-use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
-use hcl_edit::visit::{self, Visit};
+use hcl_edit::expr::Expression;
 
 use super::module::Module;
 
@@ -10,26 +9,26 @@ const MOST_STEPS: usize = 64;
 
 /// What the names in an expression stand for.
 pub struct Bindings<'m> {
-    pub module: &'m Module,
+    pub module: &'static Module,
     /// The `for_each` of the enclosing resource or module call, and this instance's key.
-    pub each: Option<(&'m Expression, Option<&'m str>)>,
-    pub iterators: &'m [(&'m str, &'m Expression)],
+    pub each: Option<(&'static Expression, Option<&'m str>)>,
+    pub iterators: &'m [(&'static str, &'static Expression)],
 }
 
 impl Bindings<'_> {
     /// Each input as its variable's name, followed by the keys into it that are known.
     /// `keys` lead on from the value of `expression`.
-    pub fn inputs(&self, expression: &Expression, keys: &[String]) -> Vec<Vec<String>> {
+    pub fn inputs(&self, expression: &'static Expression, keys: &[String]) -> Vec<Vec<String>> {
         let mut inputs = Vec::new();
         let mut pending = vec![(expression, keys.to_vec())];
         for _ in 0..MOST_STEPS {
             let Some((expression, keys)) = pending.pop() else { break };
-            let mut references = References(Vec::new());
-            references.visit_expr(expression);
-            for mut names in references.0 {
+            let (entry, depth) = self.module.expressions.enter(expression, keys.iter().map(String::as_str));
+            let (expression, keys) = (entry.map_or(expression, |entry| entry.value), &keys[depth..]);
+            for mut names in self.module.expressions.references(expression).iter().take(MOST_STEPS).cloned() {
                 // Keys keep their meaning only through a bare reference.
                 if expression.as_traversal().is_some_and(|traversal| traversal.operators.len() + 1 == names.len()) {
-                    names.extend_from_slice(&keys);
+                    names.extend_from_slice(keys);
                 }
                 let rest = names.get(2..).unwrap_or_default().to_vec();
                 match (names[0].as_str(), names.get(1).map(String::as_str)) {
@@ -51,22 +50,5 @@ impl Bindings<'_> {
             }
         }
         inputs
-    }
-}
-
-/// Every `a.b["c"]` in an expression, up to its first computed step.
-struct References(Vec<Vec<String>>);
-
-impl Visit for References {
-    fn visit_traversal(&mut self, traversal: &Traversal) {
-        if let Some(root) = traversal.expr.as_variable() {
-            let names = traversal.operators.iter().map_while(|operator| match operator.value() {
-                TraversalOperator::GetAttr(name) => Some(name.as_str()),
-                TraversalOperator::Index(key) => key.as_str(),
-                _ => None,
-            });
-            self.0.push([root.as_str()].into_iter().chain(names).map(str::to_owned).collect());
-        }
-        visit::visit_traversal(self, traversal);
     }
 }

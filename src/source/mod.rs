@@ -1,22 +1,24 @@
 //! An address and an attribute become a span in a `.tf` file.
 
 mod descend;
+mod expressions;
 mod inputs;
-mod lines;
 mod module;
+mod shown;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path as FilePath, PathBuf};
-use std::rc::Rc;
 
-use descend::{Place, descend, into_attribute};
+use descend::{Place, descend};
+use expressions::Argument;
 use inputs::Bindings;
-pub use lines::Lines;
-use module::Module;
+use module::{Module, PastLimit};
 use serde::Deserialize;
+use shown::Screen;
 
-use crate::finding::{Finding, Mark, Span};
+use crate::finding::Mark;
 use crate::input;
+use crate::span::Span;
 use crate::text;
 use crate::tfplan::{Action, Address, Instance, Path, Reason, Resource, Secrets, Step, is_local_source};
 
@@ -32,16 +34,17 @@ pub fn is_root(folder: &FilePath) -> bool {
 /// The configuration under one root, parsed as findings need it.
 pub struct Sources {
     root: PathBuf,
-    modules: HashMap<PathBuf, Rc<Module>>,
+    /// Never freed, so that what is looked up in one can be kept for the whole run.
+    modules: HashMap<PathBuf, &'static Module>,
     /// The folder of each installed module, by its dotted call path.
     installed: Option<HashMap<String, String>>,
     /// The files that are past a limit, each with the cause.
-    pub refused: Vec<(PathBuf, String)>,
+    pub refused: Vec<(PathBuf, PastLimit)>,
 }
 
 /// One module on the way from the root to a resource.
 struct Frame {
-    module: Rc<Module>,
+    module: &'static Module,
     is_installed: bool,
 }
 
@@ -50,29 +53,16 @@ impl Sources {
         Sources { root: root.to_owned(), modules: HashMap::new(), installed: None, refused: Vec::new() }
     }
 
-    /// The spans of the finding's marks, and of the module arguments behind them; none where the block is not found.
-    pub fn locate(&mut self, finding: &Finding, resource: &Resource, secrets: &Secrets) -> Vec<Span> {
+    /// The spans of `marks`, and of the module arguments behind them; none where the block is not found.
+    pub fn locate(&mut self, marks: &[Mark], resource: &Resource, secrets: &Secrets) -> Vec<Span> {
         let is_gone = matches!(resource.reason, Reason::BlockRemoved | Reason::ModuleRemoved);
         let Some(address) = Address::parse(&resource.address).filter(|_| !is_gone) else { return Vec::new() };
         let Some(frames) = self.frames(&address.modules) else { return Vec::new() };
-        let mut spans: Vec<Span> = Vec::new();
-        for span in finding
-            .marks
-            .iter()
-            .take(MOST_MARKS)
-            .flat_map(|mark| spans_of(mark, resource, &address, &frames).unwrap_or_default())
-        {
-            if !spans
-                .iter()
-                .any(|known| (&known.file, known.line, known.columns) == (&span.file, span.line, span.columns))
-            {
-                spans.push(span);
-            }
-        }
-        for span in &mut spans {
-            span.text.take_if(|line| secrets.occur_in_line(line));
-        }
-        spans
+        let screen = Screen::new(resource, secrets);
+        let located =
+            marks.iter().take(MOST_MARKS).filter_map(|mark| spans_of(mark, resource, &address, &frames, &screen));
+        let mut seen = HashSet::new();
+        located.flatten().filter(|span| seen.insert((span.file.clone(), span.line, span.columns))).collect()
     }
 
     fn frames(&mut self, calls: &[Instance]) -> Option<Vec<Frame>> {
@@ -91,14 +81,12 @@ impl Sources {
         Some(frames)
     }
 
-    fn module(&mut self, folder: &FilePath) -> Rc<Module> {
+    fn module(&mut self, folder: &FilePath) -> &'static Module {
         let read = || {
-            Rc::new(Module::read(folder).unwrap_or_else(|refusal| {
-                self.refused.push(refusal);
-                Module::default()
-            }))
+            let module = Module::read(folder).map_err(|refusal| self.refused.push(refusal));
+            &*Box::leak(Box::new(module.unwrap_or_default()))
         };
-        self.modules.entry(folder.to_owned()).or_insert_with(read).clone()
+        self.modules.entry(folder.to_owned()).or_insert_with(read)
     }
 
     fn installed_folder(&mut self, calls: &[Instance]) -> Option<PathBuf> {
@@ -124,16 +112,25 @@ impl Sources {
     }
 }
 
-fn spans_of(mark: &Mark, resource: &Resource, address: &Address, frames: &[Frame]) -> Option<Vec<Span>> {
+fn spans_of(
+    mark: &Mark,
+    resource: &Resource,
+    address: &Address,
+    frames: &[Frame],
+    screen: &Screen<'_>,
+) -> Option<Vec<Span>> {
     let frame = frames.last()?;
     let key = ["resource", &address.kind, &address.resource.name];
     let block = frame.module.block(&key, mark.path.0.first().and_then(Step::key).unwrap_or_default())?;
     let planned = if resource.action == Action::Delete { &resource.before } else { &resource.after };
-    let place = descend(block.item, &mark.path, planned)?;
-    let span = Span { is_installed: frame.is_installed, ..block.lines.span(place.range.clone(), &label(mark, &place)) };
+    let place = descend(block.item, &mark.path, planned, &frame.module.expressions)?;
+    let span = match place.expression.filter(|_| place.reached.is_some()) {
+        Some(value) => screen.argument(block.lines, place.range.clone(), value, &label(mark, &place)),
+        None => block.lines.span(place.range.clone(), &label(mark, &place)),
+    };
     let each = frame.module.attribute(&key, "for_each").map(|each| &each.item.value);
     let bindings = Bindings {
-        module: &frame.module,
+        module: frame.module,
         each: each.map(|each| (each, address.resource.key.as_deref())),
         iterators: &place.iterators,
     };
@@ -150,20 +147,21 @@ fn spans_of(mark: &Mark, resource: &Resource, address: &Address, frames: &[Frame
         }
         _ => Vec::new(),
     };
-    let mut spans = vec![span];
-    spans.extend(inputs.iter().filter_map(|input| argument(input, &address.modules, frames)).take(MOST_CALLERS));
-    // One line may hold a whole map, so a secret anywhere in it keeps the line hidden.
+    let mut spans = vec![Span { is_installed: frame.is_installed, ..span }];
+    spans
+        .extend(inputs.iter().filter_map(|input| argument(input, &address.modules, frames, screen)).take(MOST_CALLERS));
+    // An expression may encode a secret, so one anywhere in the attribute keeps its lines hidden.
     let written = place.reached.map(|reached| Path(mark.path.0[..holder_length(&reached)].to_vec()));
     if written
         .is_some_and(|path| resource.before.at(&path).holds_sensitive() || resource.after.at(&path).holds_sensitive())
     {
-        spans.iter_mut().for_each(|span| span.text = None);
+        spans.iter_mut().for_each(|span| span.excerpt = None);
     }
     Some(spans)
 }
 
 /// Names the attribute wherever the line alone does not.
-fn label(mark: &Mark, place: &Place<'_>) -> String {
+fn label(mark: &Mark, place: &Place) -> String {
     let shown = text::shortened(&mark.shown, 100);
     let is_evident = mark.path.0.is_empty() || place.reached.is_some() && (mark.path.0.len() == 1 || !mark.is_change);
     match (is_evident, mark.is_change) {
@@ -180,19 +178,20 @@ fn holder_length(path: &Path) -> usize {
 }
 
 /// The outermost module argument that feeds `input` of the innermost frame.
-fn argument(input: &[String], calls: &[Instance], frames: &[Frame]) -> Option<Span> {
+fn argument(input: &[String], calls: &[Instance], frames: &[Frame], screen: &Screen<'_>) -> Option<Span> {
     let (call, outer_calls) = calls.split_last()?;
     let caller = &frames[outer_calls.len()];
     let key = ["module", &call.name];
     let (name, keys) = input.split_first()?;
     let attribute = caller.module.attribute(&key, name)?;
-    let (range, expression, used) = into_attribute(attribute.item, keys.iter().map(String::as_str))?;
+    let (entry, used) = caller.module.expressions.enter(&attribute.item.value, keys.iter().map(String::as_str));
+    let Argument { range, value: expression } = entry.or_else(|| Argument::of(attribute.item))?;
     let each = caller.module.attribute(&key, "for_each").map(|each| (&each.item.value, call.key.as_deref()));
-    let further = Bindings { module: &caller.module, each, iterators: &[] }.inputs(expression, &keys[used..]);
-    further.iter().find_map(|input| argument(input, outer_calls, frames)).or_else(|| {
+    let further = Bindings { module: caller.module, each, iterators: &[] }.inputs(expression, &keys[used..]);
+    further.iter().find_map(|input| argument(input, outer_calls, frames, screen)).or_else(|| {
         Some(Span {
             is_installed: caller.is_installed,
-            ..attribute.lines.span(range, &format!("passed to module.{} here", call.name))
+            ..screen.argument(attribute.lines, range, expression, &format!("passed to module.{} here", call.name))
         })
     })
 }

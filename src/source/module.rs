@@ -6,11 +6,20 @@ use std::path::{Path, PathBuf};
 
 use hcl_edit::structure::{Attribute, Block, Body};
 
-use super::lines::Lines;
+use super::expressions::Expressions;
 use crate::input::{self, InputError};
+use crate::span::Lines;
 
 /// The limit that hcl-edit enforces.
 const NESTING: usize = 64;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PastLimit {
+    #[error(transparent)]
+    Size(InputError),
+    #[error("is over the nesting limit of {NESTING} levels")]
+    Nesting,
+}
 
 /// Something in a file, with that file.
 pub struct Found<'m, T> {
@@ -39,6 +48,7 @@ pub struct Module {
     blocks: HashMap<Vec<String>, Vec<(usize, usize)>>,
     /// An override file that cannot be parsed may redefine anything.
     has_unread_override: bool,
+    pub expressions: Expressions,
 }
 
 pub fn source_files(folder: &Path) -> Vec<PathBuf> {
@@ -57,7 +67,7 @@ pub fn source_files(folder: &Path) -> Vec<PathBuf> {
 
 impl Module {
     /// Passes over files that cannot be parsed. The error names a file that is past a limit.
-    pub fn read(folder: &Path) -> Result<Module, (PathBuf, String)> {
+    pub fn read(folder: &Path) -> Result<Module, (PathBuf, PastLimit)> {
         let mut module = Module::default();
         for path in source_files(folder) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -116,20 +126,18 @@ impl Module {
     }
 }
 
-fn parse(path: &Path, is_override: bool) -> Result<Option<File>, String> {
+fn parse(path: &Path, is_override: bool) -> Result<Option<File>, PastLimit> {
     if path.extension().is_some_and(|ending| ending == "json") {
         return Ok(None);
     }
     let text = match input::read_text(path, input::SOURCE) {
         Ok(text) => text,
-        Err(error @ InputError::TooLarge(_)) => return Err(error.to_string()),
+        Err(error @ InputError::TooLarge(_)) => return Err(PastLimit::Size(error)),
         Err(_) => return Ok(None),
     };
     match hcl_edit::parser::parse_body(&text) {
         Ok(body) => Ok(Some(File { lines: Lines::new(path, text), body, is_override })),
-        Err(error) if error.message().contains("nesting depth") => {
-            Err(format!("is over the nesting limit of {NESTING} levels"))
-        }
+        Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
         Err(_) => Ok(None),
     }
 }

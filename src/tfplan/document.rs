@@ -6,21 +6,34 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::configuration::Configuration;
+
 pub type Raw<'a> = Option<&'a RawValue>;
 
 #[derive(Deserialize)]
 pub struct Document<'a> {
     #[serde(borrow)]
     pub format_version: Raw<'a>,
-    pub planned_values: Raw<'a>,
+    pub planned_values: Option<StateValues<'a>>,
+    pub prior_state: Option<State<'a>>,
     pub resource_changes: Option<Vec<Entry<'a>>>,
     pub resource_drift: Option<Vec<Entry<'a>>>,
+    pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
+    pub action_invocations: Option<Vec<Invocation<'a>>>,
+    pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
     pub output_changes: Option<HashMap<String, EntryChange<'a>>>,
     pub variables: Option<HashMap<String, Variable<'a>>>,
-    pub configuration: Option<Configuration>,
+    pub configuration: Option<Configuration<'a>>,
     pub checks: Option<Vec<Check>>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,
+}
+
+impl<'a> Document<'a> {
+    /// The planned changes, then those that refresh found.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.resource_changes.iter().chain(&self.resource_drift).flatten()
+    }
 }
 
 #[derive(Deserialize)]
@@ -57,30 +70,23 @@ pub struct Variable<'a> {
     pub value: Raw<'a>,
 }
 
-#[derive(Default, Deserialize)]
-pub struct Configuration {
-    #[serde(default)]
-    pub root_module: Module,
+#[derive(Deserialize)]
+pub struct DeferredChange<'a> {
+    #[serde(borrow)]
+    pub resource_change: Option<Entry<'a>>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Module {
-    pub module_calls: HashMap<String, ModuleCall>,
-    pub variables: HashMap<String, Declaration>,
+#[derive(Deserialize)]
+pub struct Invocation<'a> {
+    #[serde(borrow)]
+    pub config_values: Raw<'a>,
+    pub config_sensitive: Raw<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct ModuleCall {
-    pub source: String,
-    pub module: Module,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Declaration {
-    pub sensitive: bool,
+#[derive(Deserialize)]
+pub struct DeferredInvocation<'a> {
+    #[serde(borrow)]
+    pub action_invocation: Option<Invocation<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -96,29 +102,51 @@ pub struct CheckAddress {
     pub kind: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct PlannedValues {
-    pub root_module: PlannedModule,
+#[derive(Deserialize)]
+pub struct State<'a> {
+    #[serde(borrow)]
+    pub values: Option<StateValues<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct PlannedModule {
-    resources: Vec<PlannedResource>,
-    child_modules: Vec<PlannedModule>,
+pub struct StateValues<'a> {
+    #[serde(borrow)]
+    pub outputs: Option<HashMap<String, StateOutput<'a>>>,
+    pub root_module: StateModule<'a>,
+}
+
+#[derive(Deserialize)]
+pub struct StateOutput<'a> {
+    pub sensitive: Option<bool>,
+    #[serde(borrow)]
+    pub value: Raw<'a>,
+}
+
+/// Boxed slices hold no spare room, which adds up over thousands of modules.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct StateModule<'a> {
+    #[serde(borrow)]
+    pub resources: Box<[StateResource<'a>]>,
+    pub child_modules: Box<[StateModule<'a>]>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct PlannedResource {
-    mode: String,
+pub struct StateResource<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    #[serde(borrow)]
+    mode: Cow<'a, str>,
+    pub values: Raw<'a>,
+    pub sensitive_values: Raw<'a>,
 }
 
-impl PlannedModule {
+impl StateModule<'_> {
     pub fn has_managed_resources(&self) -> bool {
         self.resources.iter().any(|resource| resource.mode == "managed")
-            || self.child_modules.iter().any(PlannedModule::has_managed_resources)
+            || self.child_modules.iter().any(StateModule::has_managed_resources)
     }
 }
 

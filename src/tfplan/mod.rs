@@ -1,11 +1,15 @@
 //! Plan JSON to typed changes. This stage knows nothing of pools.
 
 mod address;
+mod configuration;
 mod diff;
 mod document;
+mod first_secrecy;
+mod harvest;
 mod path;
 mod refusal;
 mod resource;
+mod secret_names;
 mod secrets;
 mod tree;
 mod value;
@@ -14,12 +18,14 @@ use std::collections::{HashMap, HashSet};
 
 pub use address::{Address, Instance};
 pub use diff::{Change, diff};
-use document::{Document, Entry, PlannedValues};
+use document::{Document, Entry};
+use harvest::Harvest;
 pub use path::{Path, Step};
 pub use refusal::Refusal;
 use refusal::WrongInput;
 pub use resource::{Action, Reason, Resource};
-pub use secrets::{Secrets, is_secret_name};
+pub use secret_names::is_secret_name;
+pub use secrets::{Secrecy, Secrets};
 pub use value::Value;
 
 use crate::input;
@@ -60,7 +66,7 @@ fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
 
 impl<'a> Plan<'a> {
     fn accept(document: Document<'a>, source: &str) -> Result<Plan<'a>, Refusal> {
-        let (Some(version), Some(planned)) = (document.format_version, document.planned_values) else {
+        let (Some(version), Some(planned)) = (document.format_version, &document.planned_values) else {
             return Err(Refusal::other_json(source));
         };
         if !["\"0.", "\"1."].iter().any(|major| version.get().starts_with(major)) {
@@ -70,11 +76,8 @@ impl<'a> Plan<'a> {
         if document.errored.unwrap_or_else(|| document.checks.iter().flatten().any(|check| check.stopped_planning())) {
             return Err(Refusal::Errored);
         }
-        if document.resource_changes.is_none() {
-            let planned = serde_json::from_str::<PlannedValues>(planned.get());
-            if !planned.is_ok_and(|planned| !planned.root_module.has_managed_resources()) {
-                return Err(Refusal::Filtered);
-            }
+        if document.resource_changes.is_none() && planned.root_module.has_managed_resources() {
+            return Err(Refusal::Filtered);
         }
         let plan = Plan { document };
         plan.entries().iter().try_for_each(|entry| Action::of(entry).map(drop))?;
@@ -99,15 +102,17 @@ impl<'a> Plan<'a> {
     }
 
     /// Builds trees for the managed resources of the wanted types, sorted by address.
-    pub fn select(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, Refusal> {
-        let is_managed = |entry: &&Entry<'_>| !matches!(&*entry.mode, "data" | "ephemeral");
-        let mut wanted: Vec<&Entry<'_>> =
+    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, Refusal> {
+        let is_managed = |entry: &&Entry<'a>| !matches!(&*entry.mode, "data" | "ephemeral");
+        let mut wanted: Vec<&Entry<'a>> =
             self.entries().iter().filter(is_managed).filter(|entry| is_wanted(&entry.kind)).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
-        let secrets = match wanted.is_empty() {
-            true => Secrets::default(),
-            false => Secrets::gather(&self.document, &wanted).map_err(|_| Refusal::TooManySecrets)?,
+        let harvest = match secrecy {
+            _ if wanted.is_empty() => Ok(Harvest::default()),
+            Secrecy::Current => Harvest::of(&self.document),
+            Secrecy::First => first_secrecy::harvest(&self.document, &wanted),
         };
+        let secrets = Secrets::new(harvest.map_err(Refusal::UnreadSecret)?, secrecy)?;
         let drifts = self.document.resource_drift.iter().flatten();
         let drifts: HashMap<_, &Entry<'_>> =
             drifts.map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();

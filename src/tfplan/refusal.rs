@@ -33,6 +33,8 @@ pub enum Refusal {
     Filtered,
     #[error("has {flaw}, at {address}")]
     Malformed { address: String, flaw: Flaw },
+    #[error("has {0} where a secret may be, so its copies could not be hidden")]
+    UnreadSecret(TreeError),
     #[error("holds more sensitive text than poolguard can keep hidden")]
     TooManySecrets,
 }

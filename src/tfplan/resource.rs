@@ -153,7 +153,7 @@ fn reason(hint: Option<&str>) -> Reason {
 }
 
 fn tree(entry: &Entry<'_>, raw: Raw<'_>) -> Result<Value, Refusal> {
-    raw.map_or(Ok(Value::Null), |raw| tree::parse(raw.get())).map_err(|error| malformed(entry, error.into()))
+    tree::of(raw).map_err(|error| malformed(entry, error.into()))
 }
 
 fn malformed(entry: &Entry<'_>, flaw: Flaw) -> Refusal {

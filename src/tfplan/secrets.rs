@@ -1,13 +1,13 @@
-//! The plan's secrets, gathered so that their unmarked copies are hidden too.
+//! Hides the plan's secrets wherever they recur.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::LazyLock;
+use std::collections::{BTreeMap, BTreeSet};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-use serde_json::value::RawValue;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::document::{Document, Entry, Raw};
-use super::path::Path;
+use super::first_secrecy;
+use super::harvest::Harvest;
+use super::refusal::Refusal;
+use super::secret_names::Named;
 use super::value::Value;
 use crate::text;
 
@@ -17,94 +17,62 @@ const SHORTEST_SUBSTRING: usize = 4;
 /// Smaller numbers recur by chance, as counts.
 const SMALLEST_NUMBER: u64 = 100;
 
-/// Parts of attribute names whose values stay hidden even without a mark:
-/// Terraform before 0.15 writes no marks, and providers do not mark scripts.
-#[rustfmt::skip]
-const SECRET_NAMES: &[&str] = &[
-    "password", "passwd", "secret", "token", "credential", "private_key", "client_key", "access_key", "api_key",
-    "apikey", "accesskey", "privatekey", "_pass", "pwd", "dsn",
-    "kube_config", "kubeconfig", "kube_admin_config", "user_data", "userdata", "custom_data", "cloud_init",
-    "cloudinit", "preinstall", "postinstall", "pre_install", "post_install", "metadata", "script",
-];
+/// The searcher's memory is many times its patterns, so it gets only the start of a long secret.
+const LONGEST_PATTERN: usize = 256;
 
-/// Names that only hold one of those parts by chance.
-const PLAIN_NAMES: &[&str] = &["description", "subscription", "workload_metadata_config"];
-
-pub fn is_secret_name(name: &str) -> bool {
-    static PARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let spellings = SECRET_NAMES.iter().flat_map(|part| [part.to_string(), part.replace('_', "-")]);
-        let parts = PLAIN_NAMES.iter().map(ToString::to_string).chain(spellings);
-        let mut builder = AhoCorasick::builder();
-        builder.ascii_case_insensitive(true).match_kind(MatchKind::LeftmostFirst);
-        builder.kind(Some(AhoCorasickKind::ContiguousNFA)).build(parts).expect("a few short patterns")
-    });
-    PARTS.find_iter(name).any(|found| found.pattern().as_usize() >= PLAIN_NAMES.len())
+/// Which values are hidden.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Secrecy {
+    #[default]
+    Current,
+    /// As when users stored fingerprints of the first kind. For those alone, and never for showing.
+    First,
 }
 
 #[derive(Default)]
 pub struct Secrets {
+    secrecy: Secrecy,
     short: BTreeSet<String>,
     /// The keys of sensitive maps, which match only other keys.
     keys: BTreeSet<String>,
-    long: Option<AhoCorasick>,
-}
-
-#[derive(Default)]
-struct Found {
-    values: BTreeSet<String>,
-    keys: BTreeSet<String>,
+    starts: Option<AhoCorasick>,
+    /// The secrets that begin with each of `starts`.
+    long: Vec<Vec<String>>,
 }
 
 impl Secrets {
-    pub(super) fn gather(document: &Document<'_>, shown: &[&Entry<'_>]) -> Result<Secrets, aho_corasick::BuildError> {
-        let mut found = Found::default();
-        let entries = document.resource_changes.iter().chain(&document.resource_drift).flatten();
-        let outputs = document.output_changes.iter().flat_map(HashMap::values);
-        for change in entries.map(|entry| &entry.change).chain(outputs) {
-            gather_marked(change.before, change.before_sensitive, &mut found);
-            gather_marked(change.after, change.after_sensitive, &mut found);
-        }
-        // Before Terraform 0.15 nothing is marked.
-        for change in shown.iter().map(|entry| &entry.change).filter(|change| change.before_sensitive.is_none()) {
-            for side in [change.before, change.after].map(tree) {
-                gather_scalars(side.at(&Path::key("password")), &mut found);
-            }
-        }
-        let declared = document.configuration.as_ref().map(|configuration| &configuration.root_module.variables);
-        for (name, variable) in document.variables.iter().flatten() {
-            if declared.and_then(|declared| declared.get(name)).is_some_and(|declaration| declaration.sensitive) {
-                gather_scalars(&tree(variable.value), &mut found);
-            }
-        }
+    pub(super) fn new(harvest: Harvest<'_>, secrecy: Secrecy) -> Result<Secrets, Refusal> {
         let (long, short): (BTreeSet<String>, _) =
-            found.values.into_iter().partition(|secret| secret.len() >= SHORTEST_SUBSTRING);
-        // Source files spell a secret with escapes.
-        let escaped: Vec<String> = long.iter().map(|secret| text::quoted(secret)).collect();
-        let spellings =
-            long.iter().map(String::as_str).chain(escaped.iter().map(|quoted| &quoted[1..quoted.len() - 1]));
-        let spellings: BTreeSet<&str> = spellings.collect();
-        let long = if spellings.is_empty() { None } else { Some(AhoCorasick::new(spellings)?) };
-        Ok(Secrets { short, keys: found.keys, long })
+            harvest.values.into_iter().partition(|secret| secret.len() >= SHORTEST_SUBSTRING);
+        let mut by_start: BTreeMap<Vec<u8>, Vec<String>> = BTreeMap::new();
+        for spelling in long.into_iter().flat_map(spellings) {
+            let start = spelling.bytes().take(LONGEST_PATTERN).collect();
+            by_start.entry(start).or_default().push(spelling);
+        }
+        let searcher = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(by_start.keys());
+        let starts = (!by_start.is_empty()).then(searcher).transpose().map_err(|_| Refusal::TooManySecrets)?;
+        Ok(Secrets { secrecy, short, keys: harvest.keys, starts, long: by_start.into_values().collect() })
     }
 
-    fn occur_in(&self, text: &str) -> bool {
-        self.short.contains(text) || self.long.as_ref().is_some_and(|long| long.is_match(text))
-    }
-
-    /// Whether a line of source holds a secret.
-    pub fn occur_in_line(&self, line: &str) -> bool {
-        self.occur_in(line) || line.split('"').any(|string| self.short.contains(string))
+    pub fn occur_in(&self, text: &str) -> bool {
+        let is_whole = |found: aho_corasick::Match| {
+            self.long[found.pattern()].iter().any(|secret| text[found.start()..].starts_with(secret))
+        };
+        self.short.contains(text)
+            || self.starts.iter().flat_map(|starts| starts.find_overlapping_iter(text)).any(is_whole)
     }
 
     /// Marks copies of secrets, and attributes that are secret by their name.
-    pub(super) fn conceal_in(&self, value: &mut Value) {
+    pub fn conceal_in(&self, value: &mut Value) {
         self.conceal_below(value, false);
     }
 
     /// `has_free_keys` tells a map, whose keys a user wrote, from a block, whose keys are the schema's.
     fn conceal_below(&self, value: &mut Value, has_free_keys: bool) {
+        let is_secret_pair = self.secrecy == Secrecy::Current
+            && value.as_pair().is_some_and(|(name, text)| !text.is_empty() && Named::of(name) == Named::Credential);
         match value {
-            Value::String(text) if self.occur_in(text) => value.conceal(),
+            Value::String(text) if is_secret_pair || self.occur_in(text) => value.conceal(),
             Value::Number(number)
                 if number.as_u64().is_none_or(|number| number >= SMALLEST_NUMBER)
                     && self.occur_in(&number.to_string()) =>
@@ -115,8 +83,15 @@ impl Secrets {
                 value.conceal()
             }
             Value::Map(map) => {
+                let is_kubernetes_object = map.contains_key("apiVersion");
                 for (key, item) in map.iter_mut().filter(|(_, item)| **item != Value::Null) {
-                    if is_secret_name(key) { item.conceal() } else { self.conceal_below(item, true) }
+                    let is_secret = match self.secrecy {
+                        Secrecy::First => first_secrecy::is_secret_name(key),
+                        Secrecy::Current if is_secret_pair && key == "value" => true,
+                        Secrecy::Current if is_instance_metadata(key, item) => !is_kubernetes_object,
+                        Secrecy::Current => Named::of(key) != Named::Plain,
+                    };
+                    if is_secret { item.conceal() } else { self.conceal_below(item, true) }
                 }
             }
             Value::List(list) => list.iter_mut().for_each(|item| self.conceal_below(item, false)),
@@ -125,61 +100,14 @@ impl Secrets {
     }
 }
 
-/// Parses only the attributes whose mask has a mark.
-fn gather_marked(value: Raw<'_>, mask: Raw<'_>, found: &mut Found) {
-    let has_mark = |mask: &&RawValue| mask.get().contains("true");
-    let (Some(value), Some(mask)) = (value, mask.filter(has_mark)) else { return };
-    let attributes = |raw| serde_json::from_str::<HashMap<String, &RawValue>>(RawValue::get(raw));
-    let pairs: Vec<(&RawValue, &RawValue)> = match (attributes(value), attributes(mask)) {
-        (Ok(values), Ok(masks)) => {
-            masks.into_iter().filter_map(|(key, mask)| Some((*values.get(&key)?, mask))).collect()
-        }
-        _ => vec![(value, mask)],
-    };
-    for (value, mask) in pairs.into_iter().filter(|(_, mask)| has_mark(mask)) {
-        let mut value = tree(Some(value));
-        value.mark_sensitive(&tree(Some(mask)));
-        gather_sensitive(&value, found);
-    }
+/// A map that holds startup scripts and SSH keys. A block of that name holds names and labels.
+fn is_instance_metadata(name: &str, value: &Value) -> bool {
+    let is_named = name == "metadata" || name.ends_with("_metadata");
+    is_named && !matches!(value.exposed(), Value::List(_))
 }
 
-fn tree(raw: Raw<'_>) -> Value {
-    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
-}
-
-fn gather_sensitive(value: &Value, found: &mut Found) {
-    match value {
-        Value::Sensitive(inner) => {
-            if let Value::Map(map) = &**inner {
-                found.keys.extend(map.keys().cloned());
-            }
-            gather_scalars(value, found);
-        }
-        _ => value.parts().for_each(|part| gather_sensitive(part, found)),
-    }
-}
-
-fn gather_scalars(value: &Value, found: &mut Found) {
-    let text = match value.exposed() {
-        Value::String(text) => Some(text.trim().to_owned()),
-        Value::Number(number) => Some(number.to_string()),
-        _ => None,
-    };
-    found.values.extend(text.filter(|text| !text.is_empty()));
-    value.parts().for_each(|part| gather_scalars(part, found));
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_secret_name;
-
-    #[test]
-    fn scripts_and_credentials_are_secret_by_name() {
-        assert!(
-            ["postinstall", "startup-script", "User_Data", "user-data", "description_token"]
-                .into_iter()
-                .all(is_secret_name)
-        );
-        assert!(!["description", "key_pair", "workload_metadata_config"].into_iter().any(is_secret_name));
-    }
+/// A secret as it is, and as it stands inside a JSON or HCL string.
+fn spellings(secret: String) -> BTreeSet<String> {
+    let quoted = text::quoted(&secret);
+    [quoted[1..quoted.len() - 1].to_owned(), secret].into()
 }

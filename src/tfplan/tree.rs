@@ -6,6 +6,7 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Number;
+use serde_json::value::RawValue;
 
 use super::value::Value;
 
@@ -20,7 +21,12 @@ pub enum TreeError {
     Broken,
 }
 
-pub fn parse(json: &str) -> Result<Value, TreeError> {
+/// Null where there is no JSON.
+pub fn of(raw: Option<&RawValue>) -> Result<Value, TreeError> {
+    raw.map_or(Ok(Value::Null), |raw| parse(raw.get()))
+}
+
+fn parse(json: &str) -> Result<Value, TreeError> {
     let failure = Cell::new(TreeError::Broken);
     Builder { depth: 0, failure: &failure }
         .deserialize(&mut serde_json::Deserializer::from_str(json))

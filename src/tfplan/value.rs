@@ -71,6 +71,22 @@ impl Value {
         self.exposed_text().filter(|text| !text.is_empty() && !self.is_sensitive())
     }
 
+    /// The name and text of `name=text`, of a taint `name=text:Effect`, or of a block with a key and a value.
+    pub(super) fn as_pair(&self) -> Option<(&str, &str)> {
+        match self {
+            Value::String(pair) => {
+                let (name, text) = pair.split_once('=').filter(|(name, _)| !name.contains(char::is_whitespace))?;
+                let effects = [":NoSchedule", ":PreferNoSchedule", ":NoExecute"];
+                Some((name, effects.iter().find_map(|effect| text.strip_suffix(effect)).unwrap_or(text)))
+            }
+            Value::Map(block) => match (block.get("key").or(block.get("name"))?, block.get("value")?) {
+                (Value::String(name), Value::String(text)) => Some((name, text)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
     /// The elements of a list or the values of a map.
     pub fn parts(&self) -> impl Iterator<Item = &Value> {
         let (list, map) = match self.exposed() {
@@ -114,6 +130,17 @@ impl Value {
             }
             (a, b) => a == b,
         }
+    }
+
+    /// Hides the value at `path`, if there is one.
+    pub fn conceal_at(&mut self, path: &[Step]) {
+        let Some((step, rest)) = path.split_first() else { return self.conceal() };
+        let child = match (self, step) {
+            (Value::List(list), Step::Index(index)) => list.get_mut(*index),
+            (Value::Map(map), step) => step.key().and_then(|key| map.get_mut(key)),
+            _ => None,
+        };
+        child.into_iter().for_each(|child| child.conceal_at(rest));
     }
 
     pub(super) fn conceal(&mut self) {

@@ -14,5 +14,6 @@ mod manual;
 mod mock_forge;
 mod properties;
 mod rules;
+mod secrets;
 mod sources;
 mod stored;

@@ -1,0 +1,59 @@
+//! The plan's copy of the configuration.
+
+use foldhash::HashMap;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::document::Raw;
+
+/// Each argument by its name.
+pub type Expressions<'a> = HashMap<String, &'a RawValue>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Configuration<'a> {
+    #[serde(borrow)]
+    pub provider_config: HashMap<String, Provider<'a>>,
+    pub root_module: Module<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Provider<'a> {
+    #[serde(borrow)]
+    pub expressions: Expressions<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Module<'a> {
+    #[serde(borrow)]
+    pub module_calls: HashMap<String, Box<ModuleCall<'a>>>,
+    pub variables: HashMap<String, Variable<'a>>,
+    pub outputs: HashMap<String, Output<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ModuleCall<'a> {
+    pub source: String,
+    #[serde(borrow)]
+    pub expressions: Expressions<'a>,
+    pub module: Module<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variable<'a> {
+    pub sensitive: bool,
+    #[serde(borrow)]
+    pub default: Raw<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Output<'a> {
+    pub sensitive: bool,
+    #[serde(borrow)]
+    pub expression: Raw<'a>,
+}

@@ -1,0 +1,237 @@
+//! Finds the plan's secrets, in every part that marks or names one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use serde_json::value::RawValue;
+
+use super::configuration::Module;
+use super::document::{Document, EntryChange, Raw, StateModule};
+use super::secret_names::{Named, may_name_credential};
+use super::tree::{self, TreeError};
+use super::value::Value;
+
+/// Under a credential's name, these are switches and not secrets.
+const SWITCHES: &[&str] = &["true", "false", "enabled", "disabled", "required", "optional", "none", "null", "default"];
+
+/// A shorter value under a credential's name is hidden there, and is too common to look for.
+const SHORTEST_NAMED: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Harvest<'a> {
+    pub values: BTreeSet<String>,
+    /// The keys of sensitive maps.
+    pub keys: BTreeSet<String>,
+    /// The attributes that each mask marks. The resources of one type share their mask.
+    marked: HashMap<&'a str, Vec<(String, &'a RawValue)>>,
+}
+
+type Outcome = Result<(), TreeError>;
+
+impl<'a> Harvest<'a> {
+    pub fn of(document: &Document<'a>) -> Result<Harvest<'a>, TreeError> {
+        let mut harvest = Harvest::of_changes(document)?;
+        let deferred = document.deferred_changes.iter().flatten().filter_map(|late| late.resource_change.as_ref());
+        for entry in deferred.clone() {
+            harvest.change(&entry.change)?;
+        }
+        let mut searched = HashSet::default();
+        for entry in document.entries().chain(deferred) {
+            let (before, after) = (entry.change.before.map(RawValue::get), entry.change.after.map(RawValue::get));
+            harvest.named_in(entry.change.before)?;
+            harvest.named_in(entry.change.after.filter(|_| before != after))?;
+            searched.insert(&*entry.address);
+        }
+        for (name, output) in document.output_changes.iter().flatten() {
+            harvest.declared(name, false, output.before)?;
+            harvest.declared(name, false, output.after)?;
+        }
+        let deferred_actions =
+            document.deferred_action_invocations.iter().flatten().flat_map(|late| &late.action_invocation);
+        for action in document.action_invocations.iter().flatten().chain(deferred_actions) {
+            harvest.marked_in(action.config_values, action.config_sensitive)?;
+            harvest.named_in(action.config_values)?;
+        }
+        let prior = document.prior_state.as_ref().and_then(|state| state.values.as_ref());
+        for state in prior.into_iter().chain(&document.planned_values) {
+            for (name, output) in state.outputs.iter().flatten() {
+                harvest.declared(name, output.sensitive == Some(true), output.value)?;
+            }
+            harvest.state_module(&state.root_module, &searched)?;
+        }
+        for (name, variable) in document.variables.iter().flatten() {
+            harvest.declared(name, false, variable.value)?;
+        }
+        if let Some(configuration) = &document.configuration {
+            for (name, value) in configuration.provider_config.values().flat_map(|provider| &provider.expressions) {
+                harvest.expression(name, false, Some(value))?;
+            }
+            harvest.configured_module(&configuration.root_module)?;
+        }
+        Ok(harvest)
+    }
+
+    /// What the changes and the root variables mark. Stored fingerprints depend on this staying as it is.
+    pub fn of_changes(document: &Document<'a>) -> Result<Harvest<'a>, TreeError> {
+        let mut harvest = Harvest::default();
+        let outputs = document.output_changes.iter().flat_map(|outputs| outputs.values());
+        for change in document.entries().map(|entry| &entry.change).chain(outputs) {
+            harvest.change(change)?;
+        }
+        let declared = document.configuration.as_ref().map(|configuration| &configuration.root_module.variables);
+        for (name, variable) in document.variables.iter().flatten() {
+            if declared.and_then(|declared| declared.get(name)).is_some_and(|declaration| declaration.sensitive) {
+                harvest.scalars(&tree::of(variable.value)?);
+            }
+        }
+        Ok(harvest)
+    }
+
+    fn change(&mut self, change: &EntryChange<'a>) -> Outcome {
+        self.marked_in(change.before, change.before_sensitive)?;
+        self.marked_in(change.after, change.after_sensitive)
+    }
+
+    /// `searched` are the addresses whose values were searched for names already.
+    fn state_module(&mut self, module: &StateModule<'a>, searched: &HashSet<&str>) -> Outcome {
+        for resource in &module.resources {
+            self.marked_in(resource.values, resource.sensitive_values)?;
+            self.named_in(resource.values.filter(|_| !searched.contains(&*resource.address)))?;
+        }
+        module.child_modules.iter().try_for_each(|child| self.state_module(child, searched))
+    }
+
+    fn configured_module(&mut self, module: &Module<'a>) -> Outcome {
+        for (name, variable) in &module.variables {
+            self.declared(name, variable.sensitive, variable.default)?;
+        }
+        for (name, output) in &module.outputs {
+            self.expression(name, output.sensitive, output.expression)?;
+        }
+        for call in module.module_calls.values() {
+            for (name, argument) in &call.expressions {
+                let is_marked = call.module.variables.get(name).is_some_and(|variable| variable.sensitive);
+                self.expression(name, is_marked, Some(argument))?;
+            }
+            self.configured_module(&call.module)?;
+        }
+        Ok(())
+    }
+
+    /// The value of a variable or an output.
+    fn declared(&mut self, name: &str, is_marked: bool, value: Raw<'_>) -> Outcome {
+        if is_marked {
+            self.scalars(&tree::of(value)?);
+        } else if may_be_named(name, value) {
+            self.named(name, &tree::of(value)?);
+        }
+        Ok(())
+    }
+
+    /// An expression of the configuration holds its value only where that is a constant.
+    fn expression(&mut self, name: &str, is_marked: bool, expression: Raw<'_>) -> Outcome {
+        if is_marked || may_be_named(name, expression) {
+            let value = constants(tree::of(expression)?);
+            if is_marked { self.scalars(&value) } else { self.named(name, &value) }
+        }
+        Ok(())
+    }
+
+    /// Parses only the attributes that are marked and set.
+    fn marked_in(&mut self, value: Raw<'_>, mask: Raw<'a>) -> Outcome {
+        let (Some(value), Some(mask)) = (value, mask.filter(|mask| has_mark(mask))) else { return Ok(()) };
+        if !mask.get().starts_with('{') || !value.get().starts_with('{') {
+            return self.marked(value, mask);
+        }
+        let marked_attributes = || attributes(mask).into_iter().filter(|(_, mask)| has_mark(mask)).collect();
+        let marked = self.marked.entry(mask.get()).or_insert_with(marked_attributes);
+        let set: Vec<_> = marked.iter().filter(|(name, _)| may_be_set(value.get(), name)).cloned().collect();
+        let values = if set.is_empty() { BTreeMap::new() } else { attributes(value) };
+        set.iter().try_for_each(|(name, mask)| values.get(name).map_or(Ok(()), |value| self.marked(value, mask)))
+    }
+
+    fn marked(&mut self, value: &RawValue, mask: &RawValue) -> Outcome {
+        let mut value = tree::of(Some(value))?;
+        value.mark_sensitive(&tree::of(Some(mask))?);
+        self.sensitive_parts(&value);
+        Ok(())
+    }
+
+    fn sensitive_parts(&mut self, value: &Value) {
+        if !value.is_sensitive() {
+            return value.parts().for_each(|part| self.sensitive_parts(part));
+        }
+        if let Value::Map(map) = value.exposed() {
+            self.keys.extend(map.keys().cloned());
+        }
+        self.scalars(value);
+    }
+
+    pub fn scalars(&mut self, value: &Value) {
+        let text = match value.exposed() {
+            Value::String(text) => Some(text.trim().to_owned()),
+            Value::Number(number) => Some(number.to_string()),
+            _ => None,
+        };
+        self.values.extend(text.filter(|text| !text.is_empty()));
+        value.parts().for_each(|part| self.scalars(part));
+    }
+
+    /// Parses only the attributes in which a credential's name may stand.
+    fn named_in(&mut self, object: Raw<'_>) -> Outcome {
+        let Some(object) = object.filter(|object| may_name_credential(object.get())) else { return Ok(()) };
+        attributes(object).into_iter().try_for_each(|(name, value)| self.declared(&name, false, Some(value)))
+    }
+
+    fn named(&mut self, name: &str, value: &Value) {
+        if Named::of(name) == Named::Credential {
+            let texts = [value].into_iter().chain(value.parts()).filter(|part| matches!(part, Value::String(_)));
+            texts.filter_map(Value::exposed_text).for_each(|text| self.credential(&text));
+        }
+        if let Some((_, text)) = value.as_pair().filter(|(name, _)| Named::of(name) == Named::Credential) {
+            self.credential(text);
+        }
+        match value {
+            Value::Map(map) => map.iter().for_each(|(name, item)| self.named(name, item)),
+            _ => value.parts().for_each(|item| self.named("", item)),
+        }
+    }
+
+    fn credential(&mut self, text: &str) {
+        let text = text.trim();
+        if text.len() >= SHORTEST_NAMED && !SWITCHES.iter().any(|switch| switch.eq_ignore_ascii_case(text)) {
+            self.values.insert(text.to_owned());
+        }
+    }
+}
+
+fn may_be_named(name: &str, value: Raw<'_>) -> bool {
+    value.is_some_and(|value| Named::of(name) == Named::Credential || may_name_credential(value.get()))
+}
+
+fn has_mark(mask: &RawValue) -> bool {
+    mask.get().contains("true")
+}
+
+fn attributes(object: &RawValue) -> BTreeMap<String, &RawValue> {
+    serde_json::from_str(object.get()).unwrap_or_default()
+}
+
+/// False only if `object` spells `name` out, and null follows it each time.
+fn may_be_set(object: &str, name: &str) -> bool {
+    let mut places = memchr::memmem::find_iter(object.as_bytes(), name).peekable();
+    places.peek().is_none() || places.any(|start| !object[start + name.len()..].starts_with("\":null"))
+}
+
+/// Puts each constant in the place of its expression, and drops the references.
+fn constants(expression: Value) -> Value {
+    match expression {
+        Value::Map(mut parts) => match parts.remove("constant_value") {
+            Some(constant) => constant,
+            None if parts.contains_key("references") => Value::Null,
+            None => Value::Map(parts.into_iter().map(|(name, part)| (name, constants(part))).collect()),
+        },
+        Value::List(blocks) => Value::List(blocks.into_iter().map(constants).collect()),
+        _ => Value::Null,
+    }
+}
