@@ -4,19 +4,25 @@ use super::args::CommentArgs;
 use super::console::Console;
 use super::output;
 use crate::forge::{self, Message, Outcome, Overrides, Target};
-use crate::report::{Failure, Report, markdown};
+use crate::report::{Report, markdown};
 
 const READ_ONLY: &str = "The token may not write comments. A pull request from a fork gets a read-only token; otherwise, give the token permission to write to pull requests.";
 
-pub fn post(report: &Report, args: &CommentArgs, console: &Console) -> Result<(), Failure> {
-    let text = |limit| if report.is_clean() { markdown::resolved(report) } else { markdown::render(report, limit) };
-    let message = Message { key: &args.key, is_clean: report.is_clean(), text: &text };
-    if args.dry_run {
-        if report.is_clean() {
-            console.tell("The plan is clean: this would replace an earlier comment, and else nothing would be posted.");
-        }
-        return console.print(&message.body(forge::SMALLEST_SIZE_LIMIT));
+fn text(report: &Report, limit: usize) -> String {
+    if report.is_clean() { markdown::resolved(report) } else { markdown::render(report, limit) }
+}
+
+/// The comment as `--dry-run` prints it.
+pub fn preview(report: &Report, args: &CommentArgs, console: &Console) -> String {
+    if report.is_clean() {
+        console.tell("The plan is clean: this would replace an earlier comment, and else nothing would be posted.");
     }
+    let message = Message { key: &args.key, is_clean: report.is_clean(), text: &|limit| text(report, limit) };
+    message.body(forge::SMALLEST_SIZE_LIMIT)
+}
+
+pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
+    let message = Message { key: &args.key, is_clean: report.is_clean(), text: &|limit| text(report, limit) };
     let target = Target::find(Overrides {
         forge: args.forge,
         api_url: args.api_url.clone(),
@@ -35,7 +41,6 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) -> Result<()
         Ok(Outcome::NotNeeded) => console.tell("The plan is clean, so there is no comment."),
         Err(error) => fall_back(report, args, &explained(error), console),
     }
-    Ok(())
 }
 
 fn fall_back(report: &Report, args: &CommentArgs, reason: &str, console: &Console) {

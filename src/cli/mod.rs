@@ -51,13 +51,19 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
     let page = match command {
         Command::Check(args) => {
             let (mut report, inputs) = checked(&args, "check");
-            output::deliver(&mut report, &args, &inputs, true, console);
+            output::deliver(&mut report, &args, &inputs, |report| output::standard(report, &args, console), console);
             return Ok(exit_code(&report));
         }
         Command::Comment(args) => {
             let (mut report, inputs) = checked(&args.check, "comment");
-            output::deliver(&mut report, &args.check, &inputs, !args.dry_run, console);
-            comment::post(&report, &args, console)?;
+            let printed = |report: &Report| match args.dry_run {
+                true => Some(comment::preview(report, &args, console)),
+                false => output::standard(report, &args.check, console),
+            };
+            output::deliver(&mut report, &args.check, &inputs, printed, console);
+            if !args.dry_run {
+                comment::post(&report, &args, console);
+            }
             return Ok(exit_code(&report));
         }
         Command::Snapshot(source) => evidence::snapshot(&source)?,

@@ -122,6 +122,35 @@ fn outputs_are_written_even_when_the_check_fails_and_never_over_an_input() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_a_terraform_file_or_says_pass_beside_a_failure() {
+    let safe = || Scenario::with_sources("otc/safe-no-changes").file("m/prod.tfvars", "a = 1");
+    for (target, file) in [("main.tf", "main.tf"), ("m/prod.tfvars", "m/prod.tfvars"), ("link.json", "main.tf")] {
+        let scenario = safe().args(&["--output", &format!("json={target}")]);
+        std::os::unix::fs::symlink("main.tf", scenario.path("link.json")).unwrap();
+        scenario.human().exits(2).says("does not overwrite");
+        assert_eq!(scenario.read(file), safe().read(file));
+    }
+    for failing in ["sarif=/dev/full", "sarif=main.tf/x.sarif"] {
+        let scenario = safe().args(&["--output", "json=r.json", "--output", failing]);
+        assert_eq!(scenario.format("json").exits(2).json()["verdict"], "unchecked");
+        assert_eq!(read_json(&scenario.path("r.json"))["verdict"], "unchecked");
+    }
+    let unprinted = safe().args(&["--output", "json=r.json"]);
+    run(unprinted.command("check").stdout(std::fs::File::create("/dev/full").unwrap())).exits(2);
+    assert_eq!(read_json(&unprinted.path("r.json"))["verdict"], "unchecked");
+}
+
+#[test]
+fn an_output_is_swapped_in_whole() {
+    let scenario = Scenario::of("otc/safe-no-changes").file("r.json", "old").args(&["--output", "json=r.json"]);
+    let held = std::fs::File::open(scenario.path("r.json")).unwrap();
+    scenario.human().exits(0);
+    assert_eq!(std::io::read_to_string(held).unwrap(), "old");
+    assert_eq!(read_json(&scenario.path("r.json"))["verdict"], "pass");
+}
+
 #[test]
 fn the_github_format_adds_to_the_step_summary() {
     let scenario = Scenario::of("otc/flavor-changed").file("summary", "earlier\n");
