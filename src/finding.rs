@@ -1,88 +1,60 @@
-//! What a check found, as plain data. Rules fill it, and renderers read it.
+//! What a check found, in its final words. `explain` makes it, and renderers read it.
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use std::path::PathBuf;
 
-pub use crate::span::Span;
-use crate::tfplan::{Action, Change, Path, Resource};
+use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Note,
-    Warning,
-    Error,
-}
-
-impl Severity {
-    pub fn error_if(is_error: bool) -> Severity {
-        if is_error { Severity::Error } else { Severity::Warning }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Severity::Note => "note",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        }
-    }
-}
-
-/// The least severity that makes the exit code 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, clap::ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum FailOn {
-    #[default]
-    Error,
-    Warning,
-    Never,
-}
-
-impl FailOn {
-    pub fn blocks(self, severity: Severity) -> bool {
-        match self {
-            FailOn::Error => severity == Severity::Error,
-            FailOn::Warning => severity >= Severity::Warning,
-            FailOn::Never => false,
-        }
-    }
-}
+use crate::mark::Mark;
+use crate::registry::Rule;
+use crate::severity::{Level, Severity};
+use crate::span::Span;
+use crate::tfplan::Path;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub severity: Severity,
+    pub is_blocking: bool,
     pub address: String,
     pub pool: Option<String>,
-    pub summary: String,
+    pub words: Words,
+    /// The first line of the resource's diff, as `terraform plan` would word it.
+    pub headline: String,
     pub changes: Vec<ChangedAttribute>,
+    pub nodes_removed_max: Option<u64>,
+    pub stakes: Stakes,
+    /// The other rules that fit the change, and have no finding because this one speaks for them.
+    pub covers: Vec<Rule>,
+    pub fingerprint: String,
+    pub waived: Option<Waived>,
+    /// The lines of the waiver that would cover it; none for a note.
+    pub waiver: Vec<String>,
+    /// The first is the finding's location; the rest are related places.
+    pub spans: Vec<Span>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Words {
+    pub summary: String,
     /// The attributes to point at, the most telling first.
     pub marks: Vec<Mark>,
     /// What apply will really do.
     pub effect: String,
     /// How that is known.
     pub evidence: Vec<String>,
-    pub fix: Vec<FixStep>,
-    pub nodes_removed_max: Option<u64>,
-    pub data_lost: Vec<String>,
-    /// What else is at stake, in a few words for a table.
+    pub fix: Vec<Remedy>,
+    /// What is at stake, in a few words for a table.
     pub at_risk: Option<&'static str>,
+}
+
+/// What the cluster shows on the nodes that the finding is about.
+#[derive(Clone, Debug, Default)]
+pub struct Stakes {
+    pub data_lost: Vec<String>,
     pub volumes: Vec<VolumeRow>,
     pub workloads: Vec<String>,
     pub budgets: Vec<String>,
     pub network_claims: Vec<String>,
-    /// The first line of the resource's diff, as `terraform plan` would word it.
-    pub headline: String,
-    pub fingerprint: String,
-    pub waived: Option<Waived>,
-    /// The lines of the waiver that would cover it; none for a note.
-    pub waiver: Vec<String>,
-    pub is_blocking: bool,
-    /// Another cause in the same update, which stands in if a waiver accepts this one unseen.
-    pub runner_up: Option<Box<Finding>>,
-    /// The first is the finding's location; the rest are related places.
-    pub spans: Vec<Span>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -93,21 +65,23 @@ pub struct ChangedAttribute {
     pub forces_replacement: bool,
 }
 
+/// One step of the safe procedure.
 #[derive(Clone, Debug)]
-pub struct Mark {
-    /// Empty for the resource as a whole.
-    pub path: Path,
-    /// The value, or `old -> new`.
-    pub shown: String,
-    pub is_change: bool,
-    pub label: String,
+pub struct Remedy {
+    pub text: String,
+    pub act: Act,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct FixStep {
-    pub text: String,
-    /// Lines to paste into a shell or a `.tf` file.
-    pub code: Vec<String>,
+#[derive(Clone, Debug)]
+pub enum Act {
+    /// The text says it all.
+    Advice,
+    Run(Vec<String>),
+    IgnoreChanges(Vec<Path>),
+    Move {
+        from: String,
+        to: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -118,18 +92,10 @@ pub struct VolumeRow {
     pub copies_now: u64,
     /// At worst, where the service chooses the nodes.
     pub copies_after: u64,
-    pub outcome: Fate,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Fate {
-    Lost,
-    MayBeLost,
-    LosesRedundancy,
-    KeepsCopies,
-    NoHealthyCopy,
-    Unclaimed,
+    /// As JSON spells it.
+    pub outcome: &'static str,
+    #[serde(skip)]
+    pub outcome_in_words: &'static str,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -139,94 +105,51 @@ pub struct Waived {
     pub severity: Severity,
     /// `--waive`, or the configuration file.
     pub by: String,
-    /// Whether the waiver has a fingerprint, and so was written for this very change.
+    /// How to renew a fingerprint of the earlier kind. The evidence has it too.
     #[serde(skip)]
-    pub is_pinned: bool,
+    pub renewal: Option<String>,
 }
 
-impl FixStep {
-    pub fn say(text: impl Into<String>) -> FixStep {
-        FixStep::with_code(text, [])
-    }
-
-    pub fn with_code(text: impl Into<String>, code: impl IntoIterator<Item = String>) -> FixStep {
-        FixStep { text: text.into(), code: code.into_iter().collect() }
-    }
+/// The findings of one rule that one level lowered or turned off.
+#[derive(Clone, Debug)]
+pub struct LetThrough {
+    pub rule: Rule,
+    pub level: Level,
+    pub file: PathBuf,
+    pub count: usize,
+    /// The gravest of them, without the level.
+    pub severity: Severity,
+    /// The rules that this one stands in for.
+    pub covers: Vec<Rule>,
 }
 
-impl Mark {
-    pub fn change(change: &Change, label: &str) -> Mark {
-        let shown = format!("{} -> {}", change.before, change.after);
-        Mark { path: change.path.clone(), shown, is_change: true, label: label.to_owned() }
+impl Remedy {
+    pub fn say(text: impl Into<String>) -> Remedy {
+        Remedy { text: text.into(), act: Act::Advice }
     }
 
-    /// Marks each change under `path`, or else the value that stands there.
-    pub fn all_at(path: &Path, resource: &Resource, changes: &[Change], label: &str) -> Vec<Mark> {
-        let marks: Vec<Mark> = changes
-            .iter()
-            .filter(|change| change.path.overlaps(path))
-            .map(|change| Mark::change(change, label))
-            .collect();
-        if !marks.is_empty() {
-            return marks;
+    pub fn run(text: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Remedy {
+        Remedy { text: text.into(), act: Act::Run(commands.into_iter().collect()) }
+    }
+
+    /// Lines to paste into a shell or a `.tf` file.
+    pub fn code(&self) -> Vec<String> {
+        match &self.act {
+            Act::Advice => Vec::new(),
+            Act::Run(commands) => commands.clone(),
+            Act::IgnoreChanges(paths) => {
+                let mut paths: Vec<String> = paths.iter().map(Path::hcl).collect();
+                paths.dedup();
+                vec!["lifecycle {".to_owned(), format!("  ignore_changes = [{}]", paths.join(", ")), "}".to_owned()]
+            }
+            Act::Move { from, to } => {
+                vec!["moved {".to_owned(), format!("  from = {from}"), format!("  to   = {to}"), "}".to_owned()]
+            }
         }
-        let object = if resource.action == Action::Create { &resource.after } else { &resource.before };
-        vec![Mark { path: path.clone(), shown: object.at(path).to_string(), is_change: false, label: label.to_owned() }]
-    }
-
-    pub fn resource(label: &str) -> Mark {
-        Mark { path: Path::default(), shown: String::new(), is_change: false, label: label.to_owned() }
     }
 }
 
 impl Finding {
-    pub fn new(rule: &'static str, severity: Severity, address: &str, summary: String) -> Finding {
-        Finding {
-            rule,
-            severity,
-            address: address.to_owned(),
-            pool: None,
-            summary,
-            changes: Vec::new(),
-            marks: Vec::new(),
-            effect: String::new(),
-            evidence: Vec::new(),
-            fix: Vec::new(),
-            nodes_removed_max: None,
-            data_lost: Vec::new(),
-            at_risk: None,
-            volumes: Vec::new(),
-            workloads: Vec::new(),
-            budgets: Vec::new(),
-            network_claims: Vec::new(),
-            headline: String::new(),
-            fingerprint: String::new(),
-            waived: None,
-            waiver: Vec::new(),
-            is_blocking: false,
-            runner_up: None,
-            spans: Vec::new(),
-        }
-    }
-
-    /// Users store this in waivers, so its inputs and their spelling must never change.
-    /// `identity` is the old id; `changes` are those that a re-plan keeps.
-    pub fn seal<'c>(&mut self, identity: &str, changes: impl IntoIterator<Item = &'c Change>) {
-        let mut hash = Sha256::new();
-        let mut feed = |part: &str| {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
-        };
-        [self.rule, &self.address, identity].into_iter().for_each(&mut feed);
-        for change in changes {
-            [change.path.to_string(), change.before.to_string(), change.after.to_string()]
-                .iter()
-                .for_each(|part| feed(part));
-        }
-        self.data_lost.iter().for_each(|claim| feed(claim));
-        self.fingerprint = hash.finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    }
-
     /// Whether a reviewer should see it: anything but a plain note.
     pub fn needs_attention(&self) -> bool {
         self.severity > Severity::Note || self.waived.is_some()

@@ -2,29 +2,18 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::cluster::{self, Facts, Index, Trust};
-use crate::pool::{Pool, Resources};
-use crate::provider::{Catalog, Versions};
+use crate::census::{Evidence, Naming};
+use crate::cli::stages::{self, Context};
+use crate::cluster::{self, Facts, Index};
+use crate::config::{Config, Waivers};
+use crate::outcome::Terrain;
+use crate::pool::Resources;
+use crate::provider::Versions;
 use crate::report::human::Look;
 use crate::report::{Format, Places, PlanReport, Report};
-use crate::rules::{self, Level, Policy};
-use crate::tfplan::{self, Address};
-
-struct Defaults;
-
-impl Policy for Defaults {
-    fn level(&self, _: &str) -> Option<Level> {
-        None
-    }
-
-    fn is_stateful(&self, _: &Pool<'_>) -> Option<bool> {
-        None
-    }
-
-    fn live_count(&self, _: &Pool<'_>) -> Option<u64> {
-        None
-    }
-}
+use crate::severity::FailOn;
+use crate::tfplan::{self, Address, Secrecy};
+use crate::triage::{Ledger, Settings};
 
 pub fn address(text: &str) {
     Address::parse(text);
@@ -44,13 +33,28 @@ pub fn dump(bytes: &[u8], plan: &[u8]) {
 
 /// Takes a plan through the rules and every format, none of which may print a control character.
 fn check(bytes: &[u8], facts: Option<&Facts>) {
-    thread_local!(static CATALOG: Catalog = Catalog::default());
+    thread_local!(static CONFIG: Config = Config::default());
+    let index = facts.map(Index::new);
+    let terrain = index.as_ref().map(Terrain::new);
+    let evidence =
+        |index| Evidence { index, naming: Naming::default(), max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
     let judge = |plan: &tfplan::Plan<'_>| {
-        let resources = CATALOG.with(|catalog| Resources::select(plan, catalog, tfplan::Secrecy::Current)).ok()?;
-        let inventory = resources.inventory(&Versions::default()).ok()?;
-        let trust = Trust { cluster_id: None, max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
-        let evidence = facts.map(|facts| cluster::assess(&inventory, &Index::new(facts), &trust)).unwrap_or_default();
-        let findings = rules::judge(&inventory, &evidence, &Defaults).into_iter().map(|(finding, _)| finding).collect();
+        let findings = CONFIG.with(|config| {
+            let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
+            let context = Context {
+                cluster: terrain.as_ref().map(|terrain| (evidence(terrain.index), terrain)),
+                settings: Settings {
+                    config,
+                    for_this_run: &Waivers::default(),
+                    fail_on: FailOn::Error,
+                    today: Default::default(),
+                },
+                as_first_shown: None,
+                live_count: &|_| None,
+                locate: &|_, _| Vec::new(),
+            };
+            stages::findings(&resources.inventory(&Versions::default()).ok()?, &context, &mut Ledger::default()).ok()
+        })?;
         Some(PlanReport {
             path: String::new(),
             file: None,
@@ -65,6 +69,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
         plans,
         failures: Vec::new(),
         evidence: None,
+        let_through: Vec::new(),
         places: Places { current: "/".into(), repository: "/".into() },
     };
     for format in <Format as clap::ValueEnum>::value_variants() {

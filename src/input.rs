@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+pub const CONFIG_FILE: &str = ".poolguard.toml";
+
 /// How large one kind of file may be.
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {

@@ -1,26 +1,31 @@
-//! Stops Terraform plans that destroy Kubernetes nodes or the data on them.
-//!
-//! The stable interface is the command line and its JSON report. The library
-//! exposes only the program's entry point.
-
+mod census;
 mod cli;
 mod cluster;
 mod config;
+mod explain;
 mod finding;
 mod forge;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(test)]
 mod generated;
+mod grouping;
+mod impact;
 mod input;
+mod mark;
+mod outcome;
 mod pool;
 mod process;
 mod provider;
+mod registry;
 mod report;
 mod rules;
+mod severity;
 mod source;
 mod span;
+mod storage_facts;
 mod text;
 mod tfplan;
+mod triage;
 
 pub use cli::run;

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
-use crate::finding::FailOn;
 use crate::forge::ForgeKind;
 use crate::report::Format;
+use crate::severity::FailOn;
 use crate::{config, provider};
 
 /// Stops Terraform plans that destroy Kubernetes nodes or the data on them
@@ -64,7 +64,7 @@ pub struct CheckArgs {
     /// Settings and waivers [default: the nearest .poolguard.toml, from the root upward]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// The folder of the .tf files and lock file [default: the plan's folder if it has them, else, for a single plan, the current one]
+    /// The folder of the .tf files and lock file [default: the plan's folder if it has them, else the current one if it declares the plan's pools]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
     /// A provider's version, in place of the lock file's; repeatable

@@ -1,173 +1,146 @@
-//! Takes each plan through the stages, from bytes to its part of the report.
+//! One run: loads every plan, judges each, and gathers the report.
 
-use std::cmp::Reverse;
-use std::collections::{HashSet, VecDeque};
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use jiff::civil::Date;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::args::CheckArgs;
 use super::discover::{self, Input};
-use super::policy::LiveCounts;
-use super::workspace::{Root, Workspace, folder_of};
-use super::{console, evidence, saved_plan};
-use crate::cluster::{self, Index, Trust};
-use crate::config::{self, Config, Waivers};
-use crate::finding::Finding;
-use crate::input;
-use crate::pool::{Resources, Unreadable};
+use super::live_counts::LiveCounts;
+use super::load::{self, Loaded};
+use super::stages::{self, Context};
+use super::workspace::Workspace;
+use super::{console, evidence};
+use crate::census::{Evidence, Naming};
+use crate::cluster::{Facts, Index};
+use crate::config::{Config, Waivers};
+use crate::explain;
+use crate::outcome::Terrain;
+use crate::pool::{Inventory, Unreadable};
 use crate::report::{Failure, PlanReport, Report};
-use crate::rules::{self, Level};
-use crate::tfplan::{self, Plan, Refusal};
-
-#[derive(Debug, thiserror::Error)]
-enum Stop {
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error(transparent)]
-    Unreadable(#[from] Unreadable),
-}
+use crate::triage::{Ledger, Settings};
 
 struct Run<'a> {
     args: &'a CheckArgs,
-    workspace: Workspace<'a>,
-    index: Option<Index<'a>>,
     live_counts: LiveCounts,
-    waivers: Waivers,
+    waivers: &'a Waivers,
     now: Timestamp,
-    today: Date,
-    plans: Vec<(PlanReport, Rc<Config>)>,
+    ledger: Ledger,
+    failures: Vec<Failure>,
 }
 
 /// The report, and the files that it was made from. What goes wrong is part of the report.
 pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
     let mut failures = Vec::new();
     let inputs = discover::inputs(&args.plans, &mut failures);
-    let is_single = inputs.len() + failures.len() == 1;
-    let facts = evidence::gather(&args.cluster).unwrap_or_else(|failure| {
-        failures.push(failure);
-        None
-    });
-    let now = Timestamp::now();
-    let mut run = Run {
-        args,
-        workspace: Workspace::new(args),
-        index: facts.as_ref().map(Index::new),
-        live_counts: LiveCounts::new(&args.live_count),
-        waivers: Waivers::for_this_run(&args.waive),
-        now,
-        today: Offset::UTC.to_datetime(now).date(),
-        plans: Vec::new(),
-    };
-    failures.extend(inputs.iter().filter_map(|input| run.check_input(input, is_single).err()));
-    let all_plans_were_read = failures.is_empty() && run.workspace.failures.is_empty();
-    failures.extend(run.live_counts.failures(all_plans_were_read));
-    run.note_stale_waivers(all_plans_were_read);
-    let plan_files = inputs.iter().filter_map(Input::path).map(PathBuf::from);
-    let files = plan_files
-        .chain(args.cluster.cluster.iter().chain(&args.config).cloned())
-        .chain(run.workspace.settings_files())
+    let facts = evidence::gather(&args.cluster).map_err(|failure| failures.push(failure)).ok().flatten();
+    let mut workspace = Workspace::new(args);
+    let loaded = inputs
+        .iter()
+        .filter_map(|input| load::plans(input, args, &mut workspace).map_err(|failure| failures.push(failure)).ok());
+    let loaded: Vec<Loaded> = loaded.flatten().collect();
+    failures.append(&mut workspace.failures);
+
+    let waivers = Waivers::for_this_run(&args.waive);
+    let live_counts = LiveCounts::new(&args.live_count);
+    let mut run =
+        Run { args, live_counts, waivers: &waivers, now: Timestamp::now(), ledger: Ledger::default(), failures };
+    let judged = run.judge_all(&loaded, facts.as_ref());
+    let is_whole_run = run.failures.is_empty();
+    let plans = run.with_stale_settings(judged, is_whole_run);
+    run.failures.extend(run.live_counts.failures(is_whole_run));
+
+    let named_files = args.cluster.cluster.iter().chain(&args.config).cloned();
+    let files = inputs
+        .iter()
+        .filter_map(Input::path)
+        .map(PathBuf::from)
+        .chain(named_files)
+        .chain(workspace.settings_files())
         .collect();
-    failures.extend(run.workspace.into_failures());
-    let plans = run.plans.into_iter().map(|(plan, _)| plan).collect();
-    (Report { plans, failures, evidence: facts.as_ref().map(evidence::describe), places: console::places() }, files)
+    run.failures.extend(workspace.into_failures());
+    let evidence = facts.as_ref().map(evidence::describe);
+    let let_through = explain::let_through(run.ledger);
+    (Report { plans, failures: run.failures, evidence, let_through, places: console::places() }, files)
 }
 
-impl Run<'_> {
-    fn check_input(&mut self, input: &Input, is_single: bool) -> Result<(), Failure> {
-        let name = input.path().map_or("standard input".to_owned(), |path| path.display().to_string());
-        let bytes = match input.path() {
-            Some(path) => input::read_file(path, input::PLAN),
-            None => input::read_stream(std::io::stdin().lock(), input::PLAN),
+impl<'a> Run<'a> {
+    fn settings(&self, config: &'a Config) -> Settings<'a> {
+        let fail_on = self.args.fail_on.or(config.fail_on).unwrap_or_default();
+        Settings { config, for_this_run: self.waivers, fail_on, today: Offset::UTC.to_datetime(self.now).date() }
+    }
+
+    fn readable<T>(&mut self, plan: &Loaded, result: Result<T, Unreadable>) -> Option<T> {
+        let failure = |pool| Failure::new(&plan.name, pool, Some("pass the output of terraform show -json unchanged"));
+        result.map_err(|pool| self.failures.push(failure(pool))).ok()
+    }
+
+    fn judge_all(&mut self, loaded: &'a [Loaded], facts: Option<&Facts>) -> Vec<(PlanReport, &'a Config)> {
+        let inventory =
+            |plan: &'a Loaded| Some((plan, self.readable(plan, plan.resources.inventory(&plan.root.versions))?));
+        let plans: Vec<(&Loaded, Inventory<'_>)> = loaded.iter().filter_map(inventory).collect();
+        let naming = Naming::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
+        let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
+        let index = facts.map(Index::new);
+        let terrain = index.as_ref().map(Terrain::new);
+        let cluster = terrain
+            .as_ref()
+            .map(|terrain| (Evidence { index: terrain.index, naming, max_age, now: self.now }, terrain));
+        plans
+            .iter()
+            .filter_map(|(plan, inventory)| Some((self.judge(plan, inventory, cluster)?, &*plan.config)))
+            .collect()
+    }
+
+    fn judge(
+        &mut self,
+        plan: &'a Loaded,
+        inventory: &Inventory<'_>,
+        cluster: Option<(Evidence<'_>, &Terrain<'_>)>,
+    ) -> Option<PlanReport> {
+        self.live_counts.note_plan(&inventory.pools);
+        self.ledger.note_plan(&plan.config, &inventory.pools, &plan.providers);
+        let as_first_shown =
+            plan.as_first_shown.as_ref().and_then(|resources| resources.inventory(&plan.root.versions).ok());
+        let context = Context {
+            cluster,
+            settings: self.settings(&plan.config),
+            as_first_shown: as_first_shown.as_ref(),
+            live_count: &|pool| self.live_counts.of(pool),
+            locate: &|marks, resource| match &plan.root.sources {
+                Some(sources) => sources.borrow_mut().locate(marks, resource, &plan.resources.secrets),
+                None => Vec::new(),
+            },
         };
-        let mut outcome = bytes
-            .map_err(|error| Refusal::from(error).into())
-            .and_then(|bytes| self.check_bytes(&bytes, input, is_single));
-        if let (Err(Stop::Refused(refusal)), Some(path)) = (&outcome, input.path())
-            && refusal.is_saved_plan()
-            && path.is_file()
-        {
-            let root = self.workspace.root_folder(input, is_single).filter(|root| root.is_dir());
-            let json = saved_plan::to_json(
-                path,
-                root.as_deref().unwrap_or(folder_of(path)),
-                self.args.terraform_bin.as_deref(),
-            )?;
-            outcome = self.check_bytes(&json, input, is_single);
-        }
-        outcome.map_err(|stop| match stop {
-            Stop::Refused(refusal) => Failure::new(&name, &refusal, Some(refusal.remedy())),
-            Stop::Unreadable(pool) => {
-                Failure::new(&name, pool, Some("pass the output of terraform show -json unchanged"))
-            }
+        let findings = stages::findings(inventory, &context, &mut self.ledger);
+        Some(PlanReport {
+            path: plan.path.clone(),
+            file: plan.file.clone(),
+            resource_changes: plan.resource_changes,
+            pools_checked: inventory.pools.len(),
+            is_partial: plan.is_partial,
+            findings: self.readable(plan, findings)?,
         })
     }
 
-    fn check_bytes(&mut self, bytes: &[u8], input: &Input, is_single: bool) -> Result<(), Stop> {
-        tfplan::read(bytes, |plans| {
-            let folder = self.workspace.root_folder(input, is_single && plans.len() == 1);
-            let (root, config) =
-                (self.workspace.root(folder.as_deref()), self.workspace.config(folder.as_deref(), input));
-            // The workspace has recorded why either is missing.
-            let (Some(root), Some(config)) = (root, config) else { return Ok(()) };
-            for (position, plan) in plans.iter().enumerate() {
-                let path = input.path().unwrap_or(Path::new("-")).display();
-                let (findings, pools_checked) = self.check_plan(plan, &root, &config)?;
-                let report = PlanReport {
-                    path: if plans.len() == 1 { path.to_string() } else { format!("{path}#{}", position + 1) },
-                    file: input.path().and_then(|path| std::fs::canonicalize(path).ok()),
-                    resource_changes: plan.resource_changes(),
-                    pools_checked,
-                    is_partial: plan.is_partial(),
-                    findings,
-                };
-                self.plans.push((report, config.clone()));
-            }
-            Ok(())
-        })?
-    }
-
-    /// The plan's findings, and how many pools it has.
-    fn check_plan(&mut self, plan: &Plan<'_>, root: &Root, config: &Config) -> Result<(Vec<Finding>, usize), Stop> {
-        let resources = Resources::select(plan, &config.catalog, tfplan::Secrecy::Current)?;
-        let inventory = resources.inventory(&root.versions)?;
-        let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
-        let trust = Trust { cluster_id: self.args.cluster_id.as_deref(), max_age, now: self.now };
-        let evidence = self.index.as_ref().map(|index| cluster::assess(&inventory, index, &trust)).unwrap_or_default();
-        let policy = self.live_counts.policy(config, &inventory.pools);
-        let fail_on = self.args.fail_on.or(config.fail_on).unwrap_or_default();
-        let mut findings = Vec::new();
-        let mut pending = VecDeque::from(rules::judge(&inventory, &evidence, &policy));
-        while let Some((mut finding, resource)) = pending.pop_front() {
-            for waivers in [&config.waivers, &self.waivers] {
-                waivers.apply(&mut finding, self.today);
-            }
-            let runner_up =
-                finding.runner_up.take().filter(|_| finding.waived.as_ref().is_some_and(|waived| !waived.is_pinned));
-            pending.extend(runner_up.map(|other| (*other, resource)));
-            finding.waiver = config::snippet(&finding);
-            finding.is_blocking = fail_on.blocks(finding.severity);
-            if let Some(sources) = &root.sources {
-                finding.spans = sources.borrow_mut().locate(&finding.marks, resource, &resources.secrets);
-            }
-            findings.push(finding);
-        }
-        findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
-        Ok((findings, inventory.pools.len()))
-    }
-
-    /// Each set of waivers reports with the first plan that it served.
-    fn note_stale_waivers(&mut self, all_plans_were_read: bool) {
+    /// Each file reports with the first plan that it served, and the flags with the first of all.
+    fn with_stale_settings(&mut self, judged: Vec<(PlanReport, &'a Config)>, is_whole_run: bool) -> Vec<PlanReport> {
+        let names: Vec<&str> = self.args.provider_version.iter().map(|(name, _)| name.as_str()).collect();
         let mut reported = HashSet::new();
-        for (position, (plan, config)) in self.plans.iter_mut().enumerate() {
-            let own = reported.insert(Rc::as_ptr(config)).then_some(&config.waivers);
-            if config.levels.get(rules::STALE_WAIVER) != Some(&Level::Off) {
-                let sets = own.into_iter().chain((position == 0).then_some(&self.waivers));
-                plan.findings.extend(sets.flat_map(|waivers| waivers.stale(self.today, all_plans_were_read)));
+        let mut plans = Vec::new();
+        for (mut plan, config) in judged {
+            let settings = self.settings(config);
+            if reported.insert(&config.file) {
+                plan.findings.extend(self.ledger.stale_in_file(settings, is_whole_run).into_iter().map(explain::stale));
             }
+            if plans.is_empty() {
+                plan.findings
+                    .extend(self.ledger.stale_flags(&names, settings, is_whole_run).into_iter().map(explain::stale));
+            }
+            plans.push(plan);
         }
+        plans
     }
 }

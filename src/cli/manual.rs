@@ -6,12 +6,13 @@ use clap::CommandFactory;
 
 use super::args::Cli;
 use crate::config::{self, Config};
+use crate::impact::EFFECTS;
+use crate::registry::Rule;
 use crate::report::Failure;
-use crate::rules::{RULES, Rule};
 use crate::text;
 
 pub fn explain(id: &str) -> Result<String, Failure> {
-    Rule::find(id).map(|rule| rule.page.to_owned()).map_err(|unknown| Failure::new("explain:", unknown, None))
+    id.parse().map(|rule: Rule| rule.page().to_owned()).map_err(|unknown| Failure::new("explain:", unknown, None))
 }
 
 pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
@@ -19,7 +20,7 @@ pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
         .or_else(|| config::find(Path::new(".")))
         .map_or(Ok(Config::default()), |file| Config::load(&file))?;
     let mut page = "Rules (poolguard explain RULE prints each one's page):\n".to_owned();
-    page.extend(RULES.iter().map(|rule| format!("  {:<17} {}\n", rule.id, rule.summary())));
+    page.extend(Rule::ALL.iter().map(|rule| format!("  {:<17} {}\n", rule.id(), rule.summary())));
     page += "\nResource types:\n";
     for kind in config.catalog.covered_types() {
         let profile = config.catalog.profile(&kind);
@@ -29,14 +30,17 @@ pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
             (None, Some(pool)) if pool.single_node => "standalone node",
             (None, _) => "node pool",
         };
-        page += &format!("  {:<38} {role}\n", text::printable(&kind));
+        let known = EFFECTS.iter().filter(|effect| profile.pools.iter().any(effect.is_described_by));
+        let known: Vec<&str> = known.map(|effect| effect.name).collect();
+        let updates = if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) };
+        page += &format!("  {:<38} {role}{updates}\n", text::printable(&kind));
     }
     Ok(page + "\nAny other type that is a Kubernetes node pool by its name is checked for replacement and deletion.\n")
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {
     let offer_rules = |explain: clap::Command| {
-        explain.mut_arg("rule", |rule| rule.value_parser(RULES.iter().map(|rule| rule.id).collect::<Vec<_>>()))
+        explain.mut_arg("rule", |rule| rule.value_parser(Rule::ALL.iter().map(|rule| rule.id()).collect::<Vec<_>>()))
     };
     let mut script = Vec::new();
     clap_complete::generate(

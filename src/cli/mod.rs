@@ -6,10 +6,12 @@ mod comment;
 mod console;
 mod discover;
 mod evidence;
+mod live_counts;
+mod load;
 mod manual;
 mod output;
-mod policy;
 mod saved_plan;
+pub(crate) mod stages;
 mod workspace;
 
 use std::io::IsTerminal;

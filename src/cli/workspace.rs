@@ -14,14 +14,15 @@ use crate::report::Failure;
 use crate::source::{self, Sources};
 
 pub struct Root {
-    pub versions: Versions,
-    pub sources: Option<RefCell<Sources>>,
+    pub versions: Rc<Versions>,
+    pub sources: Option<Rc<RefCell<Sources>>>,
 }
 
 pub struct Workspace<'a> {
     args: &'a CheckArgs,
     is_root: HashMap<PathBuf, bool>,
-    roots: BTreeMap<Option<PathBuf>, Option<Rc<Root>>>,
+    versions: HashMap<Option<PathBuf>, Option<Rc<Versions>>>,
+    sources: BTreeMap<PathBuf, Rc<RefCell<Sources>>>,
     config_files: HashMap<PathBuf, Option<PathBuf>>,
     configs: BTreeMap<Option<PathBuf>, Option<Rc<Config>>>,
     /// Each is recorded once, however many plans it stops.
@@ -48,37 +49,85 @@ impl<'a> Workspace<'a> {
         Workspace {
             args,
             is_root: HashMap::new(),
-            roots: BTreeMap::new(),
+            versions: HashMap::new(),
+            sources: BTreeMap::new(),
             config_files: HashMap::new(),
             configs: BTreeMap::new(),
             failures: Vec::new(),
         }
     }
 
-    /// With several plans the current folder is nobody's root: its lock file may be another unit's.
-    pub fn root_folder(&mut self, input: &Input, is_single: bool) -> Option<PathBuf> {
+    /// The folder that is known to be the plan's root before the plan is read.
+    pub fn own_root(&mut self, input: &Input) -> Option<PathBuf> {
         let own = match (input, &self.args.root) {
-            (Input::File { unit, .. }, Some(root)) if !unit.as_os_str().is_empty() => Some(root.join(unit)),
+            (_, Some(_)) => self.unit_folder(input),
             (Input::File { path, .. }, None) => Some(folder_of(path).to_owned()),
-            _ => None,
+            (Input::Stdin, None) => None,
         };
-        let own = own.filter(|folder| *self.is_root.entry(folder.clone()).or_insert_with(|| source::is_root(folder)));
-        own.or_else(|| self.args.root.clone()).or_else(|| is_single.then(|| PathBuf::from(".")))
+        own.filter(|folder| *self.is_root.entry(folder.clone()).or_insert_with(|| source::is_root(folder)))
     }
 
-    pub fn root(&mut self, folder: Option<&Path>) -> Option<Rc<Root>> {
-        let read = || read_root(folder, self.args).map(Rc::new).map_err(|failure| self.failures.push(failure)).ok();
-        self.roots.entry(folder.map(PathBuf::from)).or_insert_with(read).clone()
+    /// `ROOT/a/b`, for a plan that was found at `DIR/a/b`.
+    fn unit_folder(&self, input: &Input) -> Option<PathBuf> {
+        let Input::File { unit, .. } = input else { return None };
+        Some(self.args.root.as_ref()?.join(unit)).filter(|folder| !unit.as_os_str().is_empty() && folder.is_dir())
     }
 
-    /// A plan with no root looks upward from its own folder, and then from the current one.
-    pub fn config(&mut self, root: Option<&Path>, input: &Input) -> Option<Rc<Config>> {
+    /// It rests on this plan alone, so that no other plan of the run changes its verdict.
+    /// `planned` are the addresses that its configuration must declare.
+    pub fn root_folder(&mut self, input: &Input, planned: &[&str]) -> Option<PathBuf> {
+        if let Some(own) = self.own_root(input) {
+            return Some(own);
+        }
+        let current = Path::new(".");
+        match (self.args.root.clone(), self.unit_folder(input)) {
+            (Some(root), Some(unit)) => Some(if self.declares(&root, planned) { root } else { unit }),
+            (Some(root), None) => Some(root),
+            // Terragrunt keeps a unit's lock file beside no .tf file.
+            (None, _) if !source::has_sources(current) => {
+                (*input == Input::Stdin || current.join("terragrunt.hcl").is_file()).then(|| current.to_owned())
+            }
+            (None, _) => self.declares(current, planned).then(|| current.to_owned()),
+        }
+    }
+
+    fn declares(&mut self, folder: &Path, planned: &[&str]) -> bool {
+        let sources = self.sources(folder);
+        source::has_sources(folder) && planned.iter().all(|address| sources.borrow_mut().declares(address))
+    }
+
+    fn sources(&mut self, folder: &Path) -> Rc<RefCell<Sources>> {
+        self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(RefCell::new(Sources::new(folder)))).clone()
+    }
+
+    /// None if its lock file cannot be read.
+    pub fn root(&mut self, folder: Option<&Path>) -> Option<Root> {
+        let read = || read_versions(folder, self.args).map(Rc::new).map_err(|failure| self.failures.push(failure)).ok();
+        let versions = self.versions.entry(folder.map(PathBuf::from)).or_insert_with(read).clone()?;
+        Some(Root { versions, sources: folder.map(|folder| self.sources(folder)) })
+    }
+
+    fn config_file(&mut self, input: &Input) -> Option<PathBuf> {
+        let (own_root, unit) = (self.own_root(input), self.unit_folder(input));
         let mut find =
             |folder: &Path| self.config_files.entry(folder.to_owned()).or_insert_with(|| config::find(folder)).clone();
-        let file = self.args.config.clone().or_else(|| match root {
-            Some(root) => find(root),
-            None => input.path().and_then(|path| find(folder_of(path))).or_else(|| find(Path::new("."))),
-        });
+        let by_plan = input.path().and_then(|path| find(folder_of(path)));
+        match (&self.args.root, own_root) {
+            (Some(root), _) => find(unit.as_ref().unwrap_or(root)).or(by_plan),
+            (None, Some(_)) => by_plan,
+            (None, None) => {
+                // A file above the current folder too is the current folder's, unless that has a nearer one.
+                let is_shared = |file: &PathBuf| {
+                    std::fs::canonicalize(".").is_ok_and(|current| current.starts_with(folder_of(file)))
+                };
+                by_plan.filter(|file| !is_shared(file)).or_else(|| find(Path::new(".")))
+            }
+        }
+    }
+
+    /// None if it has a mistake.
+    pub fn config(&mut self, input: &Input) -> Option<Rc<Config>> {
+        let file = self.args.config.clone().or_else(|| self.config_file(input));
         let load = || {
             file.as_deref()
                 .map_or(Ok(Config::default()), Config::load)
@@ -91,12 +140,12 @@ impl<'a> Workspace<'a> {
 
     /// The configuration files and profiles that were read, or tried.
     pub fn settings_files(&self) -> impl Iterator<Item = PathBuf> {
-        let loaded = self.configs.values().flatten().flat_map(|config| &config.files);
+        let loaded = self.configs.values().flatten().flat_map(|config| &config.profile_files);
         self.configs.keys().flatten().chain(loaded).cloned()
     }
 
     pub fn into_failures(mut self) -> Vec<Failure> {
-        for sources in self.roots.values().flatten().filter_map(|root| root.sources.as_ref()) {
+        for sources in self.sources.values() {
             self.failures
                 .extend(sources.borrow().refused.iter().map(|(file, cause)| Failure::new(file.display(), cause, None)));
         }
@@ -104,7 +153,7 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn read_root(folder: Option<&Path>, args: &CheckArgs) -> Result<Root, Failure> {
+fn read_versions(folder: Option<&Path>, args: &CheckArgs) -> Result<Versions, Failure> {
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         return Err(Failure::new(format!("--root {}", folder.display()), "is not a folder", None));
     }
@@ -112,10 +161,6 @@ fn read_root(folder: Option<&Path>, args: &CheckArgs) -> Result<Root, Failure> {
     let text =
         lock.as_ref().map_or(Ok(String::new()), |lock| input::read_text(lock, input::SOURCE)).map_err(LockError::from);
     let versions = text.and_then(|text| Versions::new(&args.provider_version, &text));
-    Ok(Root {
-        versions: versions.map_err(|cause| {
-            Failure::new(lock.unwrap_or_default().display(), cause, Some("terraform init writes it anew"))
-        })?,
-        sources: folder.map(|folder| RefCell::new(Sources::new(folder))),
-    })
+    versions
+        .map_err(|cause| Failure::new(lock.unwrap_or_default().display(), cause, Some("terraform init writes it anew")))
 }

@@ -1,14 +1,13 @@
-//! The cluster facts that a check uses. Their serialised form is the body of a snapshot.
+//! The cluster facts that a check uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 pub type Labels = BTreeMap<String, String>;
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Nodes,
     Pods,
@@ -17,7 +16,7 @@ pub enum Kind {
     Replicas,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// None for a raw dump.
     pub taken_at: Option<Timestamp>,
@@ -35,14 +34,14 @@ pub struct Facts {
     pub replicas: Vec<Replica>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     pub name: String,
     pub labels: Labels,
     pub cordoned: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pod {
     pub namespace: String,
     pub node: Option<String>,
@@ -50,7 +49,7 @@ pub struct Pod {
     pub workload: Option<Workload>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Workload {
     pub kind: String,
     pub name: String,
@@ -62,7 +61,7 @@ pub struct Workload {
     pub data_paths: Vec<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Volume {
     pub name: String,
     /// `namespace/name`
@@ -79,14 +78,14 @@ pub struct Volume {
     pub affinity: Vec<Vec<Requirement>>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim {
     /// `namespace/name`
     pub name: String,
     pub volume: String,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Budget {
     pub namespace: String,
     pub name: String,
@@ -94,7 +93,7 @@ pub struct Budget {
     pub disruptions_allowed: Option<i64>,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Replica {
     pub name: String,
     pub namespace: String,
@@ -103,7 +102,7 @@ pub struct Replica {
     pub healthy: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Requirement {
     pub key: String,
     pub operator: String,

@@ -2,76 +2,107 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::facts::{Budget, Facts, Pod, Volume};
-use super::volumes::{self, Placement};
+use super::facts::{Budget, Facts, Labels, Node, Pod, Requirement, Volume};
+use crate::grouping::grouped;
 
 /// A position in [`Facts::nodes`].
 pub type NodeId = usize;
 
+/// A label that a selector needs: its key, and its value unless any will do.
+type Needed<'f> = (&'f str, Option<&'f str>);
+
 pub struct Index<'f> {
-    pub(super) facts: &'f Facts,
-    pub(super) nodes: NodeLookup<'f>,
-    pub(super) pods_by_node: HashMap<&'f str, Vec<&'f Pod>>,
-    pub(super) budgets_by_namespace: HashMap<&'f str, Vec<&'f Budget>>,
-    pub(super) volumes_by_claim: HashMap<&'f str, Vec<&'f Volume>>,
-    pub(super) placement: Placement<'f>,
-    pub(super) pod_namespaces: usize,
+    pub facts: &'f Facts,
+    nodes_by_name: HashMap<&'f str, Vec<NodeId>>,
+    nodes_by_label: HashMap<Needed<'f>, Vec<NodeId>>,
+    pods_by_node: HashMap<&'f str, Vec<&'f Pod>>,
+    /// By namespace, and the rarest label that the selector needs.
+    budgets: HashMap<(&'f str, Option<Needed<'f>>), Vec<&'f Budget>>,
+    volumes_by_claim: HashMap<&'f str, Vec<&'f Volume>>,
+    pub pod_namespaces: usize,
     /// Whether a pod runs on a node that the facts do not list.
-    pub(super) has_unlisted_nodes: bool,
-}
-
-pub(super) struct NodeLookup<'f> {
-    by_name: HashMap<&'f str, Vec<NodeId>>,
-    by_label: HashMap<(&'f str, &'f str), Vec<NodeId>>,
-}
-
-impl<'f> NodeLookup<'f> {
-    pub fn named(&self, name: &str) -> &[NodeId] {
-        self.by_name.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn labelled(&self, key: &str, value: &str) -> Vec<NodeId> {
-        let by_label: &HashMap<(&str, &str), _> = &self.by_label;
-        by_label.get(&(key, value)).cloned().unwrap_or_default()
-    }
+    pub has_unlisted_nodes: bool,
 }
 
 impl<'f> Index<'f> {
     pub fn new(facts: &'f Facts) -> Index<'f> {
         let nodes = || facts.nodes.iter().enumerate();
-        let nodes = NodeLookup {
-            by_name: grouped(nodes().map(|(id, node)| (node.name.as_str(), id))),
-            by_label: grouped(nodes().flat_map(|(id, node)| {
-                node.labels.iter().map(move |(key, value)| ((key.as_str(), value.as_str()), id))
-            })),
-        };
+        let nodes_by_name = grouped(nodes().map(|(id, node)| (node.name.as_str(), id)));
+        let pods_by_node = grouped(facts.pods.iter().filter_map(|pod| Some((pod.node.as_deref()?, pod))));
         Index {
             facts,
-            pods_by_node: grouped(facts.pods.iter().filter_map(|pod| Some((pod.node.as_deref()?, pod)))),
-            budgets_by_namespace: grouped(facts.budgets.iter().map(|budget| (budget.namespace.as_str(), budget))),
+            nodes_by_label: grouped(nodes().flat_map(|(id, node)| offered(&node.labels).map(move |label| (label, id)))),
+            budgets: budgets_by_label(&facts.budgets),
             volumes_by_claim: grouped(
                 facts.volumes.iter().filter_map(|volume| Some((volume.claim.as_deref()?, volume))),
             ),
-            placement: volumes::place(facts, &nodes),
             pod_namespaces: facts.pods.iter().map(|pod| &pod.namespace).collect::<HashSet<_>>().len(),
-            has_unlisted_nodes: facts
-                .pods
-                .iter()
-                .filter_map(|pod| pod.node.as_ref())
-                .any(|node| nodes.named(node).is_empty()),
-            nodes,
+            has_unlisted_nodes: pods_by_node.keys().any(|node| !nodes_by_name.contains_key(node)),
+            nodes_by_name,
+            pods_by_node,
         }
     }
 
-    pub(super) fn pods_on(&self, node: NodeId) -> &[&'f Pod] {
-        self.pods_by_node.get(self.facts.nodes[node].name.as_str()).map_or(&[], Vec::as_slice)
+    pub fn node(&self, node: NodeId) -> &'f Node {
+        &self.facts.nodes[node]
+    }
+
+    pub fn nodes_named(&self, name: &str) -> &[NodeId] {
+        self.nodes_by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// With `value`, or with any.
+    pub fn nodes_labelled<'s>(&'s self, key: &'s str, value: Option<&'s str>) -> &'s [NodeId] {
+        let by_label: &HashMap<Needed<'s>, _> = &self.nodes_by_label;
+        by_label.get(&(key, value)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn nodes_meeting(&self, selector: &[Requirement]) -> Vec<NodeId> {
+        let labelled = |need| -> Option<Vec<&[NodeId]>> {
+            Some(needed(need)?.into_iter().map(|(key, value)| self.nodes_labelled(key, value)).collect())
+        };
+        let fewest =
+            selector.iter().filter_map(labelled).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        let mut nodes = fewest.map_or_else(|| (0..self.facts.nodes.len()).collect(), |lists| lists.concat());
+        nodes.retain(|node| selector.iter().all(|need| need.is_met_by(&self.node(*node).labels)));
+        nodes
+    }
+
+    pub fn pods_on(&self, node: NodeId) -> &[&'f Pod] {
+        self.pods_by_node.get(self.node(node).name.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn volumes_of(&self, claim: &str) -> &[&'f Volume] {
+        self.volumes_by_claim.get(claim).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn budgets_covering(&self, namespace: &'f str, labels: &'f Labels) -> impl Iterator<Item = &'f Budget> {
+        let keys = offered(labels).map(Some).chain([None]);
+        let candidates = keys.filter_map(move |label| self.budgets.get(&(namespace, label))).flatten().copied();
+        candidates.filter(|budget| budget.selector.iter().all(|need| need.is_met_by(labels)))
     }
 }
 
-pub(super) fn grouped<K: Eq + std::hash::Hash, V>(pairs: impl Iterator<Item = (K, V)>) -> HashMap<K, Vec<V>> {
-    let mut groups: HashMap<K, Vec<V>> = HashMap::new();
-    for (key, value) in pairs {
-        groups.entry(key).or_default().push(value);
+fn offered(labels: &Labels) -> impl Iterator<Item = Needed<'_>> {
+    labels.iter().flat_map(|(key, value)| [(key.as_str(), Some(value.as_str())), (key.as_str(), None)])
+}
+
+/// The labels of which an object must have one. None if it may have none.
+fn needed(need: &Requirement) -> Option<Vec<Needed<'_>>> {
+    match need.operator.as_str() {
+        "In" => Some(need.values.iter().map(|value| (need.key.as_str(), Some(value.as_str()))).collect()),
+        "Exists" => Some(vec![(need.key.as_str(), None)]),
+        _ => None,
     }
-    groups
+}
+
+fn budgets_by_label(budgets: &[Budget]) -> HashMap<(&str, Option<Needed<'_>>), Vec<&Budget>> {
+    let all_needs = budgets.iter().flat_map(|budget| &budget.selector).filter_map(needed).flatten();
+    let uses = grouped(all_needs.map(|label| (label, ())));
+    grouped(budgets.iter().flat_map(|budget| {
+        let commonness = |labels: &Vec<Needed<'_>>| labels.iter().map(|label| uses[label].len()).sum::<usize>();
+        let rarest = budget.selector.iter().filter_map(needed).min_by_key(commonness);
+        let keys = rarest.map_or(vec![None], |labels| labels.into_iter().map(Some).collect());
+        keys.into_iter().map(move |label| ((budget.namespace.as_str(), label), budget))
+    }))
 }

@@ -1,22 +1,16 @@
-//! A dump, a snapshot or a live query becomes what lives on each pool.
+//! A dump, a snapshot or a live query becomes facts. This stage knows no plan.
 
 mod dump;
 mod error;
-mod evidence;
-mod facts;
+pub mod facts;
 mod index;
 pub mod kubectl;
 mod objects;
-mod occupancy;
 pub mod snapshot;
-mod stranding;
-mod volumes;
 
 pub use error::DumpError;
-pub use evidence::{Evidence, Trust, assess};
 pub use facts::Facts;
-pub use index::Index;
-pub use occupancy::{Occupancy, VolumeAtRisk};
+pub use index::{Index, NodeId};
 
 use crate::input;
 

@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::facts::{self, Labels, Requirement, is_zone_key};
-use crate::provider::storage::{Keeps, STORAGE};
+use crate::storage_facts::{Keeps, STORAGE};
 
 /// In-tree sources of a volume that is held off the node.
 const NETWORK_SOURCES: &[&str] = &[

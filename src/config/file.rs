@@ -6,8 +6,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
-use crate::finding::FailOn;
-use crate::rules::{Level, Rule};
+use crate::registry::Rule;
+use crate::severity::{FailOn, Level};
 
 /// Settings and waivers for poolguard.
 #[derive(Deserialize)]
@@ -22,10 +22,11 @@ pub struct ConfigFile {
     pub profiles: Vec<Spanned<String>>,
     /// The severity of each rule's errors and warnings.
     #[serde(default)]
-    pub rules: BTreeMap<RuleId, Level>,
+    pub rules: BTreeMap<Rule, Level>,
     /// Facts about pools. Where several entries match, the last counts.
     #[serde(default)]
-    pub pool: Vec<PoolEntry>,
+    #[cfg_attr(test, schemars(with = "Option<Vec<PoolEntry>>", !default))]
+    pub pool: Vec<Spanned<PoolEntry>>,
     /// Findings that are accepted.
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Option<Vec<WaiverEntry>>", !default))]
@@ -47,7 +48,7 @@ pub struct PoolEntry {
 #[serde(deny_unknown_fields)]
 pub struct WaiverEntry {
     /// The one rule that this waiver covers.
-    pub rule: RuleId,
+    pub rule: Rule,
     /// A resource address, in which * is the only wildcard.
     pub address: Text,
     /// Why the change is safe. Every report shows it.
@@ -58,15 +59,6 @@ pub struct WaiverEntry {
     pub expires: Option<Date>,
     /// A finding's fingerprint, so that the waiver covers that change alone.
     pub change: Option<Fingerprint>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RuleId(pub &'static str);
-
-impl<'de> Deserialize<'de> for RuleId {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<RuleId, D::Error> {
-        Rule::find(&String::deserialize(deserializer)?).map(|rule| RuleId(rule.id)).map_err(de::Error::custom)
-    }
 }
 
 /// Text that is not blank.
@@ -124,13 +116,13 @@ mod tests {
 
     use super::*;
 
-    impl JsonSchema for RuleId {
+    impl JsonSchema for Rule {
         fn schema_name() -> Cow<'static, str> {
             "Rule".into()
         }
 
         fn json_schema(_: &mut SchemaGenerator) -> Schema {
-            json_schema!({ "type": "string", "enum": crate::rules::RULES.iter().map(|rule| rule.id).collect::<Vec<_>>() })
+            json_schema!({ "type": "string", "enum": Rule::ALL.iter().map(|rule| rule.id()).collect::<Vec<_>>() })
         }
     }
 

@@ -5,40 +5,46 @@ mod mistake;
 mod pattern;
 mod waivers;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use file::ConfigFile;
 pub use file::parse_fingerprint;
+use file::{ConfigFile, PoolEntry};
 pub use mistake::Mistake;
-use pattern::{Pattern, Shortlist};
-pub use waivers::{Waivers, snippet};
+use pattern::Patterns;
+pub use waivers::{Waiver, Waivers};
 
-use crate::finding::FailOn;
-use crate::input;
-use crate::provider::Catalog;
-use crate::rules::Level;
-
-pub const FILE_NAME: &str = ".poolguard.toml";
+use crate::input::{self, CONFIG_FILE};
+use crate::provider::{Catalog, ProfileError};
+use crate::registry::Rule;
+use crate::severity::{FailOn, Level};
+use crate::span::{Lines, Span};
 
 #[derive(Default)]
 pub struct Config {
+    /// Absolute; empty where there is no file.
+    pub file: PathBuf,
     pub fail_on: Option<FailOn>,
     pub catalog: Catalog,
-    pub levels: HashMap<&'static str, Level>,
+    pub levels: BTreeMap<Rule, Level>,
     pub waivers: Waivers,
-    /// The files that were read, this one and its profiles.
-    pub files: Vec<PathBuf>,
-    /// Each `[[pool]]` with its `stateful`.
-    pools: Vec<(Pattern, bool)>,
-    pool_shortlist: Shortlist,
+    pub profile_files: Vec<PathBuf>,
+    pub pools: Vec<PoolSetting>,
+    pool_addresses: Patterns,
+}
+
+/// One `[[pool]]`.
+pub struct PoolSetting {
+    pub address: String,
+    pub stateful: bool,
+    pub span: Span,
 }
 
 /// The nearest configuration file, from `folder` upward.
 pub fn find(folder: &Path) -> Option<PathBuf> {
     let folder = fs::canonicalize(folder).ok()?;
-    folder.ancestors().map(|folder| folder.join(FILE_NAME)).find(|file| file.is_symlink() || file.exists())
+    folder.ancestors().map(|folder| folder.join(CONFIG_FILE)).find(|file| file.is_symlink() || file.exists())
 }
 
 impl Config {
@@ -47,42 +53,51 @@ impl Config {
         let file: ConfigFile =
             toml::from_str(&text).map_err(|error| Mistake::new(path, &text, error.message(), error.span()))?;
         let mut catalog = Catalog::default();
-        let mut files = vec![path.to_owned()];
+        let mut profile_files = Vec::new();
         for profile in &file.profiles {
             let profile_path = path.with_file_name(profile.get_ref());
             let profile_text = read(&profile_path).map_err(|unread| {
                 Mistake::new(path, &text, &format!("the profile {}", unread.message), Some(profile.span()))
             })?;
-            catalog
-                .add(&profile_text)
-                .map_err(|error| Mistake::new(&profile_path, &profile_text, &error.message, error.span))?;
-            files.push(profile_path);
+            catalog.add(&profile_text).map_err(|error: ProfileError| {
+                Mistake::new(&profile_path, &profile_text, &error.to_string(), error.span())
+            })?;
+            profile_files.push(profile_path);
         }
         let too_many = |_| Mistake::new(path, &text, "has more addresses than poolguard can search", None);
-        let pools: Vec<_> = file.pool.into_iter().map(|pool| (Pattern::new(pool.address.0), pool.stateful)).collect();
+        let lines = Lines::new(path, text.clone());
+        let setting = |entry: toml::Spanned<PoolEntry>| PoolSetting {
+            span: lines.span(entry.span(), "this entry"),
+            stateful: entry.get_ref().stateful,
+            address: entry.into_inner().address.0,
+        };
+        let pools: Vec<PoolSetting> = file.pool.into_iter().map(setting).collect();
         Ok(Config {
+            file: fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()),
             fail_on: file.fail_on,
             catalog,
-            levels: file.rules.into_iter().map(|(rule, level)| (rule.0, level)).collect(),
-            pool_shortlist: Shortlist::new(pools.iter().map(|(pattern, _)| pattern).enumerate()).map_err(too_many)?,
+            levels: file.rules,
+            pool_addresses: Patterns::new(pools.iter().map(|pool| pool.address.as_str())).map_err(too_many)?,
             pools,
-            waivers: Waivers::new(file.waiver, path, &text).map_err(too_many)?,
-            files,
+            waivers: Waivers::new(file.waiver, path, &lines).map_err(too_many)?,
+            profile_files,
         })
     }
 
-    /// The word of the last `[[pool]]` that matches one of the pool's names.
-    pub fn is_stateful(&self, names: [&str; 2]) -> Option<bool> {
-        let last_match = |name: &&str| {
-            self.pool_shortlist.candidates(name).into_iter().rfind(|position| self.pools[*position].0.matches(name))
-        };
-        names.iter().filter_map(last_match).max().map(|position| self.pools[position].1)
+    /// The positions of each `[[pool]]` that matches one of a pool's names.
+    pub fn pools_matching(&self, names: &[String]) -> Vec<usize> {
+        names.iter().flat_map(|name| self.pool_addresses.matching(name)).collect()
+    }
+
+    /// The word of the last `[[pool]]` that matches.
+    pub fn is_stateful(&self, names: &[String]) -> Option<bool> {
+        self.pools_matching(names).into_iter().max().map(|position| self.pools[position].stateful)
     }
 }
 
 fn read(path: &Path) -> Result<String, Mistake> {
     // One that was found in a plan folder may be a FIFO that nobody writes to.
-    if path.ends_with(FILE_NAME) && path.exists() && !path.is_file() {
+    if path.ends_with(CONFIG_FILE) && path.exists() && !path.is_file() {
         return Err(Mistake::new(path, "", "is not a regular file", None));
     }
     input::read_text(path, input::SETTINGS).map_err(|error| Mistake::new(path, "", &error.to_string(), None))

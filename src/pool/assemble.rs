@@ -8,7 +8,7 @@ use super::cluster::{Cluster, ClusterRef};
 use super::declaration::{Declaration, declarations};
 use super::reader::Fault;
 use super::{Pool, hidden_sizes, signs};
-use crate::provider::{Catalog, Sides, TypeProfile, Versions};
+use crate::provider::{Catalog, TypeProfile, Versions};
 use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrecy, Secrets, Value};
 
 /// The resources of a plan that bear on pools, each with its profile.
@@ -20,8 +20,8 @@ pub struct Resources {
 #[derive(Debug, thiserror::Error)]
 #[error("has a pool that poolguard cannot judge: in {address}, {fault}")]
 pub struct Unreadable {
-    address: String,
-    fault: Fault,
+    pub(super) address: String,
+    pub(super) fault: Fault,
 }
 
 pub struct Inventory<'a> {
@@ -50,6 +50,10 @@ impl Resources {
         Ok(Resources { typed: typed.collect(), secrets: selection.secrets })
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Resource> {
+        self.typed.iter().map(|(resource, _)| resource)
+    }
+
     pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Unreadable> {
         let clusters: Vec<Cluster<'_>> = self
             .typed
@@ -75,14 +79,10 @@ impl Resources {
                             .map(|index| (index, &clusters[index])),
                         is_inline: own_cluster.is_some(),
                         template: links.template_of(&declared),
-                        version: versions.of(if resource.provider.is_empty() {
-                            resource.kind.split('_').next().unwrap_or_default()
-                        } else {
-                            &resource.provider
-                        }),
+                        version: versions.of(&resource.provider),
                         releases: &releases,
                     };
-                    pools.push(build::pool(resource, &declared, &around).map_err(unreadable)?);
+                    pools.push(build::pool(resource, &declared, &around));
                 }
             }
         }
@@ -129,24 +129,22 @@ impl<'a> Links<'a> {
         candidates.max_by_key(|(_, address, _)| shared(address)).map(|(index, ..)| *index)
     }
 
-    fn template_of(&self, declared: &Declaration<'a>) -> Sides<'a> {
-        let find = || {
-            let template = declared.profile.template.as_ref()?;
-            self.by_id.get(&(template.kind.as_str(), template.id.first(declared.values.before).exposed_text()?))
-        };
-        find().map_or(Sides::ABSENT, |template| Sides { before: &template.before, after: &template.after })
+    fn template_of(&self, declared: &Declaration<'a>) -> Option<&'a Resource> {
+        let template = declared.profile.template.as_ref()?;
+        self.by_id.get(&(template.kind.as_str(), template.id.first(declared.values.before).exposed_text()?)).copied()
     }
 }
 
 /// Refresh lists every pool inside its cluster, whoever manages it. Each counts once: as its own
 /// resource unless the cluster changes it, and else with all that the cluster does to it.
 fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
-    let key = |pool: &Pool<'_>| Some((pool.cluster?, pool.old_name().exposed_text()?));
+    let key = |pool: &Pool<'_>| Some((pool.cluster?.position, pool.old_name().exposed_text()?));
     let separate: HashSet<_> = pools.iter().filter(|pool| !pool.is_inline).filter_map(key).collect();
     let mut kept: Vec<Pool<'_>> = Vec::new();
     let mut positions = HashMap::new();
     for pool in pools {
-        let is_changed_by_cluster = pool.update.is_some() || pool.action == Action::Delete && !pool.goes_with_cluster;
+        let is_changed_by_cluster =
+            pool.is_updated || pool.action == Action::Delete && pool.resource.action == Action::Update;
         match key(&pool).filter(|_| pool.is_inline) {
             Some(key) if separate.contains(&key) && !is_changed_by_cluster => {}
             Some(key) => match *positions.entry(key).or_insert(kept.len()) {
@@ -160,10 +158,10 @@ fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
 }
 
 /// Joins a pool that a cluster's own settings address with the block that lists it, which comes later.
-fn absorb<'a>(pool: &mut Pool<'a>, mut block: Pool<'a>) {
-    let (Some(own), Some(update)) = (&mut pool.update, &mut block.update) else { return };
-    update.rolls.append(&mut own.rolls);
-    update.evicting_taints.append(&mut own.evicting_taints);
-    block.changes = std::mem::take(&mut pool.changes);
-    *pool = block;
+fn absorb<'a>(pool: &mut Pool<'a>, block: Pool<'a>) {
+    if pool.is_updated && block.is_updated && pool.twin.is_none() {
+        let twin = std::mem::replace(pool, block);
+        pool.changes = twin.changes.clone();
+        pool.twin = Some(Box::new(twin));
+    }
 }

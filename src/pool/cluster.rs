@@ -1,9 +1,8 @@
 //! Clusters, and how a pool names the one that it is in.
 
-use super::replacement::{self, Forcing};
+use super::replacement::{self, Forcing, Ground, Remark};
 use crate::provider::profile::ClusterProfile;
-use crate::provider::{Attribute, Scope, Sides};
-use crate::text;
+use crate::provider::{Fragment, Scope, Sides};
 use crate::tfplan::{Action, Change, Resource, Value};
 
 /// A cluster's id or name, with what tells it from others of that name.
@@ -16,13 +15,12 @@ pub struct ClusterRef {
 }
 
 impl ClusterRef {
-    pub(super) fn read(resource: &Resource, given: &Value, scope: &[Attribute], object: &Value) -> Option<ClusterRef> {
-        let text = |value: &Value| value.exposed_text().filter(|text| !text.is_empty());
+    pub(super) fn read(resource: &Resource, given: &Value, scope: &[Fragment], object: &Value) -> Option<ClusterRef> {
         Some(ClusterRef {
             family: resource.kind.split('_').next()?.to_owned(),
-            given: text(given)?,
+            given: given.exposed_text().filter(|text| !text.is_empty())?,
             is_sensitive: given.is_sensitive(),
-            scope: scope.iter().map(|attribute| text(attribute.first(object))).collect(),
+            scope: scope.iter().map(|fragment| fragment.exposed_text(object)).collect(),
         })
     }
 
@@ -40,8 +38,11 @@ impl ClusterRef {
         }
     }
 
+    /// Whether `id` is the plan's own word for it, or a longer id that holds its name and its whole scope.
     pub fn is_written(&self, id: &str) -> bool {
-        self.given == id
+        let is_in_id = |part: &String| id.split(['/', ':']).any(|segment| segment == part);
+        let is_longer_id = id.rsplit_once('/').is_some_and(|(_, name)| name == self.given);
+        self.given == id || is_longer_id && self.scope.iter().flatten().all(is_in_id)
     }
 
     /// As the plan writes it, unless that is sensitive.
@@ -56,7 +57,7 @@ pub struct Cluster<'a> {
     pub action: Action,
     pub changes: Vec<Change>,
     pub forcing: Vec<Forcing>,
-    pub delete_remarks: Vec<String>,
+    pub delete_remarks: Vec<Remark<'a>>,
 }
 
 impl<'a> Cluster<'a> {
@@ -66,12 +67,8 @@ impl<'a> Cluster<'a> {
         let (action, delete_remarks) = replacement::deletion(resource.action, &profile.delete, &scope);
         let changes = replacement::changes(action, resource, &Default::default(), own);
         let paths = replacement::forced_paths(action, resource, &profile.forced_by, &changes);
-        let forcing = paths.into_iter().map(|path| Forcing::new(path, replacement::Cause::Other, resource)).collect();
+        let forcing = paths.into_iter().map(|path| Forcing::new(path, Ground::Other, resource)).collect();
         Cluster { resource, profile, action, changes, forcing, delete_remarks }
-    }
-
-    pub(super) fn sides(&self) -> Sides<'a> {
-        Sides { before: &self.resource.before, after: &self.resource.after }
     }
 
     pub(super) fn reference(&self, object: &Value) -> Option<ClusterRef> {
@@ -83,16 +80,12 @@ impl<'a> Cluster<'a> {
         self.profile.id.first(&self.resource.before)
     }
 
-    fn name(&self) -> &Value {
+    pub fn name(&self) -> &Value {
         self.profile.name.first(&self.resource.before)
     }
 
     /// Whether `id` is this cluster's id or name in the plan.
     pub fn is_written(&self, id: &str) -> bool {
         [self.id(), self.name()].iter().any(|value| value.exposed_text().as_deref() == Some(id))
-    }
-
-    pub fn title(&self) -> String {
-        self.name().public_text().map_or("this cluster".to_owned(), |name| format!("cluster {}", text::quoted(&name)))
     }
 }

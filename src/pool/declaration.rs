@@ -1,6 +1,9 @@
 //! Where the pools of a resource are: in the resource itself, or in a cluster's blocks.
 
+use std::collections::HashSet;
+
 use super::reader::Fault;
+use crate::grouping::grouped;
 use crate::provider::Sides;
 use crate::provider::profile::PoolProfile;
 use crate::tfplan::{Action, Path, Resource, Step, Value};
@@ -43,12 +46,13 @@ pub(super) fn declarations<'a>(
         return Err(Fault { path: list, expected: "a list of blocks" });
     }
     let name = |block: &Value| profile.attributes.name.first(block).exposed_text();
-    let position = |blocks: &Value, like: &Value| {
-        blocks.parts().position(|block| name(block).is_some() && name(block) == name(like))
-    };
+    let state = resource.before_refresh.as_ref().map_or(&Value::Null, |state| state.at(&list));
+    let [in_old, in_new, in_state] = [old, new, state].map(|blocks| {
+        let by_name = grouped(blocks.parts().enumerate().filter_map(|(index, block)| Some((name(block)?, index))));
+        move |like: &Value| Some(by_name.get(&name(like)?)?[0])
+    });
     let declare = |index: usize, action: Action, before: &'a Value, after: &'a Value| {
-        let state = resource.before_refresh.as_ref().map(|state| state.at(&list));
-        let before_refresh = state.and_then(|state| state.parts().nth(position(state, before)?));
+        let before_refresh = in_state(before).and_then(|index| state.child(&Step::Index(index)));
         Declaration {
             profile,
             action,
@@ -58,12 +62,11 @@ pub(super) fn declarations<'a>(
         }
     };
     let mut found = Vec::new();
-    let mut paired = Vec::new();
+    let mut paired = HashSet::new();
     for (old_index, before) in old.parts().enumerate() {
         // A block that keeps its place under another name, or an unknown one, is still that pool.
-        let in_place =
-            new.child(&Step::Index(old_index)).filter(|after| position(old, after).is_none()).map(|_| old_index);
-        let index = position(new, before).or(in_place);
+        let in_place = new.child(&Step::Index(old_index)).filter(|after| in_old(after).is_none()).map(|_| old_index);
+        let index = in_new(before).or(in_place);
         paired.extend(index);
         found.push(match index.and_then(|index| Some((index, new.child(&Step::Index(index))?))) {
             Some((index, after)) => declare(index, action, before, after),

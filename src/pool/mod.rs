@@ -5,56 +5,77 @@ mod build;
 mod cluster;
 mod declaration;
 mod hidden_sizes;
-mod live;
 mod reader;
 mod replacement;
 mod signs;
 mod size;
 mod taint;
-mod update;
 
 pub use assemble::{Inventory, Resources, Unreadable};
 pub use cluster::{Cluster, ClusterRef};
-pub use live::{Basis, Live};
-pub use reader::Field;
-pub use replacement::{Cause, Forcing};
-pub use signs::Sign;
+pub use reader::{Field, Number};
+pub use replacement::{Forcing, Ground, Remark};
+pub use signs::{Sign, SignKind};
 pub use size::{Size, is_zone};
-pub use update::Update;
+pub use taint::Taint;
 
 use crate::provider::profile::PoolProfile;
-use crate::provider::{ProviderVersion, Sides};
-use crate::text::{self, HIDDEN};
+use crate::provider::{ProviderVersion, Scope, Sides};
 use crate::tfplan::{Action, Change, Path, Resource, Value};
 
-/// One node pool, or one standalone node, and what apply does to it. Paths start at the resource.
+/// One node pool, or one standalone node, as the plan declares it. Paths start at the resource.
 pub struct Pool<'a> {
     pub resource: &'a Resource,
     pub profile: &'a PoolProfile,
     pub version: Option<ProviderVersion>,
     /// The resource's action, corrected for a delete that the provider is told to skip.
     pub action: Action,
+    /// Whether an update in place reaches the provider.
+    pub is_updated: bool,
     pub values: Sides<'a>,
     /// Where a cluster resource declares the pool; empty for a resource of its own.
     pub base: Path,
     pub is_inline: bool,
-    /// The pool's cluster, where it is in the plan, as an index into [`Inventory::clusters`].
-    pub cluster: Option<usize>,
-    pub old_cluster: Option<ClusterRef>,
-    pub new_cluster: Option<ClusterRef>,
-    pub goes_with_cluster: bool,
+    pub cluster: Option<ClusterLink<'a>>,
+    /// The resource that holds part of its settings.
+    pub template: Option<&'a Resource>,
+    /// The same pool, as its cluster's own settings address it.
+    pub twin: Option<Box<Pool<'a>>>,
     pub is_imported: bool,
     pub changes: Vec<Change>,
-    pub old: Size,
-    pub new: Size,
-    /// The nodes that refresh counted.
-    pub refreshed_count: Option<u64>,
+    pub old: Side,
+    pub new: Side,
+    pub refreshed: Option<Refreshed>,
     pub forcing: Vec<Forcing>,
-    /// Set when an in-place update reaches the provider.
-    pub update: Option<Update<'a>>,
     pub signs: Vec<Sign>,
-    /// What else the profile knows of this deletion.
-    pub delete_remarks: Vec<String>,
+    /// What else the profile knows of a deletion.
+    pub delete_remarks: Vec<Remark<'a>>,
+    /// The first attribute of the wrong type. It matters only if apply touches the pool.
+    fault: Option<reader::Fault>,
+}
+
+/// A pool before or after apply.
+pub struct Side {
+    pub size: Size,
+    pub cluster: Option<ClusterRef>,
+    pub taints: Vec<Taint>,
+}
+
+/// The pool's cluster, where it is in the plan.
+#[derive(Clone, Copy)]
+pub struct ClusterLink<'a> {
+    /// In [`Inventory::clusters`].
+    pub position: usize,
+    pub resource: &'a Resource,
+    pub action: Action,
+}
+
+/// A count that refresh keeps in state.
+#[derive(Clone, Copy)]
+pub struct Refreshed {
+    pub count: u64,
+    /// What state had before. A plan shows that it was refreshed only where something drifted.
+    pub drifted_from: Option<u64>,
 }
 
 impl Pool<'_> {
@@ -78,12 +99,21 @@ impl Pool<'_> {
         self.profile.attributes.id.first(self.values.before)
     }
 
-    /// What tells the pool from its namesake in another cluster. One inside a cluster has no id of its own.
-    pub fn identity(&self) -> String {
-        match self.id().is_empty() {
-            true => format!("{} {}", self.resource.before.at(&Path::key("id")), self.name()),
-            false => self.id().to_string(),
+    /// What the profile's conditions look at.
+    pub fn scope(&self) -> Scope<'_> {
+        Scope {
+            own: self.values,
+            cluster: Sides::of(self.cluster.map(|cluster| cluster.resource)),
+            template: Sides::of(self.template),
+            version: self.version.as_ref().map(|version| &version.number),
         }
+    }
+
+    /// Fails if a verdict could rest on an attribute of the wrong type.
+    pub fn readable(&self) -> Result<(), Unreadable> {
+        let fault = self.fault.clone().filter(|_| !self.profile.is_guess);
+        fault.map_or(Ok(()), |fault| Err(Unreadable { address: self.resource.address.clone(), fault }))?;
+        self.twin.as_deref().map_or(Ok(()), Pool::readable)
     }
 
     /// Where the plan changes the pool's zones, if it does so on the pool itself.
@@ -97,13 +127,11 @@ impl Pool<'_> {
             .find(|path| self.is_changed(path))
     }
 
-    /// The pool as a sentence names it.
-    pub fn title(&self) -> String {
-        let noun = if self.profile.single_node { "node" } else { "pool" };
-        match self.name().public_text() {
-            Some(name) => format!("{noun} {}", text::quoted(&text::shortened(&name, 80))),
-            None => format!("this {noun}"),
-        }
+    /// What a setting may call the pool.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = vec![self.handle(), self.resource.address.clone()];
+        names.dedup();
+        names
     }
 
     /// What `--live-count` calls the pool.
@@ -116,27 +144,7 @@ impl Pool<'_> {
 
     /// Any figure would give a sensitive count or limit away, since the others follow from it.
     pub fn hides_numbers(&self) -> bool {
-        self.old.is_sensitive || self.new.is_sensitive
-    }
-
-    pub fn number(&self, number: u64) -> String {
-        if self.hides_numbers() { HIDDEN.to_owned() } else { number.to_string() }
-    }
-
-    pub fn nodes(&self, count: u64) -> String {
-        text::counted(self.number(count), "node")
-    }
-
-    /// Whether every node is destroyed or reimaged.
-    pub fn loses_all_nodes(&self) -> bool {
-        self.action.destroys()
-            || self.goes_with_cluster
-            || self.update.as_ref().is_some_and(|update| !update.rolls.is_empty())
-    }
-
-    /// Whether an update sends a count of 0.
-    pub fn is_scaled_to_zero(&self) -> bool {
-        self.update.as_ref().is_some_and(|update| update.sends_count) && self.new.sent_total() == Some(0)
+        self.old.size.is_sensitive || self.new.size.is_sensitive
     }
 
     pub fn is_changed(&self, path: &Path) -> bool {

@@ -87,7 +87,9 @@ impl<'a> Reader<'a, '_> {
             (Value::Null, _) => None,
             (Value::Unknown, _) => Some(Truth::Maybe),
             (_, Some(word @ ("true" | "false"))) => Some((word == "true").into()),
-            (Value::List(blocks), _) if blocks.iter().all(|block| block.exposed_text().is_none()) => {
+            (Value::List(blocks), _)
+                if blocks.iter().all(|block| matches!(block.exposed(), Value::Map(_) | Value::Unknown)) =>
+            {
                 Some((!found.is_empty()).into())
             }
             _ => {

@@ -1,11 +1,12 @@
 //! What changes in a resource, what forces its replacement, and whether a delete destroys it.
 
 use crate::provider::profile::{DeleteFacts, ReplaceFacts};
-use crate::provider::{Names, Scope, Sides, Truth};
+use crate::provider::{Names, Scope, Setting, Sides, Truth};
 use crate::tfplan::{Action, Change, Path, Reason, Resource, Value, diff};
 
+/// Why an attribute differs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum Ground {
     /// The old value is empty only because it was not read.
     Unread,
     Tag,
@@ -15,37 +16,43 @@ pub enum Cause {
 #[derive(Clone, Debug)]
 pub struct Forcing {
     pub path: Path,
-    pub cause: Cause,
+    pub ground: Ground,
     /// Whether refresh found the value changed outside Terraform.
     pub has_drifted: bool,
 }
 
 impl Forcing {
-    pub(super) fn new(path: Path, cause: Cause, resource: &Resource) -> Forcing {
+    pub(super) fn new(path: Path, ground: Ground, resource: &Resource) -> Forcing {
         let refreshed = resource.before.at(&path);
         let differs = |state: &Value| {
             diff(&path, state.at(&path), refreshed)
                 .iter()
                 .any(|change| !(change.before.is_empty() && change.after.is_empty()))
         };
-        Forcing { has_drifted: resource.before_refresh.as_ref().is_some_and(differs), path, cause }
+        Forcing { has_drifted: resource.before_refresh.as_ref().is_some_and(differs), path, ground }
     }
 
     pub(super) fn classify(path: Path, facts: &ReplaceFacts, resource: &Resource, is_imported: bool) -> Forcing {
         let was_not_read = facts.always_set.cover(&path) || is_imported && facts.never_read.cover(&path);
-        let cause = if was_not_read && resource.before.at(&path.attribute()).is_empty() {
-            Cause::Unread
+        let ground = if was_not_read && resource.before.at(&path.attribute()).is_empty() {
+            Ground::Unread
         } else if facts.tags.0.iter().any(|tags| path.starts_with(&tags.path())) {
-            Cause::Tag
+            Ground::Tag
         } else {
-            Cause::Other
+            Ground::Other
         };
-        Forcing::new(path, cause, resource)
+        Forcing::new(path, ground, resource)
     }
 }
 
+/// What the profile says of a deletion, given this setting.
+pub struct Remark<'a> {
+    pub setting: Option<Setting>,
+    pub says: &'a str,
+}
+
 /// The action once a skipped delete is allowed for, and the profile's remarks on the delete.
-pub(super) fn deletion(action: Action, facts: &DeleteFacts, scope: &Scope<'_>) -> (Action, Vec<String>) {
+pub(super) fn deletion<'a>(action: Action, facts: &'a DeleteFacts, scope: &Scope<'_>) -> (Action, Vec<Remark<'a>>) {
     // A delete runs on the old values.
     let scope = scope.as_it_is();
     let is_skipped = facts.skipped_by.iter().any(|condition| condition.holds(&scope) == Truth::Yes);
@@ -54,7 +61,10 @@ pub(super) fn deletion(action: Action, facts: &DeleteFacts, scope: &Scope<'_>) -
         Action::Replace { .. } if is_skipped => (Action::CreateAndForget, Vec::new()),
         _ => {
             let remarks = facts.remarks.iter().filter(|remark| remark.when.holds(&scope) == Truth::Yes);
-            (action, remarks.map(|remark| format!("With {}, {}.", remark.when.describe(&scope), remark.says)).collect())
+            (
+                action,
+                remarks.map(|remark| Remark { setting: remark.when.setting(&scope), says: &remark.says }).collect(),
+            )
         }
     }
 }

@@ -1,76 +1,85 @@
 //! Signs in the plan that a pool's nodes hold data.
 
-use std::collections::HashSet;
-
-use super::Pool;
 use super::reader::Reader;
-use crate::provider::storage::STORAGE;
-use crate::provider::{Scope, Truth};
-use crate::text::{self, HIDDEN};
+use super::{Pool, Taint};
+use crate::provider::{Owner, Setting, Truth};
+use crate::storage_facts::STORAGE;
+use crate::text;
 use crate::tfplan::{Path, Resource, Step, Value};
 
 pub(super) const HELM_RELEASE: &str = "helm_release";
 
 #[derive(Clone, Debug)]
 pub struct Sign {
-    /// A noun phrase: `the label role="postgres"`.
-    pub what: String,
+    pub kind: SignKind,
     pub path: Option<Path>,
-    pub is_longhorn: bool,
+    /// The storage system that it names, as `rules/storage.toml` spells it.
+    pub system: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum SignKind {
+    Label {
+        key: String,
+        value: Value,
+    },
+    /// One in a map that is sensitive as a whole.
+    HiddenLabel,
+    Taint(Taint),
+    Name(Value),
+    LocalDisks(Setting),
+    /// The address of a storage system's Helm release.
+    Release(String),
 }
 
 /// The signs on the pool as it is before the change.
-pub(super) fn of_pool(pool: &Pool<'_>, scope: &Scope<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
+pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
     let names = &pool.profile.attributes;
     let mut signs = Vec::new();
     for (path, labels) in names.labels.0.iter().map(|attribute| old.find(attribute)) {
         let Value::Map(map) = labels.exposed() else { continue };
         for (key, value) in map {
-            let shown = if labels.is_sensitive() { HIDDEN.to_owned() } else { format!("{key} = {value}") };
-            let path = path.child(Step::Key(key.clone()));
-            let path = (!labels.is_sensitive()).then_some(path);
-            signs.extend(pair(key, &value.exposed_text().unwrap_or_default(), format!("the label {shown}"), path));
+            signs.extend(pair(key, &value.exposed_text().unwrap_or_default(), || match labels.is_sensitive() {
+                true => (SignKind::HiddenLabel, None),
+                false => (
+                    SignKind::Label { key: key.clone(), value: value.clone() },
+                    Some(path.child(Step::Key(key.clone()))),
+                ),
+            }));
         }
     }
-    for taint in old.taints(&names.taints) {
+    for taint in &pool.old.taints {
         let [key, value] = [&taint.key, &taint.value].map(|part| part.as_deref().unwrap_or_default());
-        signs.extend(pair(key, value, format!("the taint {taint}"), Some(taint.path.clone())));
+        signs.extend(pair(key, value, || (SignKind::Taint(taint.clone()), Some(taint.path.clone()))));
     }
     if let Some((path, name)) = names.name.pick(old.object).map(|attribute| old.find(attribute)) {
-        signs.extend(pair(&name.exposed_text().unwrap_or_default(), "", format!("the name {name}"), Some(path)));
+        signs.extend(pair(&name.exposed_text().unwrap_or_default(), "", || (SignKind::Name(name.clone()), Some(path))));
     }
-    let scope = scope.as_it_is();
-    signs.extend(pool.profile.local_disks.iter().filter(|condition| condition.holds(&scope) == Truth::Yes).map(
-        |condition| Sign {
-            what: format!("local disks ({})", condition.describe(&scope)),
-            path: condition.own_path().map(|path| pool.base.join(&path)),
-            is_longhorn: false,
-        },
-    ));
-    // A service may list a taint twice.
-    let mut seen = HashSet::new();
-    signs.retain(|sign| seen.insert(sign.what.clone()));
+    let scope = pool.scope().as_it_is();
+    let local_disks = pool.profile.local_disks.iter().filter(|condition| condition.holds(&scope) == Truth::Yes);
+    signs.extend(local_disks.filter_map(|condition| condition.setting(&scope)).map(|setting| Sign {
+        path: (setting.owner == Owner::Own).then(|| pool.base.join(&setting.path)),
+        kind: SignKind::LocalDisks(setting),
+        system: None,
+    }));
     signs
 }
 
 /// A storage system that is already installed uses every node by default, label or not.
 pub(super) fn of_release(release: &Resource) -> Option<Sign> {
     let texts = ["chart", "name"].map(|key| release.before.at(&Path::key(key)).exposed_text().unwrap_or_default());
-    let word =
+    let system =
         texts.iter().flat_map(|text| affirmed_words(text)).find(|word| STORAGE.plan.storage_systems.contains(word))?;
-    Some(Sign {
-        what: format!("the storage system that {} installs, which may use every node", release.address),
-        path: None,
-        is_longhorn: word == "longhorn",
-    })
+    Some(Sign { kind: SignKind::Release(release.address.clone()), path: None, system: Some(system) })
 }
 
-fn pair(key: &str, value: &str, what: String, path: Option<Path>) -> Option<Sign> {
+fn pair(key: &str, value: &str, found: impl FnOnce() -> (SignKind, Option<Path>)) -> Option<Sign> {
     let facts = &STORAGE.plan;
     let words: Vec<String> = [key, value].into_iter().flat_map(affirmed_words).collect();
-    let names_data = words.iter().any(|word| facts.storage_systems.contains(word) || facts.data_words.contains(word));
-    let is_denied = facts.denials.contains(&value.to_lowercase());
-    (names_data && !is_denied).then(|| Sign { what, path, is_longhorn: words.iter().any(|word| word == "longhorn") })
+    let system = words.iter().find(|word| facts.storage_systems.contains(word)).cloned();
+    let names_data = system.is_some() || words.iter().any(|word| facts.data_words.contains(word));
+    let (kind, path) = (names_data && !facts.denials.contains(&value.to_lowercase())).then(found)?;
+    Some(Sign { kind, path, system })
 }
 
 /// The words of `text` that no negation precedes, without a number at their end: `kafka01` is `kafka`.
@@ -85,7 +94,7 @@ fn affirmed_words(text: &str) -> Vec<String> {
 mod tests {
     fn is_sign(label: &str) -> bool {
         let (key, value) = label.split_once('=').unwrap_or((label, ""));
-        super::pair(key, value, String::new(), None).is_some()
+        super::pair(key, value, || (super::SignKind::HiddenLabel, None)).is_some()
     }
 
     #[test]

@@ -43,6 +43,16 @@ impl Taint {
         self.effect.as_ref().map(|effect| effect.replace('_', "").to_lowercase())
     }
 
+    /// Whether it keeps new pods away, unless they tolerate it.
+    pub fn repels(&self) -> bool {
+        self.plain_effect().is_none_or(|effect| effect != "prefernoschedule")
+    }
+
+    /// A toleration may name the value, so another value is another taint.
+    pub fn is_tolerated_like(&self, other: &Taint) -> bool {
+        self.key.is_some() && self.value.is_some() && (&self.key, &self.value) == (&other.key, &other.value)
+    }
+
     pub fn evicts(&self) -> Truth {
         self.plain_effect().map_or(Truth::Maybe, |effect| (effect == "noexecute").into())
     }

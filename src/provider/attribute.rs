@@ -141,3 +141,29 @@ impl Names {
         self.0.is_empty()
     }
 }
+
+/// An attribute's text, or one part of it, as an account is one part of an ARN.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected an attribute, or a table of attribute, split and part")]
+pub enum Fragment {
+    Whole(Attribute),
+    /// Parts are counted from 0.
+    Part {
+        attribute: Attribute,
+        split: String,
+        part: usize,
+    },
+}
+
+impl Fragment {
+    /// None if it is empty or unknown.
+    pub fn exposed_text(&self, object: &Value) -> Option<String> {
+        let text = match self {
+            Fragment::Whole(attribute) => attribute.first(object).exposed_text()?,
+            Fragment::Part { attribute, split, part } => {
+                attribute.first(object).exposed_text()?.split(split).nth(*part)?.to_owned()
+            }
+        };
+        Some(text).filter(|text| !text.is_empty())
+    }
+}

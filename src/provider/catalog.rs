@@ -25,15 +25,31 @@ pub struct TypeProfile {
     pub pools: Vec<PoolProfile>,
 }
 
-#[derive(Debug)]
-pub struct ProfileError {
-    pub message: String,
-    pub span: Option<Range<usize>>,
+#[derive(Debug, thiserror::Error)]
+pub enum ProfileError {
+    #[error("{}", .0.message())]
+    Toml(#[from] toml::de::Error),
+    #[error("this poolguard reads profile format {FORMAT}")]
+    Format(Range<usize>),
+    #[error("{cause}")]
+    Like { cause: LikeError, span: Option<Range<usize>> },
 }
 
-impl From<toml::de::Error> for ProfileError {
-    fn from(error: toml::de::Error) -> ProfileError {
-        ProfileError { message: error.message().to_owned(), span: error.span() }
+#[derive(Debug, thiserror::Error)]
+pub enum LikeError {
+    #[error("there is no {section} profile `{name}` to start from; `poolguard rules` lists them")]
+    Missing { section: &'static str, name: String },
+    #[error("{}", .0.message())]
+    Merged(#[from] toml::de::Error),
+}
+
+impl ProfileError {
+    pub fn span(&self) -> Option<Range<usize>> {
+        match self {
+            ProfileError::Toml(error) => error.span(),
+            ProfileError::Format(span) => Some(span.clone()),
+            ProfileError::Like { span, .. } => span.clone(),
+        }
     }
 }
 
@@ -52,10 +68,7 @@ impl Catalog {
     pub fn add(&mut self, text: &str) -> Result<(), ProfileError> {
         let file: ProfileFile = toml::from_str(text)?;
         if *file.format.get_ref() != FORMAT {
-            return Err(ProfileError {
-                message: format!("this poolguard reads profile format {FORMAT}"),
-                span: Some(file.format.span()),
-            });
+            return Err(ProfileError::Format(file.format.span()));
         }
         self.custom.extend(tables(text)?);
         self.resolved.take();
@@ -67,7 +80,7 @@ impl Catalog {
                 "pool" => self.resolve::<PoolProfile>(section, name).map(drop),
                 _ => self.resolve::<ClusterProfile>(section, name).map(drop),
             };
-            resolved.map_err(|message| ProfileError { message, span: like.as_ref().map(toml::Spanned::span) })?;
+            resolved.map_err(|cause| ProfileError::Like { cause, span: like.as_ref().map(toml::Spanned::span) })?;
         }
         Ok(())
     }
@@ -118,19 +131,19 @@ impl Catalog {
         self.built_in.borrow_mut().entry(prefix).or_insert_with(parse).clone()
     }
 
-    fn resolve<T: DeserializeOwned>(&self, section: &'static str, name: &str) -> Result<T, String> {
+    fn resolve<T: DeserializeOwned>(&self, section: &'static str, name: &str) -> Result<T, LikeError> {
         let table = self.inherited(section, name, &mut Vec::new())?;
-        table.try_into().map_err(|error: toml::de::Error| error.message().to_owned())
+        Ok(table.try_into()?)
     }
 
     /// A custom table that is `like` its own name starts from the built-in one.
-    fn inherited(&self, section: &'static str, name: &str, used_custom: &mut Vec<String>) -> Result<Table, String> {
+    fn inherited(&self, section: &'static str, name: &str, used_custom: &mut Vec<String>) -> Result<Table, LikeError> {
         let key = (section, name.to_owned());
         let custom = self.custom.get(&key).filter(|_| !used_custom.contains(&key.1)).cloned();
         used_custom.push(name.to_owned());
-        let mut own = custom.or_else(|| self.built_in_for(name).get(&key).cloned()).ok_or_else(|| {
-            format!("there is no {section} profile `{name}` to start from; `poolguard rules` lists them")
-        })?;
+        let mut own = custom
+            .or_else(|| self.built_in_for(name).get(&key).cloned())
+            .ok_or_else(|| LikeError::Missing { section, name: name.to_owned() })?;
         let Some(toml::Value::String(like)) = own.remove("like") else { return Ok(own) };
         let mut table = self.inherited(section, &like, used_custom)?;
         table.remove("recorded");

@@ -4,7 +4,7 @@ use semver::{Version, VersionReq};
 use serde::Deserialize;
 
 use super::attribute::Attribute;
-use crate::tfplan::{Path, Value, diff};
+use crate::tfplan::{Path, Resource, Value, diff};
 
 /// Ordered, so that "all" is the least and "any" the greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +40,12 @@ pub struct Sides<'a> {
     pub after: &'a Value,
 }
 
-impl Sides<'_> {
+impl<'a> Sides<'a> {
     pub const ABSENT: Sides<'static> = Sides { before: &Value::Null, after: &Value::Null };
+
+    pub fn of(resource: Option<&'a Resource>) -> Sides<'a> {
+        resource.map_or(Sides::ABSENT, |resource| Sides { before: &resource.before, after: &resource.after })
+    }
 }
 
 /// What a condition can look at.
@@ -147,22 +151,19 @@ impl Condition {
         if self.0.old { sides.before } else { sides.after }
     }
 
-    /// The tested attribute and its value, for a finding to cite: `force_update_version = true`.
-    pub fn describe(&self, scope: &Scope<'_>) -> String {
-        let Some(attribute) = &self.0.attribute else { return "the provider's version".to_owned() };
-        let owner = match self.0.of {
-            Owner::Own => "",
-            Owner::Cluster => "the cluster's ",
-            Owner::Template => "the template's ",
-        };
-        let path = attribute.path();
-        format!("{owner}{path} = {}", self.object(scope).at(&path))
+    /// None for a test of the version.
+    pub fn setting(&self, scope: &Scope<'_>) -> Option<Setting> {
+        let path = self.0.attribute.as_ref()?.path();
+        Some(Setting { owner: self.0.of, value: self.object(scope).at(&path).clone(), path })
     }
+}
 
-    /// The tested attribute, where it is the resource's own.
-    pub fn own_path(&self) -> Option<Path> {
-        self.0.attribute.as_ref().filter(|_| self.0.of == Owner::Own).map(Attribute::path)
-    }
+/// The attribute that a condition tested, with its value, for a finding to cite.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub owner: Owner,
+    pub path: Path,
+    pub value: Value,
 }
 
 impl<'a> Scope<'a> {

@@ -3,13 +3,10 @@
 mod attribute;
 mod catalog;
 mod condition;
-#[cfg(test)]
-mod coverage;
 pub mod profile;
-pub mod storage;
 mod versions;
 
-pub use attribute::{Attribute, Names};
-pub use catalog::{Catalog, TypeProfile};
-pub use condition::{Scope, Sides, Truth};
-pub use versions::{LockError, ProviderVersion, Versions, parse_version, short_name};
+pub use attribute::{Attribute, Fragment, Names};
+pub use catalog::{Catalog, ProfileError, TypeProfile};
+pub use condition::{Owner, Scope, Setting, Sides, Truth};
+pub use versions::{LockError, ProviderVersion, VersionOrigin, Versions, parse_version, same_provider, short_name};

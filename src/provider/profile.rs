@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::attribute::{Attribute, Names};
+use super::attribute::{Attribute, Fragment, Names};
 use super::condition::Condition;
 
 #[derive(Debug, Deserialize)]
@@ -55,7 +55,7 @@ pub struct Attributes {
     pub name: Names,
     pub cluster: Names,
     /// What tells apart clusters of one name, in the order of the cluster's own `scope`.
-    pub cluster_scope: Vec<Attribute>,
+    pub cluster_scope: Vec<Fragment>,
     pub count: Names,
     pub start_count: Names,
     pub live_count: Names,
@@ -203,7 +203,7 @@ pub struct ClusterProfile {
     pub sources: Vec<String>,
     pub id: Names,
     pub name: Names,
-    pub scope: Vec<Attribute>,
+    pub scope: Vec<Fragment>,
     /// Zones that the cluster imposes on all its pools.
     pub zones: Names,
     pub forced_by: Names,

@@ -7,8 +7,13 @@ use crate::input::InputError;
 #[derive(Clone, Debug)]
 pub struct ProviderVersion {
     pub number: Version,
-    /// Where the number came from, as the subject of a sentence.
-    pub origin: &'static str,
+    pub origin: VersionOrigin,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum VersionOrigin {
+    Flag,
+    LockFile,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,11 +64,11 @@ impl Versions {
             let fitting = entries.iter().filter(|(source, _)| same_provider(source, provider));
             fitting.map(|(_, number)| number).min().map(|number| ProviderVersion { number: number.clone(), origin })
         };
-        oldest(&self.named, "--provider-version").or_else(|| oldest(&self.locked, "the lock file"))
+        oldest(&self.named, VersionOrigin::Flag).or_else(|| oldest(&self.locked, VersionOrigin::LockFile))
     }
 }
 
 /// Compares name and namespace as far as both give them. Terraform and OpenTofu use different hosts.
-fn same_provider(a: &str, b: &str) -> bool {
+pub fn same_provider(a: &str, b: &str) -> bool {
     a.rsplit('/').zip(b.rsplit('/')).take(2).all(|(a, b)| a.eq_ignore_ascii_case(b))
 }

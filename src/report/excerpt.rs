@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode, ThemeStyles};
 
 use super::Places;
-use crate::finding::{ChangedAttribute, Finding, Span};
+use crate::finding::{ChangedAttribute, Finding};
 use crate::span::Excerpt;
+use crate::span::Span;
 use crate::text::{self, printable, shortened};
 
 /// Stands for each line that is left out. Printable text cannot hold it.
@@ -58,9 +59,9 @@ pub fn of_source(spans: &[Span], places: &Places, has_color: bool) -> Option<Str
 
 /// The resource's diff in Terraform's style: the marked attributes, then the other changes.
 pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
-    let whole = finding.marks.iter().find(|mark| mark.path.0.is_empty());
+    let whole = finding.words.marks.iter().find(|mark| mark.path.0.is_empty());
     let mut lines = vec![(finding.headline.clone(), whole.map(|mark| mark.label.as_str()))];
-    let marks = finding.marks.iter().filter(|mark| !mark.path.0.is_empty());
+    let marks = finding.words.marks.iter().filter(|mark| !mark.path.0.is_empty());
     let marked = marks.map(|mark| {
         (if mark.is_change { "~" } else { " " }, mark.path.to_string(), mark.shown.clone(), Some(mark.label.as_str()))
     });
@@ -76,7 +77,7 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
 }
 
 pub fn unmarked(finding: &Finding) -> impl Iterator<Item = &ChangedAttribute> {
-    let marked: HashSet<String> = finding.marks.iter().map(|mark| mark.path.to_string()).collect();
+    let marked: HashSet<String> = finding.words.marks.iter().map(|mark| mark.path.to_string()).collect();
     let is_marked = move |path: &str| {
         marked.contains(path) || path.match_indices(['.', '[']).any(|(end, _)| marked.contains(&path[..end]))
     };

@@ -1,7 +1,7 @@
 //! Annotations for GitHub Actions.
 
 use super::{Report, places};
-use crate::finding::Severity;
+use crate::severity::Severity;
 use crate::text;
 
 /// The runner keeps ten annotations of each level in a step, and 4,096 characters of each.
@@ -16,6 +16,11 @@ pub fn render(report: &Report) -> String {
             &[("title", "poolguard could not check".to_owned())],
             &text::printable_lines(&failure.message),
         );
+    }
+    let levels: Vec<String> =
+        report.places.levels_for_forge(&report.let_through).into_iter().map(|(_, sentence)| sentence).collect();
+    if !levels.is_empty() {
+        out += &command("notice", &[("title", "poolguard levels".to_owned())], &levels.join("\n"));
     }
     let findings = report.worst_first();
     for (severity, level) in [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "notice")] {

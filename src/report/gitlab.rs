@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::finding::Severity;
+use crate::severity::Severity;
 use crate::text;
 
 pub fn render(report: &Report) -> String {
@@ -42,13 +42,16 @@ pub fn render(report: &Report) -> String {
         let anchor = report.places.anchor(plan, finding);
         let label = if report.plans.len() > 1 { format!(" (in {})", plan.path) } else { String::new() };
         issues.push(issue(
-            finding.rule,
+            finding.rule.id(),
             severity,
             &(finding.one_line() + &label),
             &finding.fingerprint,
             &anchor.file,
             anchor.line,
         ));
+    }
+    for (file, sentence) in report.places.levels_for_forge(&report.let_through) {
+        issues.push(issue("let-through", "info", &sentence, "let-through", &file, 1));
     }
     text::json(&issues)
 }

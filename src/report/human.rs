@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use owo_colors::{OwoColorize, Style};
 
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
-use crate::config;
-use crate::finding::{Finding, Severity, VolumeRow};
+use crate::finding::{Finding, VolumeRow};
+use crate::input::CONFIG_FILE;
+use crate::severity::Severity;
 use crate::text::{self, counted, listed, printable};
 
 /// Findings shown in full, and rows of any list. JSON has the rest.
@@ -74,14 +75,17 @@ fn groups(findings: Vec<Entry<'_>>) -> Vec<Vec<Entry<'_>>> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
     for (number, entry @ (_, finding)) in findings.into_iter().enumerate() {
-        let is_particular = !finding.volumes.is_empty() || !finding.workloads.is_empty() || finding.marks.is_empty();
-        let paths: Vec<_> = finding.marks.iter().map(|mark| &mark.path).collect();
+        let is_particular = !finding.stakes.volumes.is_empty()
+            || !finding.stakes.workloads.is_empty()
+            || finding.words.marks.is_empty();
+        let paths: Vec<_> = finding.words.marks.iter().map(|mark| &mark.path).collect();
         let key = (
             finding.rule,
             finding.severity,
             paths,
-            &finding.evidence,
-            finding.waived.as_ref().map(|waived| &waived.reason),
+            &finding.words.evidence,
+            finding.waived.as_ref().map(|waived| (&waived.reason, &waived.renewal)),
+            &finding.covers,
             is_particular.then_some(number),
         );
         let position = *positions.entry(key).or_insert(groups.len());
@@ -157,7 +161,7 @@ impl Page<'_> {
 
     fn group(&mut self, group: &[Entry<'_>]) {
         let finding = group[0].1;
-        self.heading(finding, &finding.summary);
+        self.heading(finding, &finding.words.summary);
         let is_note = finding.severity == Severity::Note;
         let source = excerpt::of_source(&finding.spans, self.places, self.look.has_color).filter(|_| !is_note);
         if !is_note {
@@ -181,10 +185,12 @@ impl Page<'_> {
                     "reason",
                     &format!("{} (waived by {}; {} without it)", waived.reason, waived.by, waived.severity.name()),
                 );
-                self.field("lost", &listed(&finding.data_lost));
+                self.field("renew", waived.renewal.as_deref().unwrap_or_default());
+                self.field("lost", &listed(&finding.stakes.data_lost));
             }
             None => self.explanation(finding),
         }
+        self.field("covers", &finding.passes_too().unwrap_or_default());
         self.others(group);
         self.waivers(group);
         if !is_note {
@@ -194,16 +200,16 @@ impl Page<'_> {
     }
 
     fn explanation(&mut self, finding: &Finding) {
-        self.field("apply", &finding.effect);
-        self.volumes(&finding.volumes);
-        for (position, line) in finding.evidence.iter().enumerate() {
+        self.field("apply", &finding.words.effect);
+        self.volumes(&finding.stakes.volumes);
+        for (position, line) in finding.words.evidence.iter().enumerate() {
             self.field(if position == 0 { "why" } else { "" }, line);
         }
-        for (position, step) in finding.fix.iter().enumerate() {
-            let number = if finding.fix.len() > 1 { format!("{}. ", position + 1) } else { String::new() };
+        for (position, step) in finding.words.fix.iter().enumerate() {
+            let number = if finding.words.fix.len() > 1 { format!("{}. ", position + 1) } else { String::new() };
             let first = format!("{}{number}", self.margin(if position == 0 { "fix" } else { "" }));
             self.wrapped(&first, &format!("{MARGIN}{}", " ".repeat(number.len())), &step.text);
-            self.code(&step.code);
+            self.code(&step.code());
         }
     }
 
@@ -241,9 +247,10 @@ impl Page<'_> {
         for entry in others.iter().take(MOST_ROWS) {
             let change = entry
                 .1
+                .words
                 .marks
                 .first()
-                .filter(|mark| mark.shown != group[0].1.marks[0].shown)
+                .filter(|mark| mark.shown != group[0].1.words.marks[0].shown)
                 .map(|mark| format!(" ({})", text::shortened(&mark.shown, 60)));
             self.line(&format!(
                 "{MARGIN}{}{}",
@@ -264,11 +271,7 @@ impl Page<'_> {
         if let Some(first) = findings.first() {
             self.field(
                 "waive",
-                &format!(
-                    "If this is meant, add to {} (or pass --waive {}=REASON):",
-                    config::FILE_NAME,
-                    first.fingerprint
-                ),
+                &format!("If this is meant, add to {} (or pass --waive {}=REASON):", CONFIG_FILE, first.fingerprint),
             );
             findings.iter().for_each(|finding| self.code(&finding.waiver));
         }
@@ -286,6 +289,9 @@ impl Page<'_> {
             }
         }
         report.evidence.iter().for_each(|evidence| self.wrapped("", "", evidence));
+        for entry in &report.let_through {
+            self.wrapped("", "", &entry.sentence(&self.places.for_reader(&entry.file)));
+        }
         let color = match report.verdict() {
             Verdict::Pass if report.is_clean() => Style::new().green().bold(),
             Verdict::Pass => style(Severity::Warning),

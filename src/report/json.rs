@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::{Places, PlanReport, Report, Verdict};
-use crate::finding::{ChangedAttribute, Finding, FixStep, Severity, Span, VolumeRow, Waived};
+use crate::finding::{ChangedAttribute, Finding, VolumeRow, Waived};
+use crate::registry::Rule;
+use crate::severity::{Level, Severity};
+use crate::span::Span;
 use crate::text;
 
 #[derive(Serialize)]
@@ -14,6 +17,22 @@ struct Document<'r> {
     cluster_evidence: Option<&'r str>,
     errors: Vec<Error<'r>>,
     findings: Vec<Entry<'r>>,
+    let_through: Vec<Lowered<'r>>,
+}
+
+#[derive(Serialize)]
+struct Lowered<'r> {
+    rule: Rule,
+    level: Level,
+    file: String,
+    count: usize,
+    covers: &'r [Rule],
+}
+
+#[derive(Serialize)]
+struct Step<'r> {
+    text: &'r str,
+    code: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -33,7 +52,7 @@ struct Error<'r> {
 
 #[derive(Serialize)]
 struct Entry<'r> {
-    rule: &'r str,
+    rule: Rule,
     severity: Severity,
     blocking: bool,
     address: &'r str,
@@ -44,7 +63,7 @@ struct Entry<'r> {
     changes: &'r [ChangedAttribute],
     effect: &'r str,
     evidence: &'r [String],
-    fix: &'r [FixStep],
+    fix: Vec<Step<'r>>,
     nodes_removed_max: Option<u64>,
     data_lost: &'r [String],
     volumes: &'r [VolumeRow],
@@ -55,6 +74,7 @@ struct Entry<'r> {
     related_locations: Vec<Location<'r>>,
     waived: Option<&'r Waived>,
     waiver: Option<String>,
+    covers: &'r [Rule],
 }
 
 #[derive(Serialize)]
@@ -77,7 +97,15 @@ pub fn render(report: &Report) -> String {
         message: &failure.message,
         help: failure.help.as_deref(),
     });
+    let let_through = report.let_through.iter().map(|entry| Lowered {
+        rule: entry.rule,
+        level: entry.level,
+        file: report.places.for_reader(&entry.file),
+        count: entry.count,
+        covers: &entry.covers,
+    });
     text::json(&Document {
+        let_through: let_through.collect(),
         schema_version: 1,
         verdict: report.verdict(),
         plans: plans.collect(),
@@ -106,20 +134,21 @@ fn entry<'r>(plan: &'r PlanReport, finding: &'r Finding, places: &Places) -> Ent
         pool: finding.pool.as_deref(),
         plan: &plan.path,
         fingerprint: &finding.fingerprint,
-        summary: &finding.summary,
+        summary: &finding.words.summary,
         changes: &finding.changes,
-        effect: &finding.effect,
-        evidence: &finding.evidence,
-        fix: &finding.fix,
+        effect: &finding.words.effect,
+        evidence: &finding.words.evidence,
+        fix: finding.words.fix.iter().map(|step| Step { text: &step.text, code: step.code() }).collect(),
         nodes_removed_max: finding.nodes_removed_max,
-        data_lost: &finding.data_lost,
-        volumes: &finding.volumes,
-        network_claims: &finding.network_claims,
-        workloads: &finding.workloads,
-        disruption_budgets: &finding.budgets,
+        data_lost: &finding.stakes.data_lost,
+        volumes: &finding.stakes.volumes,
+        network_claims: &finding.stakes.network_claims,
+        workloads: &finding.stakes.workloads,
+        disruption_budgets: &finding.stakes.budgets,
         location: finding.spans.first().map(location),
         related_locations: finding.spans.iter().skip(1).map(location).collect(),
         waived: finding.waived.as_ref(),
         waiver: (!finding.waiver.is_empty()).then(|| finding.waiver.join("\n") + "\n"),
+        covers: &finding.covers,
     }
 }

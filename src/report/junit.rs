@@ -22,6 +22,13 @@ pub fn render(report: &Report) -> String {
         suite.add_test_case(named("could not check", &failure.subject, status));
         xml.add_test_suite(suite);
     }
+    for (file, sentence) in report.places.levels_for_forge(&report.let_through) {
+        let mut status = TestCaseStatus::skipped();
+        status.set_message(sentence.as_str());
+        let mut suite = TestSuite::new(&*printable(&file));
+        suite.add_test_case(named(&sentence, &file, status));
+        xml.add_test_suite(suite);
+    }
     text::without_commands(&xml.to_string().expect("writing to memory cannot fail"))
 }
 

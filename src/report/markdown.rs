@@ -2,8 +2,9 @@
 
 use super::markdown_text::{block, code, html_code, prose, row};
 use super::{PlanReport, Report, Verdict, excerpt, places};
-use crate::config;
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
+use crate::input::CONFIG_FILE;
+use crate::severity::Severity;
 use crate::text::{self, counted, listed};
 
 /// GitHub drops a step summary above 1 MiB.
@@ -24,6 +25,9 @@ pub fn render(report: &Report, limit: usize) -> String {
         block("text", lines.map(|line| text::shortened(line, 500).into_owned()), "") + "\n"
     });
     let mut left_out = report.failures.len() - append(&mut out, room / 2, failures);
+    let levels = report.places.levels_for_forge(&report.let_through).into_iter();
+    left_out += levels.len()
+        - append(&mut out, room / 2, levels.map(|(_, sentence)| format!("**Let through:** {}\n\n", prose(&sentence))));
     if !shown.is_empty() {
         out += "| | Pool | What apply does | At risk |\n|:-:|:--|:--|:--|\n";
         left_out += shown.len()
@@ -44,7 +48,9 @@ pub fn render(report: &Report, limit: usize) -> String {
 
 /// The report of a plan that had findings and is clean now.
 pub fn resolved(report: &Report) -> String {
-    format!("### ✅ poolguard: resolved\n\nThe plan no longer has an error or a warning.\n\n{}", footer(report))
+    let levels = report.places.levels_for_forge(&report.let_through).into_iter().take(MOST_ROWS);
+    let levels: String = levels.map(|(_, sentence)| format!("**Let through:** {}\n\n", prose(&sentence))).collect();
+    format!("### ✅ poolguard: resolved\n\nThe plan no longer has an error or a warning.\n\n{levels}{}", footer(report))
 }
 
 /// A line that says why the report is not on the pull request.
@@ -103,13 +109,14 @@ fn table_row(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
         .waived
         .as_ref()
         .map(|waived| format!("<br>**Waived** by {}: {}", code(&waived.by), prose(&waived.reason)));
-    let threatened: Vec<String> = finding.volumes.iter().map(|volume| code(&volume.claim)).collect();
-    let data = match (finding.data_lost.is_empty(), threatened.is_empty()) {
+    let covers = finding.passes_too().map(|rules| format!("<br>This also covers {rules}."));
+    let threatened: Vec<String> = finding.stakes.volumes.iter().map(|volume| code(&volume.claim)).collect();
+    let data = match (finding.stakes.data_lost.is_empty(), threatened.is_empty()) {
         (false, _) => {
-            Some(format!("**the last copy of** {}", listed(finding.data_lost.iter().map(|claim| code(claim)))))
+            Some(format!("**the last copy of** {}", listed(finding.stakes.data_lost.iter().map(|claim| code(claim)))))
         }
         (true, false) => Some(format!("copies of {}", listed(threatened))),
-        (true, true) => finding.at_risk.map(str::to_owned),
+        (true, true) => finding.words.at_risk.map(str::to_owned),
     };
     let nodes =
         finding.nodes_removed_max.filter(|count| *count > 0).map(|count| format!("up to {}", counted(count, "node")));
@@ -117,7 +124,7 @@ fn table_row(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
     row([
         icon(finding).to_owned(),
         code(&text::shortened(&finding.address, 300)) + &label,
-        prose(&finding.summary) + &waived.unwrap_or_default(),
+        prose(&finding.words.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
         if risks.is_empty() { "see below".to_owned() } else { risks.join("<br>") },
     ])
 }
@@ -139,43 +146,43 @@ fn details(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
         );
         out += "\n";
     } else {
-        out += &format!("**Note:** {}\n\n", prose(&finding.summary));
+        out += &format!("**Note:** {}\n\n", prose(&finding.words.summary));
     }
     if let Some(span) = places::own_span(finding) {
         out += &format!("**Where:** {}\n\n", code(&format!("{}:{}", report.places.for_forge(&span.file), span.line)));
     }
-    if !finding.effect.is_empty() {
-        out += &format!("**What apply does:** {}\n\n", prose(&finding.effect));
+    if !finding.words.effect.is_empty() {
+        out += &format!("**What apply does:** {}\n\n", prose(&finding.words.effect));
     }
-    if !finding.volumes.is_empty() {
+    if !finding.stakes.volumes.is_empty() {
         out += "| Claim | Size | Storage | Copies now | Copies after | Outcome |\n|:--|--:|:--|--:|--:|:--|\n";
-        for volume in finding.volumes.iter().take(MOST_ROWS) {
+        for volume in finding.stakes.volumes.iter().take(MOST_ROWS) {
             let stress = if volume.copies_after == 0 { "**" } else { "" };
             let [cells @ .., outcome] = volume.cells().map(|cell| prose(&cell));
             out += &row(cells.into_iter().chain([format!("{stress}{outcome}{stress}")]));
         }
         out.extend(
-            (finding.volumes.len() > MOST_ROWS)
-                .then(|| format!("| and {} more | | | | | |\n", finding.volumes.len() - MOST_ROWS)),
+            (finding.stakes.volumes.len() > MOST_ROWS)
+                .then(|| format!("| and {} more | | | | | |\n", finding.stakes.volumes.len() - MOST_ROWS)),
         );
         out += "\n";
     }
-    if !finding.evidence.is_empty() {
-        out += &format!("**How we know:** {}\n\n", prose(&finding.evidence.join(" ")));
+    if !finding.words.evidence.is_empty() {
+        out += &format!("**How we know:** {}\n\n", prose(&finding.words.evidence.join(" ")));
     }
-    if !finding.fix.is_empty() {
+    if !finding.words.fix.is_empty() {
         out += "**The safe way:**\n\n";
-        for (position, step) in finding.fix.iter().enumerate() {
+        for (position, step) in finding.words.fix.iter().enumerate() {
             let number = format!("{}. ", position + 1);
             out += &format!("{number}{}\n", prose(&step.text));
-            out.extend((!step.code.is_empty()).then(|| block("text", step.code.clone(), &" ".repeat(number.len()))));
+            out.extend((!step.code().is_empty()).then(|| block("text", step.code(), &" ".repeat(number.len()))));
         }
         out += "\n";
     }
     if !finding.waiver.is_empty() {
         out += &format!(
             "**If this is meant,** add to `{}`:\n\n{}\n",
-            config::FILE_NAME,
+            CONFIG_FILE,
             block("toml", finding.waiver.clone(), "")
         );
     }

@@ -16,7 +16,9 @@ use std::path::PathBuf;
 
 pub use places::Places;
 
-use crate::finding::{Fate, Finding, Severity, Span, VolumeRow};
+use crate::finding::{Finding, LetThrough, VolumeRow};
+use crate::severity::{Level, Severity};
+use crate::span::Span;
 use crate::text::{self, counted};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -36,6 +38,7 @@ pub struct Report {
     pub failures: Vec<Failure>,
     /// What the cluster evidence was, as a sentence.
     pub evidence: Option<String>,
+    pub let_through: Vec<LetThrough>,
     pub places: Places,
 }
 
@@ -112,7 +115,9 @@ impl Report {
 
     /// Whether there is nothing for a reviewer to see.
     pub fn is_clean(&self) -> bool {
-        self.failures.is_empty() && !self.findings().any(|(_, finding)| finding.needs_attention())
+        self.failures.is_empty()
+            && !self.findings().any(|(_, finding)| finding.needs_attention())
+            && self.let_through.iter().all(|entry| entry.severity == Severity::Note)
     }
 
     /// `2 errors, 1 warning, 1 waived`
@@ -128,8 +133,11 @@ impl Report {
             (count(Severity::Note, true), "waived finding"),
             (count(Severity::Note, false), "note"),
         ];
-        let parts: Vec<String> =
+        let mut parts: Vec<String> =
             kinds.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
+        let turned_off: usize =
+            self.let_through.iter().filter(|entry| entry.level == Level::Off).map(|entry| entry.count).sum();
+        parts.extend((turned_off > 0).then(|| format!("{} turned off", counted(turned_off, "finding"))));
         match parts.join(", ") {
             parts if parts.is_empty() => "No findings".to_owned(),
             parts => parts,
@@ -150,11 +158,33 @@ impl Report {
     }
 }
 
+impl LetThrough {
+    /// `file` is the file that set the level, as this report spells paths.
+    fn sentence(&self, file: &str) -> String {
+        let findings = counted(self.count, "finding");
+        let covers = if self.covers.is_empty() {
+            String::new()
+        } else {
+            format!(", which would also be {}", text::listed(&self.covers))
+        };
+        let verb = if self.level == Level::Off { "hides" } else { "lowers" };
+        let sentence = format!("{file} sets {} to {}. That {verb} {findings}{covers}.", self.rule, self.level.name());
+        text::printable(&sentence).into_owned()
+    }
+}
+
 impl Finding {
+    /// The other rules that pass with this one. A finding that blocks lets none pass.
+    fn passes_too(&self) -> Option<String> {
+        (!self.is_blocking && !self.covers.is_empty() && self.needs_attention()).then(|| text::listed(&self.covers))
+    }
+
     /// The summary with its subject, and the waiver's reason if it has one.
     fn one_line(&self) -> String {
         let waived = self.waived.as_ref().map(|waived| format!(" (waived by {}: {})", waived.by, waived.reason));
-        text::printable(&format!("{}: {}{}", self.address, self.summary, waived.unwrap_or_default())).into_owned()
+        let covers = self.passes_too().map(|rules| format!(" (also covers {rules})")).unwrap_or_default();
+        text::printable(&format!("{}: {}{}{covers}", self.address, self.words.summary, waived.unwrap_or_default()))
+            .into_owned()
     }
 
     /// All of the finding as unwrapped plain text, for the formats that have one text field.
@@ -164,12 +194,15 @@ impl Finding {
             text::shortened(&format!("Change: {} = {} -> {}", change.path, change.before, change.after), 300)
                 .into_owned()
         }));
-        lines.extend(Some(format!("Apply: {}", self.effect)).filter(|_| !self.effect.is_empty()));
-        lines.extend(Some(format!("Lost: {}", text::listed(&self.data_lost))).filter(|_| !self.data_lost.is_empty()));
-        lines.extend(self.evidence.iter().map(|line| format!("Why: {line}")));
-        for step in &self.fix {
+        lines.extend(Some(format!("Apply: {}", self.words.effect)).filter(|_| !self.words.effect.is_empty()));
+        lines.extend(
+            Some(format!("Lost: {}", text::listed(&self.stakes.data_lost)))
+                .filter(|_| !self.stakes.data_lost.is_empty()),
+        );
+        lines.extend(self.words.evidence.iter().map(|line| format!("Why: {line}")));
+        for step in &self.words.fix {
             lines.push(format!("Fix: {}", step.text));
-            lines.extend(step.code.iter().map(|line| format!("    {line}")));
+            lines.extend(step.code().iter().map(|line| format!("    {line}")));
         }
         lines.push(format!("Fingerprint: {}. More: poolguard explain {}", self.fingerprint, self.rule));
         lines.iter().map(|line| text::printable(line)).collect::<Vec<_>>().join("\n")
@@ -178,14 +211,6 @@ impl Finding {
 
 impl VolumeRow {
     fn cells(&self) -> [String; 6] {
-        let outcome = match self.outcome {
-            Fate::Lost => "lost",
-            Fate::MayBeLost => "may be lost",
-            Fate::LosesRedundancy => "loses redundancy",
-            Fate::KeepsCopies => "keeps its copies",
-            Fate::NoHealthyCopy => "has no healthy copy",
-            Fate::Unclaimed => "unclaimed",
-        };
         let size = self.size.clone().unwrap_or_else(|| "?".to_owned());
         [
             self.claim.clone(),
@@ -193,7 +218,7 @@ impl VolumeRow {
             self.system.clone(),
             self.copies_now.to_string(),
             self.copies_after.to_string(),
-            outcome.to_owned(),
+            self.outcome_in_words.to_owned(),
         ]
     }
 }

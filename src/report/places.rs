@@ -3,7 +3,8 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::PlanReport;
-use crate::finding::{Finding, Span};
+use crate::finding::{Finding, LetThrough};
+use crate::span::Span;
 
 pub struct Places {
     pub current: PathBuf,
@@ -32,6 +33,14 @@ impl Places {
             Some(span) => Anchor { file: self.for_forge(&span.file), line: span.line, columns: Some(span.columns) },
             None => Anchor { file: self.plan_for_forge(plan), line: 1, columns: None },
         }
+    }
+
+    /// Each level that let something through, as its file and a sentence.
+    pub(super) fn levels_for_forge(&self, entries: &[LetThrough]) -> Vec<(String, String)> {
+        entries
+            .iter()
+            .map(|entry| (self.for_forge(&entry.file), entry.sentence(&self.for_forge(&entry.file))))
+            .collect()
     }
 
     pub(super) fn plan_for_forge(&self, plan: &PlanReport) -> String {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{PlanReport, Report};
 use crate::finding::Finding;
-use crate::rules::{RULES, Rule};
+use crate::registry::Rule;
 use crate::text;
 
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -16,14 +16,17 @@ pub fn render(report: &Report) -> String {
         .iter()
         .map(|failure| json!({ "level": "error", "message": message(&text::printable_lines(&failure.message)) }))
         .collect();
+    let levels = report.places.levels_for_forge(&report.let_through).into_iter();
+    let levels: Vec<Value> =
+        levels.map(|(_, sentence)| json!({ "level": "warning", "message": message(&sentence) })).collect();
     let results: Vec<Value> =
         report.worst_first().into_iter().map(|(plan, finding)| result(report, plan, finding)).collect();
     text::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "poolguard", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.iter().map(rule).collect::<Vec<_>>() } },
-            "invocations": [{ "executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications }],
+            "tool": { "driver": { "name": "poolguard", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::ALL.iter().map(rule).collect::<Vec<_>>() } },
+            "invocations": [{ "executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications, "toolConfigurationNotifications": levels }],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
@@ -32,10 +35,10 @@ pub fn render(report: &Report) -> String {
 
 fn rule(rule: &Rule) -> Value {
     json!({
-        "id": rule.id,
+        "id": rule.id(),
         "shortDescription": { "text": rule.summary() },
         "fullDescription": { "text": rule.summary() },
-        "help": { "text": rule.page, "markdown": rule.page },
+        "help": { "text": rule.page(), "markdown": rule.page() },
     })
 }
 

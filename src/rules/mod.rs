@@ -1,92 +1,62 @@
-//! The rules: pure functions of a pool change and a read-only context.
+//! Pure functions from an outcome to violations. A rule writes no sentence, and knows no other rule.
 
-mod apply_rejected;
-mod cluster_destroy;
-mod contents;
-mod destruction;
-mod engine;
-mod evicting_taint;
-mod finish;
-mod hidden_rescale;
-mod import_empty;
-mod min_count_roll;
-mod no_profile;
-mod node_roll;
-mod pool_delete;
-mod pool_rename;
-mod pool_replace;
-mod procedure;
-mod scale_down;
-mod scaling_bounds;
-mod stateful_destroy;
-mod subject;
-mod tag_replace;
-mod volume_stranded;
-mod weak_evidence;
+mod bounds;
+mod coverage;
+mod data;
+mod removal;
+mod resize;
+mod update;
+mod violation;
 
-pub use engine::{Level, Policy, judge};
-use subject::{Context, Subject};
+pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
-use crate::finding::Finding;
+use crate::grouping::grouped;
+use crate::impact::Cause;
+use crate::outcome::Outcome;
+use crate::pool::Cluster;
 
-type PoolCheck = fn(&Subject<'_>, &Context<'_>) -> Option<Finding>;
+type PoolRule = for<'a> fn(&'a Outcome<'a>) -> Option<Violation<'a>>;
 
-#[derive(Clone, Copy)]
-enum Role {
-    /// A pool gets the most severe cause that fits, and among equals the first.
-    Cause(PoolCheck),
-    Beside(PoolCheck),
-    /// Not a function of one pool alone; its caller names it.
-    Other,
-}
-
-pub struct Rule {
-    pub id: &'static str,
-    pub page: &'static str,
-    role: Role,
-}
-
-macro_rules! rule {
-    ($id:literal, $role:expr) => {
-        Rule { id: $id, page: include_str!(concat!("../../rules/", $id, ".md")), role: $role }
-    };
-}
-
-pub const RULES: &[Rule] = &[
-    rule!("cluster-destroy", Role::Other),
-    rule!("import-empty", Role::Cause(import_empty::check)),
-    rule!("tag-replace", Role::Cause(tag_replace::check)),
-    rule!("pool-rename", Role::Cause(pool_rename::check)),
-    rule!("pool-replace", Role::Cause(pool_replace::check)),
-    rule!("pool-delete", Role::Cause(pool_delete::check)),
-    rule!("apply-rejected", Role::Cause(apply_rejected::check)),
-    rule!("node-roll", Role::Cause(node_roll::check)),
-    rule!("min-count-roll", Role::Cause(min_count_roll::check)),
-    rule!("hidden-rescale", Role::Cause(hidden_rescale::check)),
-    rule!("scale-down", Role::Cause(scale_down::check)),
-    rule!("stateful-destroy", Role::Beside(stateful_destroy::check)),
-    rule!("volume-stranded", Role::Beside(volume_stranded::check)),
-    rule!("evicting-taint", Role::Beside(evicting_taint::check)),
-    rule!("scaling-bounds", Role::Beside(scaling_bounds::check)),
-    rule!("no-profile", Role::Beside(no_profile::check)),
-    rule!("weak-evidence", Role::Other),
-    rule!("stale-waiver", Role::Other),
+const POOL_RULES: &[PoolRule] = &[
+    removal::import_empty,
+    removal::tag_replace,
+    removal::pool_rename,
+    removal::pool_replace,
+    removal::pool_delete,
+    update::apply_rejected,
+    update::node_roll,
+    resize::min_count_roll,
+    resize::hidden_rescale,
+    resize::scale_down,
+    data::stateful_destroy,
+    data::volume_stranded,
+    update::evicting_taint,
+    bounds::scaling_bounds,
+    coverage::no_profile,
+    coverage::weak_evidence,
 ];
 
-pub const STALE_WAIVER: &str = "stale-waiver";
+/// Every violation that fits one subject.
+pub struct Charge<'a> {
+    pub subject: Subject<'a>,
+    pub violations: Vec<Violation<'a>>,
+}
 
-impl Rule {
-    pub fn find(id: &str) -> Result<&'static Rule, String> {
-        RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
-            match crate::text::closest(id, RULES.iter().map(|rule| rule.id)) {
-                Some(meant) => format!("unknown rule `{id}`; did you mean `{meant}`?"),
-                None => format!("unknown rule `{id}`; `poolguard rules` lists them"),
-            }
-        })
-    }
-
-    /// The line under the page's title.
-    pub fn summary(&self) -> &'static str {
-        self.page.lines().nth(2).unwrap_or_default()
-    }
+pub fn judge<'a>(outcomes: &'a [Outcome<'a>], clusters: &'a [Cluster<'a>]) -> Vec<Charge<'a>> {
+    let of_pools = outcomes.iter().map(|outcome| Charge {
+        subject: Subject::Pool(outcome),
+        violations: POOL_RULES.iter().filter_map(|rule| rule(outcome)).collect(),
+    });
+    let doomed = outcomes
+        .iter()
+        .filter(|outcome| !outcome.impact.losses_by(|cause| matches!(cause, Cause::WithCluster)).is_empty());
+    let mut members = grouped(doomed.filter_map(|outcome| Some((outcome.pool.cluster?.position, outcome))));
+    let of_clusters = clusters.iter().enumerate().map(|(position, cluster)| {
+        let members = members.remove(&position).unwrap_or_default();
+        Charge {
+            violations: removal::cluster_destroy(cluster, &members).into_iter().collect(),
+            subject: Subject::Cluster { position, cluster, members },
+        }
+    });
+    of_pools.chain(of_clusters).filter(|charge| !charge.violations.is_empty()).collect()
 }

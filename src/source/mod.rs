@@ -16,8 +16,8 @@ use module::{Module, PastLimit};
 use serde::Deserialize;
 use shown::Screen;
 
-use crate::finding::Mark;
 use crate::input;
+use crate::mark::Mark;
 use crate::span::Span;
 use crate::text;
 use crate::tfplan::{Action, Address, Instance, Path, Reason, Resource, Secrets, Step, is_local_source};
@@ -28,7 +28,11 @@ const MOST_CALLERS: usize = 2;
 
 /// Whether `folder` is where a configuration was planned.
 pub fn is_root(folder: &FilePath) -> bool {
-    folder.join(LOCK_FILE).is_file() || !module::source_files(folder).is_empty()
+    folder.join(LOCK_FILE).is_file() || has_sources(folder)
+}
+
+pub fn has_sources(folder: &FilePath) -> bool {
+    !module::source_files(folder).is_empty()
 }
 
 /// The configuration under one root, parsed as findings need it.
@@ -63,6 +67,15 @@ impl Sources {
             marks.iter().take(MOST_MARKS).filter_map(|mark| spans_of(mark, resource, &address, &frames, &screen));
         let mut seen = HashSet::new();
         located.flatten().filter(|span| seen.insert((span.file.clone(), span.line, span.columns))).collect()
+    }
+
+    /// Whether the root's files declare the resource, or the module that holds it.
+    pub fn declares(&mut self, address: &str) -> bool {
+        let root = self.module(&self.root.clone());
+        Address::parse(address).is_some_and(|address| match address.modules.first() {
+            Some(call) => root.declares(&["module", &call.name]),
+            None => root.declares(&["resource", &address.kind, &address.resource.name]),
+        })
     }
 
     fn frames(&mut self, calls: &[Instance]) -> Option<Vec<Frame>> {

@@ -102,6 +102,10 @@ impl Module {
         })
     }
 
+    pub fn declares(&self, key: &[&str]) -> bool {
+        self.all(key).next().is_some()
+    }
+
     /// The block that decides `name` in the object that `key` declares: its last override, or else
     /// the original. None if the object is declared twice, when either line could be the wrong one.
     pub fn block(&self, key: &[&str], name: &str) -> Option<Found<'_, Block>> {

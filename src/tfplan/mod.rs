@@ -23,6 +23,7 @@ use harvest::Harvest;
 pub use path::{Path, Step};
 pub use refusal::Refusal;
 use refusal::WrongInput;
+use resource::provider_of;
 pub use resource::{Action, Reason, Resource};
 pub use secret_names::is_secret_name;
 pub use secrets::{Secrecy, Secrets};
@@ -94,6 +95,10 @@ impl<'a> Plan<'a> {
 
     pub fn types(&self) -> HashSet<&str> {
         self.entries().iter().map(|entry| &*entry.kind).collect()
+    }
+
+    pub fn providers(&self) -> HashSet<&str> {
+        self.entries().iter().map(|entry| provider_of(&entry.provider_name, &entry.kind)).collect()
     }
 
     /// Whether `-target` or a deferral left part of the configuration out.

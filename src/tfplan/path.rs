@@ -56,9 +56,15 @@ impl Path {
     pub fn attribute(&self) -> Path {
         Path(self.0.iter().take(1).cloned().collect())
     }
+
+    /// For `ignore_changes`. It ends before a hidden key, so it names the whole map.
+    pub fn hcl(&self) -> String {
+        let open = self.0.iter().take_while(|step| !matches!(step, Step::HiddenKey(_)));
+        Path(open.cloned().collect()).to_string().replace("${", "$${").replace("%{", "%%{")
+    }
 }
 
-/// As Terraform writes it in `ignore_changes`: `data_volumes[0].size`, `tags["a.b"]`.
+/// For prose: `data_volumes[0].size`, `tags["a.b"]`.
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0.is_empty() {

@@ -107,7 +107,7 @@ impl Resource {
         Ok(Resource {
             address: entry.address.to_string(),
             kind: entry.kind.to_string(),
-            provider: entry.provider_name.to_string(),
+            provider: provider_of(&entry.provider_name, &entry.kind).to_owned(),
             action,
             reason: reason(entry.action_reason.as_deref()),
             deposed: entry.deposed.clone().filter(|key| !key.is_empty()),
@@ -119,6 +119,11 @@ impl Resource {
             installed_module: None,
         })
     }
+}
+
+/// A type starts with its provider's name, which serves where the plan gives none.
+pub(super) fn provider_of<'a>(given: &'a str, kind: &'a str) -> &'a str {
+    if given.is_empty() { kind.split('_').next().unwrap_or(kind) } else { given }
 }
 
 fn replace_path(steps: &Value, before: &Value, after: &Value) -> Option<Path> {

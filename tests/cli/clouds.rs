@@ -47,7 +47,7 @@ fn gke_counts_in_each_zone() {
     zones(&[ZONES[0], ZONES[1], "europe-west1-a"]).finds(&["warning scale-down 2"]);
     zones(&ZONES[..2]).after("node_count", json!(1)).finds(&["warning scale-down 4"]);
     zones(&ZONES[..2]).live(12).finds(&["warning scale-down 4"]);
-    zones(&ZONES[..2]).both("node_count", json!(0)).finds(&[]);
+    zones(&ZONES[..2]).both("node_count", json!(0)).live(0).finds(&["note scale-down 0"]);
     zones(&ZONES[..2])
         .field("change.before_sensitive.node_locations", json!(true))
         .human()
@@ -86,17 +86,20 @@ fn gke_limits_are_per_zone_or_total() {
 }
 
 #[test]
-fn refresh_proves_a_pool_empty_unless_it_rounds_or_is_off() {
-    let empty = || gke().before("node_count", json!(0)).deleted();
-    let autoscaled = || empty().before("autoscaling", json!([{ "max_node_count": 3 }]));
-    empty().finds(&["note pool-delete 0"]);
-    autoscaled().finds(&["error pool-delete 2"]);
-    autoscaled().before("node_locations", json!(ZONES[..1])).finds(&["note pool-delete 0"]);
-    empty().before("ignore_node_count_changes", json!(true)).finds(&["error pool-delete 0"]);
-    empty().live(2).finds(&["error pool-delete 2"]);
-    eks()
-        .both("scaling_config", json!([{ "desired_size": 0, "min_size": 0, "max_size": 3 }]))
-        .finds(&["note node-roll 0"]);
+fn a_count_of_0_proves_a_pool_empty_only_if_the_plan_shows_a_refresh() {
+    let in_state = || gke().before("node_count", json!(0)).deleted();
+    let refreshed = |scenario| drifted(scenario, "node_count", json!(2));
+    let autoscaled = || in_state().before("autoscaling", json!([{ "max_node_count": 3 }]));
+    in_state().finds(&["error pool-delete"]).says("does not say whether it was refreshed");
+    in_state().live(0).finds(&["note pool-delete 0"]);
+    refreshed(in_state()).finds(&["note pool-delete 0"]);
+    refreshed(autoscaled()).finds(&["error pool-delete 2"]);
+    refreshed(autoscaled().before("node_locations", json!(ZONES[..1]))).finds(&["note pool-delete 0"]);
+    refreshed(in_state().before("ignore_node_count_changes", json!(true))).finds(&["error pool-delete"]);
+    refreshed(in_state()).live(2).finds(&["error pool-delete 2"]);
+    let idle = || eks().both("scaling_config", json!([{ "desired_size": 0, "min_size": 0, "max_size": 3 }]));
+    idle().finds(&["warning node-roll"]);
+    idle().both("version", json!("1")).after("scaling_config.0.max_size", json!(5)).finds(&[]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ fn grown() -> Scenario {
 }
 
 /// As a user would copy it from the terminal, indentation and all.
-fn pasted_waivers(scenario: &Scenario) -> String {
+pub fn pasted_waivers(scenario: &Scenario) -> String {
     let report = scenario.human().stdout;
     let lines: Vec<&str> = report.lines().collect();
     lines.windows(5).filter(|lines| lines[0].trim() == "[[waiver]]").map(|lines| lines.join("\n") + "\n").collect()
@@ -139,7 +139,8 @@ fn the_last_matching_pool_entry_overrules_the_signs() {
         "[[pool]]\naddress = '*'\nstateful = false\n[[pool]]\naddress = 'module.cce.*[\"*-02\"]'\nstateful = true\n";
     Scenario::of("otc/data-disk-grown-on-longhorn-pool")
         .config(entries)
-        .finds(&["error pool-replace 3"])
+        .finds(&["error pool-replace 3", "note stale-waiver"])
+        .says("holds no data, in spite of these signs")
         .never_says("no sign of data");
     let findings = Scenario::of("otc/user-tag-added-in-module").config(entries).format("json").findings();
     let stateful: Vec<&Value> = findings
@@ -203,23 +204,4 @@ fn a_profile_covers_another_provider_or_extends_a_built_in_one() {
 fn a_file_past_a_limit_names_it() {
     grown().config(&format!("profiles = {}", "[".repeat(100_000))).human().exits(2).says("nesting limit of 80");
     grown().config(&"#".repeat((16 << 20) + 1)).human().exits(2).says("size limit of 16 MiB");
-}
-
-#[test]
-fn an_open_waiver_does_not_hide_a_second_cause() {
-    let both = || {
-        Scenario::of("eks/forced-version-roll")
-            .after("scaling_config.0.min_size", json!(0))
-            .after("scaling_config.0.desired_size", json!(0))
-    };
-    let open = |rule: &str| format!("[[waiver]]\nrule = '{rule}'\naddress = '*'\nreason = 'routine'");
-    both().finds(&["error node-roll 3"]).says("In the same update, pool \"workers\" is scaled down to 0 nodes");
-    both().config(&open("node-roll")).finds(&["error scale-down 3", "note node-roll 3"]);
-    both().config(&pasted_waivers(&both())).finds(&["note node-roll 3"]);
-    both()
-        .both("labels", json!({ "role": "ceph" }))
-        .config(&open("stateful-destroy"))
-        .finds(&["error scale-down 3", "note stateful-destroy 3"]);
-    both().config("[rules]\nscale-down = 'note'").human().never_says("In the same update");
-    Scenario::of("otc/minimum-lowered").config(&open("min-count-roll")).finds(&["note min-count-roll 12"]);
 }

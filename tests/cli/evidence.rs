@@ -22,7 +22,7 @@ fn pod(volumes: Value, mounts: Value) -> Value {
     })
 }
 
-fn volume(source: Value, key: &str, values: &[&str]) -> Value {
+pub fn volume(source: Value, key: &str, values: &[&str]) -> Value {
     let mut volume = json!({ "kind": "PersistentVolume", "metadata": { "name": "pv" }, "spec": source });
     volume["spec"]["claimRef"] = json!({ "namespace": "shop", "name": "claim" });
     if !key.is_empty() {
@@ -31,7 +31,7 @@ fn volume(source: Value, key: &str, values: &[&str]) -> Value {
     volume
 }
 
-fn edit_all(kind: &'static str, edit: impl Fn(&mut Value)) -> impl FnOnce(&mut Vec<Value>) {
+pub fn edit_all(kind: &'static str, edit: impl Fn(&mut Value)) -> impl FnOnce(&mut Vec<Value>) {
     move |items| items.iter_mut().filter(|item| item["kind"] == kind).for_each(edit)
 }
 
@@ -200,7 +200,7 @@ fn workloads_and_their_budgets_are_named() {
 
 #[test]
 fn the_last_two_rows_overrule_the_plans_signs() {
-    let signed = |case| Scenario::of(case).before("k8s_tags", json!({ "stateful": "true" }));
+    let signed = |case| Scenario::of(case).both("name", json!("postgres"));
     let declared =
         |case, stateful| Scenario::of(case).config(&format!("[[pool]]\naddress = \"*\"\nstateful = {stateful}"));
     signed("cluster/safe-drained-pool-removed").finds(PASSES);

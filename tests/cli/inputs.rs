@@ -197,3 +197,29 @@ fn colour_follows_the_flag_and_the_environment() {
     assert!(has_colour("auto", "OTHER") && has_colour("always", "NO_COLOR"));
     assert!(!has_colour("auto", "NO_COLOR") && !has_colour("never", "OTHER"));
 }
+
+#[test]
+fn a_plans_root_and_settings_do_not_depend_on_the_other_plans() {
+    let fixed = fs::read(fixture("otc/safe-label-added-with-fixed-provider-locked/.terraform.lock.hcl")).unwrap();
+    let reset = || {
+        safe()
+            .file("out/a/plan.json", plan("otc/label-added-to-autoscaled-pool"))
+            .file("b/plan.json", plan("otc/safe-no-changes"))
+    };
+    let own_source = fs::read(fixture("otc/label-added-to-autoscaled-pool/main.tf")).unwrap();
+    let lowered = "[rules]\nhidden-rescale = 'warning'";
+    for (scenario, args, severity) in [
+        (reset().file("out/a/.poolguard.toml", lowered), &[][..], "warning"),
+        (reset().file(".poolguard.toml", lowered), &[], "warning"),
+        (reset().file(".terraform.lock.hcl", &fixed).file("main.tf", &own_source), &[], "note"),
+        (reset().file(".terraform.lock.hcl", &fixed).file("main.tf", "module \"other\" {}"), &[], "error"),
+        (reset().file(".terraform.lock.hcl", &fixed), &[], "error"),
+        (reset().file("live/a/.poolguard.toml", lowered), &["--root", "live"], "warning"),
+        (reset().file("live/.terraform.lock.hcl", &fixed).file("live/a/notes", ""), &["--root", "live"], "error"),
+    ] {
+        for plans in [&["out"][..], &["out", "b"]] {
+            let run = run(poolguard(scenario.folder.path()).args(["check", "--format=json"]).args(plans).args(args));
+            assert_eq!(run.findings()[0]["severity"], severity, "{plans:?} {args:?}");
+        }
+    }
+}

@@ -78,9 +78,11 @@ fn the_readmes_finding_is_a_real_one() {
 
 #[test]
 fn the_manuals_settings_and_profiles_load() {
-    Scenario::of("otc/count-lowered")
-        .config(&code_blocks("docs/configuration.md", "toml")[0])
-        .finds(&["error scale-down 2", "note stale-waiver"]);
+    Scenario::of("otc/count-lowered").config(&code_blocks("docs/configuration.md", "toml")[0]).finds(&[
+        "error scale-down 2",
+        "note stale-waiver",
+        "note stale-waiver",
+    ]);
     let blocks = code_blocks("docs/profiles.md", "toml");
     for (profile, kind, expected) in [
         (&blocks[1], "example_kubernetes_pool", "warning node-roll"),

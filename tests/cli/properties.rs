@@ -79,6 +79,21 @@ fn all_formats(scenario: &Scenario) -> (i32, String) {
     (run.code, FORMATS.iter().map(|format| scenario.read(&format!("{format}.out"))).collect::<String>() + &run.all())
 }
 
+/// Edits that are dangerous wherever the first resource has these attributes.
+fn with_another_cause(scenario: Scenario, edit: usize) -> Scenario {
+    let change = &scenario.plan["resource_changes"][0]["change"];
+    let choices: &[(&str, Value)] = match edit {
+        0 => &[("initial_node_count", json!(0)), ("node_count", json!(0)), ("scaling_config.0.desired_size", json!(0))],
+        1 => &[("min_node_count", json!(0)), ("scaling_config.0.min_size", json!(0))],
+        2 => &[("version", json!("9")), ("orchestrator_version", json!("9")), ("max_node_count", json!(1))],
+        _ if change["before"].is_object() => return scenario.before("name", json!("postgres")),
+        _ => &[],
+    };
+    let has = |path: &str| change["after"].pointer(&format!("/{}", path.replace('.', "/"))).is_some();
+    let fitting: Vec<_> = choices.iter().filter(|(path, _)| has(path)).cloned().collect();
+    fitting.into_iter().fold(scenario, |scenario, (path, value)| scenario.after(path, value))
+}
+
 proptest! {
     #![proptest_config(settings())]
 
@@ -157,6 +172,51 @@ proptest! {
         }
         let (_, printed) = all_formats(&scenario);
         prop_assert!(!printed.contains(&secret), "{printed}");
+    }
+
+    /// The causes are found one at a time, by turning off each that shows, so triage does not check itself.
+    #[test]
+    fn no_waivers_and_levels_pass_a_plan_without_naming_each_blocking_cause(
+        case in select(&**BLOCKED),
+        more in prop::collection::vec(0..4_usize, 0..4),
+        settings in prop::collection::vec(0..7_usize, 12),
+    ) {
+        let scenario = || more.iter().fold(Scenario::of(&case), |scenario, edit| with_another_cause(scenario, *edit));
+        let (mut causes, mut off, mut pinned) = (Vec::<String>::new(), String::new(), Vec::new());
+        loop {
+            let run = scenario().config(&format!("[rules]\n{off}")).format("json");
+            prop_assume!(run.code != 2);
+            let blocking: Vec<Value> = run.findings().into_iter().filter(|finding| finding["blocking"] == true).collect();
+            let Some(rule) = blocking.first().map(|finding| finding["rule"].as_str().unwrap()) else { break };
+            let waivers = blocking.iter().filter(|finding| finding["rule"] == rule).map(|finding| finding["waiver"].as_str().unwrap());
+            pinned.push(waivers.collect::<String>());
+            off += &format!("{rule} = 'off'\n");
+            causes.push(rule.to_owned());
+        }
+        let (mut levels, mut waivers) = ("[rules]\n".to_owned(), String::new());
+        for ((rule, pinned), setting) in causes.iter().zip(&pinned).zip(settings) {
+            match setting {
+                0..3 => levels += &format!("{rule} = '{}'\n", ["off", "note", "warning"][setting]),
+                3 | 4 => waivers += &format!("[[waiver]]\nrule = '{rule}'\naddress = '*'\nreason = 'x'\n"),
+                5 => waivers += pinned,
+                _ => {}
+            }
+        }
+        let config = levels + "stale-waiver = 'off'\n" + &waivers;
+        let configured = scenario().config(&config);
+        if all_formats(&configured).0 == 0 {
+            for (format, rule) in FORMATS.iter().flat_map(|format| causes.iter().map(move |rule| (format, rule))) {
+                // A SARIF log also describes every rule.
+                let report = match configured.read(&format!("{format}.out")) {
+                    log if *format == "sarif" => {
+                        let run = &serde_json::from_str::<Value>(&log).unwrap()["runs"][0];
+                        format!("{}{}", run["results"], run["invocations"])
+                    }
+                    report => report,
+                };
+                prop_assert!(report.contains(rule), "{rule} in {format}:\n{config}\n{report}");
+            }
+        }
     }
 
     #[test]

@@ -252,7 +252,10 @@ fn only_a_new_evicting_taint_on_running_nodes_counts() {
     tainted(json!([old, taint("b", "", "NoExecute")])).human().says("taint b:NoExecute evicts");
     tainted(Value::Null).unknown("taints", json!(true)).finds(&["warning evicting-taint"]);
     tainted(json!([{ "key": "b", "effect": "NoSchedule" }])).unknown("taints", json!([{ "value": true }])).finds(&[]);
-    Scenario::of("otc/no-execute-taint-added").both("initial_node_count", json!(0)).live(0).finds(&[]);
+    Scenario::of("otc/no-execute-taint-added")
+        .both("initial_node_count", json!(0))
+        .live(0)
+        .finds(&["note evicting-taint"]);
 }
 
 #[test]
@@ -281,11 +284,13 @@ fn a_value_of_the_wrong_type_is_refused_by_name() {
         ("max_node_count", json!(2.5)),
         ("scale_enable", json!("yes")),
         ("scale_enable", json!(["x"])),
+        ("scale_enable", json!([[]])),
         ("availability_zone", json!({})),
         ("taints", json!("x")),
         ("taints", json!([{ "key": "a", "effect": "Evict" }])),
     ] {
         autoscaled().after(attribute, value.clone()).human().exits(2).says(&format!("in {POOL}, {attribute}"));
+        autoscaled().before(attribute, value.clone()).human().exits(2);
         Scenario::of("otc/safe-no-changes").both(attribute, value).finds(&[]);
     }
     autoscaled()

@@ -43,3 +43,22 @@ fn each_stored_snapshot_gives_the_verdict_of_its_dump() {
         assert_eq!(verdict(stored.folder.path()), verdict(&case));
     }
 }
+
+#[test]
+fn a_stored_fingerprint_is_told_of_its_successor() {
+    let stored = read_json(&fixture("stored/waivers.json"))["otc/flavor-changed"].take();
+    let current = Scenario::of("otc/flavor-changed").first()["fingerprint"].take();
+    let waived = Scenario::of("otc/flavor-changed").config(stored.as_str().unwrap());
+    waived.human().exits(0).says(&format!("Put {} in its place", current.as_str().unwrap()));
+}
+
+/// 819d986 printed these fingerprints for these edits.
+#[test]
+fn a_stored_fingerprint_outlasts_what_is_hidden_now_unless_it_was_made_over_a_hidden_id() {
+    let waived = |scenario: Scenario, print: &str| scenario.args(&["--waive", &format!("{print}=stored")]).human();
+    let replaced = || Scenario::of("otc/flavor-changed");
+    waived(replaced().after("user_tags", json!({ "passphrase": "abcdef", "hw_passthrough": "on" })), "32a2d5df")
+        .exits(0);
+    let hidden = replaced().field("change.before_sensitive.id", json!(true));
+    waived(hidden, "1dfbd8aa").exits(1).says("was made over a hidden id");
+}

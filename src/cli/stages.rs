@@ -1,0 +1,48 @@
+//! Takes one plan's pools through the stages, from the census to the findings.
+
+use std::cmp::Reverse;
+
+use crate::census::{self, Evidence};
+use crate::finding::Finding;
+use crate::mark::Mark;
+use crate::outcome::{self, Stake, Terrain};
+use crate::pool::{Inventory, Pool, Unreadable};
+use crate::span::Span;
+use crate::tfplan::Resource;
+use crate::triage::{self, Ledger, Settings};
+use crate::{explain, impact, rules};
+
+/// All that a verdict rests on, beside the plan.
+pub struct Context<'a> {
+    pub cluster: Option<(Evidence<'a>, &'a Terrain<'a>)>,
+    pub settings: Settings<'a>,
+    pub as_first_shown: Option<&'a Inventory<'a>>,
+    pub live_count: &'a dyn Fn(&Pool<'_>) -> Option<u64>,
+    pub locate: &'a dyn Fn(&[Mark], &Resource) -> Vec<Span>,
+}
+
+/// The most severe first.
+pub fn findings(
+    inventory: &Inventory<'_>,
+    context: &Context<'_>,
+    ledger: &mut Ledger,
+) -> Result<Vec<Finding>, Unreadable> {
+    let (evidence, terrain) = context.cluster.unzip();
+    let censuses = census::take(inventory, evidence, context.live_count);
+    let impacts = impact::of(&inventory.pools, &censuses)?;
+    let stakes = inventory.pools.iter().zip(&censuses).zip(&impacts).map(|((pool, census), impact)| Stake {
+        pool,
+        census,
+        impact,
+        declared_stateful: context.settings.config.is_stateful(&pool.names()),
+    });
+    let outcomes = outcome::play(&stakes.collect::<Vec<_>>(), terrain);
+    let charges = rules::judge(&outcomes, &inventory.clusters);
+    let rulings =
+        charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
+    let mut findings: Vec<Finding> = rulings
+        .map(|ruling| explain::finding(&ruling, |marks| (context.locate)(marks, ruling.subject.resource())))
+        .collect();
+    findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
+    Ok(findings)
+}

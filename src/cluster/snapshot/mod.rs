@@ -1,0 +1,34 @@
+//! The snapshot file. Each format is a type of its own, so that no change to the facts alters one.
+
+mod format_1;
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+
+use super::error::DumpError;
+use super::facts::Facts;
+
+/// Facts that carry a date keep it. A raw dump starts to age `now`.
+pub fn write(mut facts: Facts, now: Timestamp) -> String {
+    facts.taken_at.get_or_insert(now);
+    // A pod's labels serve only to match it with a disruption budget.
+    let selected: HashSet<&String> =
+        facts.budgets.iter().flat_map(|budget| &budget.selector).map(|need| &need.key).collect();
+    for workload in facts.pods.iter_mut().filter_map(|pod| pod.workload.as_mut()) {
+        workload.labels.retain(|key, _| selected.contains(key));
+    }
+    facts.pods.sort();
+    facts.pods.dedup();
+    crate::text::json(&format_1::Snapshot::from(facts))
+}
+
+pub(super) fn read(format: u32, json: &str) -> Result<Facts, DumpError> {
+    let stored = match format {
+        1 => serde_json::from_str::<format_1::Snapshot>(json),
+        _ => return Err(DumpError::NewerSnapshot { format }),
+    };
+    let facts = Facts::from(stored.map_err(|error| DumpError::DamagedSnapshot { line: error.line() })?);
+    facts.taken_at.ok_or(DumpError::UndatedSnapshot)?;
+    Ok(facts)
+}

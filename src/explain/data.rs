@@ -1,0 +1,70 @@
+//! The words for data that goes with the nodes, or is left out of reach.
+
+use std::collections::BTreeSet;
+
+use super::phrases::{self, title};
+use super::{contents, procedure, removal, update};
+use crate::finding::{Remedy, Words};
+use crate::impact::Cause;
+use crate::mark::Mark;
+use crate::outcome::{Data, Outcome};
+use crate::rules::Violation;
+use crate::text::{counted, listed};
+
+pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: Data) -> Words {
+    let (pool, cause) = (outcome.pool, &violation.losses[0].cause);
+    let event = match cause {
+        Cause::WithCluster => format!("{} is destroyed with its cluster", title(pool)),
+        Cause::Roll(_) => update::roll_clause(pool, &violation.losses),
+        Cause::Deleted { .. } => format!("{} is deleted", title(pool)),
+        _ => format!("{} is replaced", title(pool)),
+    };
+    let loss = match contents::lost([outcome]).as_slice() {
+        [claim] => format!("{claim} loses its last copy"),
+        [] if data == Data::Signs => "the data that it appears to hold goes with it".to_owned(),
+        [] => "the data on it goes too".to_owned(),
+        claims => format!("{} lose their last copy", counted(claims.len(), "volume")),
+    };
+    let signs = pool.signs.iter().filter(|_| data == Data::Signs).filter_map(|sign| sign.path.as_ref());
+    let waits = if matches!(cause, Cause::Roll(_)) { "Nothing in that waits for data to move." } else { "" };
+    let keep_cluster = "Keep the cluster (see its cluster-destroy finding), or back the data up and restore it elsewhere before apply.";
+    let words = removal::of_all_nodes(outcome, violation);
+    Words {
+        summary: format!("{event}, and {loss}"),
+        marks: [words.marks, phrases::marks(pool, signs, "a sign of node-local data")].concat(),
+        effect: phrases::sentences([&words.effect, waits]),
+        evidence: [contents::grounds(outcome), words.evidence].concat(),
+        fix: if matches!(cause, Cause::WithCluster) {
+            vec![Remedy::say(keep_cluster)]
+        } else {
+            procedure::undo_or_migrate(outcome)
+        },
+        at_risk: None,
+    }
+}
+
+pub fn volume_stranded(outcome: &Outcome<'_>) -> Words {
+    let (pool, stranded) = (outcome.pool, &outcome.stranded);
+    let zones = match pool.old.size.zones_are_sensitive {
+        true => "the pool's zone".to_owned(),
+        false => listed(stranded.iter().flat_map(|one| &one.zones).collect::<BTreeSet<_>>()),
+    };
+    Words {
+        summary: format!("no node is left in {zones} to attach {}", listed(stranded.iter().map(|one| &one.claim))),
+        marks: match pool.changed_zones() {
+            Some(path) => phrases::marks(pool, [&path], "leaves the zone"),
+            None => vec![Mark::resource("holds the zone's last nodes")],
+        },
+        effect:
+            "The data survives, but a zonal disk attaches only in its own zone, so the pods that use it stay Pending."
+                .to_owned(),
+        evidence: vec![format!(
+            "Pods of {} use these claims, and neither the cluster nor the plan has another node in {zones}.",
+            title(pool)
+        )],
+        fix: vec![Remedy::say(format!(
+            "Keep a pool in {zones}, or first restore a snapshot of each disk in a zone that keeps nodes, and point the workload at it."
+        ))],
+        at_risk: Some("pods that stay Pending"),
+    }
+}

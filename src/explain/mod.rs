@@ -1,0 +1,117 @@
+//! A ruling becomes sentences and remedies. Nothing edits a finding after this.
+
+mod bounds;
+mod contents;
+mod data;
+mod diff;
+mod notices;
+mod phrases;
+mod procedure;
+mod removal;
+mod resize;
+mod settings;
+mod update;
+
+use std::collections::HashSet;
+
+pub use settings::{let_through, stale};
+
+use crate::finding::{Finding, Remedy, Stakes, Words};
+use crate::mark::Mark;
+use crate::outcome::{Outcome, Vacancy};
+use crate::rules::{Breach, Subject, Violation};
+use crate::span::Span;
+use crate::triage::Ruling;
+
+/// `locate` finds the marks in the user's files.
+pub fn finding(ruling: &Ruling<'_>, locate: impl FnOnce(&[Mark]) -> Vec<Span>) -> Finding {
+    let Ruling { subject, violation, .. } = ruling;
+    let mut words = words(subject, violation);
+    if let Some((vacancy, outcome)) = ruling.vacancy.zip(subject.outcomes().first()) {
+        words = Words { marks: words.marks, ..vacant(outcome, vacancy) };
+    }
+    words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other)));
+    words.evidence.extend(settings::waiver_remark(ruling));
+    let mut marked = HashSet::new();
+    words.marks.retain(|mark| marked.insert(mark.path.clone()));
+    let hides_numbers = subject.outcomes().iter().any(|outcome| outcome.pool.hides_numbers());
+    Finding {
+        rule: violation.rule(),
+        severity: ruling.severity,
+        is_blocking: ruling.is_blocking,
+        address: subject.resource().address.clone(),
+        pool: match subject {
+            Subject::Pool(outcome) => outcome.pool.name().public_text(),
+            Subject::Cluster { .. } => None,
+        },
+        headline: diff::headline(subject.resource()),
+        changes: diff::changes(subject),
+        nodes_removed_max: violation.nodes_removed_max.filter(|_| !hides_numbers),
+        stakes: if ruling.vacancy.is_some() { Stakes::default() } else { contents::stakes(subject, violation) },
+        covers: ruling.stands_in_for.iter().copied().chain(ruling.behind.iter().map(|other| other.rule())).collect(),
+        fingerprint: ruling.fingerprint.clone(),
+        waived: settings::waived(ruling),
+        waiver: settings::waiver_lines(ruling),
+        spans: locate(&words.marks),
+        words,
+    }
+}
+
+fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
+    let outcome = match subject {
+        Subject::Pool(outcome) => outcome,
+        Subject::Cluster { cluster, members, .. } => return removal::cluster_destroy(cluster, members),
+    };
+    let words = match &violation.breach {
+        Breach::ClusterDestroy => unreachable!("its subject is a cluster"),
+        Breach::ImportEmpty => removal::import_empty(outcome, violation),
+        Breach::TagReplace => removal::tag_replace(outcome, violation),
+        Breach::PoolRename { successor } => removal::pool_rename(outcome, violation, successor),
+        Breach::PoolReplace { room } => removal::pool_replace(outcome, violation, *room),
+        Breach::PoolDelete => removal::pool_delete(outcome, violation),
+        Breach::ApplyRejected(refusal) => update::apply_rejected(outcome, refusal),
+        Breach::NodeRoll { is_drained } => update::node_roll(outcome, violation, *is_drained),
+        Breach::MinCountRoll => resize::min_count_roll(outcome, violation),
+        Breach::HiddenRescale(count, rescale) => resize::hidden_rescale(outcome, *count, *rescale),
+        Breach::ScaleDown => resize::scale_down(outcome, violation),
+        Breach::StatefulDestroy(data) => data::stateful_destroy(outcome, violation, *data),
+        Breach::VolumeStranded => data::volume_stranded(outcome),
+        Breach::EvictingTaint => update::evicting_taint(outcome, violation),
+        Breach::ScalingBounds(bounds) => bounds::scaling_bounds(outcome.pool, *bounds),
+        Breach::NoProfile => notices::no_profile(outcome.pool),
+        Breach::WeakEvidence(doubts) => notices::weak_evidence(outcome.pool, doubts),
+    };
+    Words { at_risk: words.at_risk.or(outcome.data().map(|_| "node-local data")), ..words }
+}
+
+fn vacant(outcome: &Outcome<'_>, vacancy: Vacancy) -> Words {
+    let title = phrases::title(outcome.pool);
+    match vacancy {
+        Vacancy::Empty => Words {
+            summary: format!("{title} holds no nodes, so this change takes none away"),
+            evidence: vec![phrases::live_count(outcome)],
+            ..Words::default()
+        },
+        Vacancy::Drained => Words {
+            summary: format!("{title} is drained, so its nodes can go"),
+            effect: "Files left on a node outside any volume cannot be seen from here, and go with it.".to_owned(),
+            evidence: vec![
+                "Each node that this change reaches is cordoned, and holds no workload pod and no volume.".to_owned(),
+            ],
+            ..Words::default()
+        },
+    }
+}
+
+/// Another cause in the same update, unless the first tells of it already.
+fn beside(subject: &Subject<'_>, first: &Violation<'_>, other: &Violation<'_>) -> Option<String> {
+    if matches!((&first.breach, &other.breach), (Breach::MinCountRoll, Breach::HiddenRescale(..))) {
+        return None;
+    }
+    let Words { summary, effect, .. } = words(subject, other);
+    Some(format!("In the same update, {summary} ({}). {effect}", other.rule()))
+}
+
+fn advice(text: &Option<String>) -> Option<Remedy> {
+    text.as_ref().map(Remedy::say)
+}

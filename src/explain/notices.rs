@@ -1,0 +1,90 @@
+//! The words for what poolguard could not judge in full.
+
+use super::{phrases, procedure};
+use crate::census::Doubt;
+use crate::cluster::facts::Kind;
+use crate::finding::{Remedy, Words};
+use crate::mark::Mark;
+use crate::pool::Pool;
+use crate::text::listed;
+
+pub fn no_profile(pool: &Pool<'_>) -> Words {
+    Words {
+        summary: format!("poolguard has no profile for {}", pool.resource.kind),
+        marks: vec![Mark::resource("a node pool, by its type's name")],
+        effect: "Only a replacement or a deletion is checked. What an update in place does to the nodes is not known."
+            .to_owned(),
+        fix: vec![Remedy::say("Write a profile for it, and list that under profiles in .poolguard.toml.")],
+        ..Words::default()
+    }
+}
+
+pub fn weak_evidence(pool: &Pool<'_>, doubts: &[&Doubt<'_>]) -> Words {
+    let mut fix: Vec<Remedy> = doubts.iter().filter_map(|doubt| naming(pool, doubt)).collect();
+    if doubts.len() > fix.len() {
+        fix.push(Remedy::run(
+            "Ask the plan's own cluster with --kube-context, or pass a whole and fresh snapshot of it:",
+            ["poolguard snapshot --kube-context NAME > cluster.json".to_owned()],
+        ));
+    }
+    Words {
+        summary: format!("the cluster evidence cannot clear {}", phrases::title(pool)),
+        marks: vec![Mark::resource("judged by the plan")],
+        evidence: doubts.iter().map(|one| doubt(one)).collect(),
+        fix,
+        ..Words::default()
+    }
+}
+
+/// How to settle a doubt about which cluster the evidence is of.
+fn naming(pool: &Pool<'_>, doubt: &Doubt<'_>) -> Option<Remedy> {
+    match doubt {
+        Doubt::NameAlone => Some(Remedy::say(format!(
+            "If the evidence is of this pool's cluster, pass {}.",
+            procedure::cluster_id_flag(pool)
+        ))),
+        Doubt::AmbiguousCluster => {
+            Some(Remedy::say("Give --cluster-id the cluster's full id, such as its ARN, or check its plan alone."))
+        }
+        _ => None,
+    }
+}
+
+fn doubt(doubt: &Doubt<'_>) -> String {
+    let text = match doubt {
+        Doubt::Stale { taken_at, max_age } => {
+            &format!("It was taken at {taken_at:.0}, longer ago than --max-evidence-age ({max_age:#}).")
+        }
+        Doubt::FromTheFuture(taken_at) => &format!("It is dated {taken_at:.0}, which is in the future."),
+        Doubt::UnlistedNodes => "Some of its pods run on nodes that it does not list, so it lacks nodes.",
+        Doubt::FilesDisagree => {
+            "Its files disagree about nodes or replicas, so they are of different clusters or moments."
+        }
+        Doubt::NoNodes => {
+            "It has no node of this pool. That does not prove the pool empty: the evidence may be partial, or of another cluster."
+        }
+        Doubt::NameAlone => "Its nodes match the pool by name alone, as those of a staging cluster would.",
+        Doubt::AmbiguousCluster => "--cluster-id fits two clusters of this run, and the evidence can be of only one.",
+        Doubt::Lacks(kinds) => {
+            let kinds: Vec<&str> = kinds.iter().map(|one| kind(*one)).collect();
+            &format!("It holds no {}, and a dump does not say which kinds were asked for.", kinds.join(" and no "))
+        }
+        Doubt::FewerThanRefreshed => "It shows fewer nodes than refresh counted.",
+        Doubt::FewerThanStated => "It shows fewer nodes than --live-count gives.",
+        Doubt::OneNamespace => "Its pods are all from one namespace, as if -A was left out.",
+        Doubt::NodesWithoutPods(nodes) => {
+            &format!("It shows no pod at all on {}, not even a DaemonSet's.", listed(nodes))
+        }
+    };
+    text.to_owned()
+}
+
+fn kind(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Nodes => "nodes",
+        Kind::Pods => "pods",
+        Kind::Volumes => "PersistentVolumes",
+        Kind::Budgets => "disruption budgets",
+        Kind::Replicas => "replicas",
+    }
+}

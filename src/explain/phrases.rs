@@ -1,0 +1,108 @@
+//! How sentences name pools, counts and settings.
+
+use crate::census::Basis;
+use crate::mark::Mark;
+use crate::outcome::Outcome;
+use crate::pool::{Forcing, Pool, Remark};
+use crate::provider::{Owner, Setting};
+use crate::text::{self, HIDDEN, listed};
+use crate::tfplan::Path;
+
+pub fn noun(pool: &Pool<'_>) -> &'static str {
+    if pool.profile.single_node { "node" } else { "pool" }
+}
+
+pub fn title(pool: &Pool<'_>) -> String {
+    match pool.name().public_text() {
+        Some(name) => format!("{} {}", noun(pool), text::quoted(&text::shortened(&name, 80))),
+        None => format!("this {}", noun(pool)),
+    }
+}
+
+pub fn number(pool: &Pool<'_>, number: u64) -> String {
+    if pool.hides_numbers() { HIDDEN.to_owned() } else { number.to_string() }
+}
+
+pub fn nodes(pool: &Pool<'_>, count: u64) -> String {
+    text::counted(number(pool, count), "node")
+}
+
+/// `its 3 nodes`, `up to 10 nodes` or `all its nodes`, as far as the count is known.
+pub fn all_nodes(outcome: &Outcome<'_>) -> String {
+    let (pool, live) = (outcome.pool, outcome.census.live);
+    match (live.basis, live.known(), live.all()) {
+        (Basis::SingleNode, ..) => "the node".to_owned(),
+        (_, Some(count), _) => format!("its {}", nodes(pool, count)),
+        (Basis::Assumed, _, Some(count)) => format!("all its nodes ({} in state)", number(pool, count)),
+        (Basis::Limits, _, Some(high)) => format!("all its nodes (up to {})", number(pool, high)),
+        _ => "all its nodes".to_owned(),
+    }
+}
+
+/// `3 nodes` where the live count is known, and else `up to 3 nodes`.
+pub fn some_nodes(outcome: &Outcome<'_>, most: Option<u64>) -> String {
+    let is_exact = outcome.census.live.known().is_some() && outcome.pool.new.size.sent_total().is_some();
+    match most {
+        Some(count) if is_exact => nodes(outcome.pool, count),
+        Some(count) => format!("up to {}", nodes(outcome.pool, count)),
+        None => "an unknown number of nodes".to_owned(),
+    }
+}
+
+/// What is known of the live count, as a sentence.
+pub fn live_count(outcome: &Outcome<'_>) -> String {
+    let (pool, live) = (outcome.pool, outcome.census.live);
+    let high = nodes(pool, live.high.unwrap_or(live.low));
+    match live.basis {
+        Basis::Cluster => format!("The cluster shows {high} in the pool."),
+        Basis::Stated => format!("--live-count says that the pool holds {high}."),
+        Basis::Refresh if pool.old.size.zone_factor() > 1 => {
+            format!("Refresh counted {high}, from the zones' mean rounded down, so there may be a few more.")
+        }
+        Basis::Refresh => format!("Refresh counted {high}."),
+        Basis::UnprovenZero => format!(
+            "State has {high}, but a plan does not say whether it was refreshed. --live-count or cluster evidence can show that the pool is empty."
+        ),
+        Basis::Sighted => format!("The cluster evidence shows {high} that may be this pool's."),
+        Basis::Limits if live.high.is_some() => {
+            format!("The autoscaler may hold {} to {high}; the plan does not say how many.", number(pool, live.low))
+        }
+        Basis::Limits => "The pool is autoscaled, and the plan gives no upper bound on its size.".to_owned(),
+        Basis::Assumed => format!("The pool has a fixed size, so it is assumed to hold the {high} in state."),
+        Basis::SingleNode => "It is a standalone node.".to_owned(),
+        Basis::Unknown if pool.is_imported => {
+            "The pool was imported, so the plan does not say how many nodes it holds.".to_owned()
+        }
+        Basis::Unknown => "The plan does not say how many nodes the pool holds.".to_owned(),
+    }
+}
+
+/// `force_update_version = true`
+pub fn setting(setting: &Setting) -> String {
+    let owner = match setting.owner {
+        Owner::Own => "",
+        Owner::Cluster => "the cluster's ",
+        Owner::Template => "the template's ",
+    };
+    format!("{owner}{} = {}", setting.path, setting.value)
+}
+
+pub fn remark(remark: &Remark<'_>) -> String {
+    let condition = remark.setting.as_ref().map_or("this version of the provider".to_owned(), setting);
+    format!("With {condition}, {}.", remark.says)
+}
+
+pub fn forcing_paths(forcing: &[Forcing]) -> String {
+    listed(forcing.iter().map(|forcing| &forcing.path))
+}
+
+pub fn marks<'p>(pool: &Pool<'_>, paths: impl IntoIterator<Item = &'p Path>, label: &str) -> Vec<Mark> {
+    paths.into_iter().flat_map(|path| Mark::all_at(path, pool.resource, &pool.changes, label)).collect()
+}
+
+/// The sentences that are there, one after the other.
+pub fn sentences<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
+    let parts: Vec<String> =
+        parts.into_iter().map(|part| part.as_ref().to_owned()).filter(|part| !part.is_empty()).collect();
+    parts.join(" ")
+}

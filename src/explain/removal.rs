@@ -1,0 +1,241 @@
+//! The words for clusters and pools that lose all their nodes.
+
+use super::phrases::{self, forcing_paths, title};
+use super::{advice, contents, procedure};
+use crate::census::Basis;
+use crate::finding::{Act, Remedy, Words};
+use crate::impact::{Cause, Certainty, Loss, Manner, Obstacle, Order};
+use crate::mark::Mark;
+use crate::outcome::Outcome;
+use crate::pool::{Cluster, Forcing, Pool};
+use crate::provider::Owner;
+use crate::rules::{Room, Violation};
+use crate::text::{listed, quoted, shell_word};
+use crate::tfplan::{Action, Reason, Resource};
+
+const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: Longhorn replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
+
+pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words {
+    let resource = cluster.resource;
+    let name =
+        cluster.name().public_text().map_or("this cluster".to_owned(), |name| format!("cluster {}", quoted(&name)));
+    let is_deleted = cluster.action == Action::Delete;
+    let why = why(resource, &cluster.forcing);
+    let marks = cluster
+        .forcing
+        .iter()
+        .flat_map(|forcing| Mark::all_at(&forcing.path, resource, &cluster.changes, "forces replacement"));
+    let pools =
+        listed(members.iter().map(|member| format!("{} ({})", title(member.pool), member.pool.resource.address)));
+    let includes = if pools.is_empty() { String::new() } else { format!(" That includes {pools}.") };
+    let leave = "To leave this cluster, build the new one under another address, move the workloads and their data, and delete this one last.";
+    let fix = [
+        procedure::undo(resource, &cluster.forcing),
+        advice(&cluster.profile.advice).filter(|_| !is_deleted),
+        Some(Remedy::say(leave)),
+    ];
+    Words {
+        summary: format!("{name} is {}: {why}", if is_deleted { "deleted" } else { "replaced" }),
+        marks: or_whole_resource(marks.collect(), &why),
+        effect: format!("Apply destroys the cluster with every node and every Kubernetes object in it.{includes}"),
+        evidence: drift(&cluster.forcing)
+            .into_iter()
+            .chain(cluster.delete_remarks.iter().map(phrases::remark))
+            .collect(),
+        fix: fix.into_iter().flatten().collect(),
+        at_risk: Some("the whole cluster"),
+    }
+}
+
+pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    let pool = outcome.pool;
+    let reader = if pool.is_imported { "the import" } else { "refresh" };
+    let unread = "The provider did not read the old value, so the plan shows no real difference: the running nodes may already match.";
+    let ignore = procedure::ignore_changes(
+        pool,
+        "Check in the console that the running values are the ones you want. Then add these to ignore_changes and plan again; it also hides later edits of them:",
+        "Leave this pool out of the module's inputs and out of state (terraform state rm), and add a new pool through the module.",
+    );
+    let lasting = Remedy::say("The lasting fix is a new pool, made by Terraform beside this one.");
+    let fix = [Some(ignore), advice(&pool.profile.advice.import).filter(|_| pool.is_imported), Some(lasting)];
+    let words = of_all_nodes(outcome, violation);
+    Words {
+        summary: format!(
+            "{} is replaced only because {reader} left {} empty",
+            title(pool),
+            forcing_paths(&pool.forcing)
+        ),
+        marks: phrases::marks(
+            pool,
+            violation.losses.iter().flat_map(|loss| &loss.paths),
+            "was not read, and forces replacement",
+        ),
+        evidence: [vec![unread.to_owned()], words.evidence].concat(),
+        fix: fix.into_iter().flatten().chain(procedure::evacuate(outcome)).collect(),
+        ..words
+    }
+}
+
+pub fn tag_replace(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    let pool = outcome.pool;
+    let ignore = procedure::ignore_changes(
+        pool,
+        "To keep the nodes as they are, undo the edit, or add this to ignore_changes:",
+        "To keep the nodes as they are, pass the module the old tags.",
+    );
+    Words {
+        summary: format!("{} is replaced only because {} changed", title(pool), forcing_paths(&pool.forcing)),
+        fix: advice(&pool.profile.advice.tags).into_iter().chain([ignore]).collect(),
+        ..of_all_nodes(outcome, violation)
+    }
+}
+
+pub fn pool_rename(outcome: &Outcome<'_>, violation: &Violation<'_>, successor: &Pool<'_>) -> Words {
+    let pool = outcome.pool;
+    let (from, to) = (&pool.resource.address, &successor.resource.address);
+    let fix = if successor.exists() {
+        Remedy::say(format!(
+            "{to} is another pool now, so the instances have shifted. Key them by name with for_each, and give each one a moved block."
+        ))
+    } else if let Some(module) = &pool.resource.installed_module {
+        let lead = format!(
+            "The pool is inside the installed module {}. Move it in state, which needs no edit there, and plan again:",
+            quoted(module)
+        );
+        Remedy::run(lead, [format!("terraform state mv {} {}", shell_word(from), shell_word(to))])
+    } else {
+        let text = "Tell Terraform that it is the same pool, in the root module, and plan again:".to_owned();
+        Remedy { text, act: Act::Move { from: from.clone(), to: to.clone() } }
+    };
+    let words = of_all_nodes(outcome, violation);
+    Words {
+        summary: format!("{} is destroyed and made again, because its address changed", title(pool)),
+        evidence: [vec![format!("{to} creates a pool of the same name in the same cluster.")], words.evidence].concat(),
+        fix: vec![fix],
+        ..words
+    }
+}
+
+pub fn pool_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, room: Option<Room>) -> Words {
+    let pool = outcome.pool;
+    let room = room.map(|room| match room {
+        Room::Enough => "the new pool comes first, with as many nodes".to_owned(),
+        Room::ComesLater => "they have no new pool to go to".to_owned(),
+        Room::Barred(Obstacle::OtherCluster) => "the new pool is not known to be in the same cluster".to_owned(),
+        Room::Barred(Obstacle::NewTaint) => "the new pool has a taint that they may not tolerate".to_owned(),
+        Room::Barred(Obstacle::LostLabel) => "the new pool lacks a label that they may select".to_owned(),
+        Room::StartsWith(Some(count)) => format!("the new pool starts with only {}", phrases::nodes(pool, count)),
+        Room::StartsWith(None) => "the plan does not say how many nodes the new pool starts with".to_owned(),
+    });
+    let words = of_all_nodes(outcome, violation);
+    Words {
+        summary: format!("{} is replaced: {}", title(pool), why(pool.resource, &pool.forcing)),
+        evidence: words
+            .evidence
+            .into_iter()
+            .chain(room.map(|room| format!("Only stateless pods run there, and {room}.")))
+            .collect(),
+        fix: procedure::undo_or_migrate(outcome),
+        ..words
+    }
+}
+
+pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    Words {
+        summary: format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[])),
+        fix: procedure::undo_or_migrate(outcome),
+        ..of_all_nodes(outcome, violation)
+    }
+}
+
+/// The marks, effect and evidence of a loss of the whole pool.
+pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    let (pool, losses) = (outcome.pool, &violation.losses);
+    let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).chain(drift(&pool.forcing)).collect();
+    evidence.extend(pool.delete_remarks.iter().filter(|_| pool.action.destroys()).map(phrases::remark));
+    evidence.extend((outcome.census.live.basis == Basis::UnprovenZero).then(|| phrases::live_count(outcome)));
+    evidence.extend(contents::occupants(outcome));
+    if outcome.data().is_none() {
+        evidence.extend(contents::grounds(outcome));
+        evidence.extend(
+            (outcome.declared_stateful.is_none() && outcome.contents.is_none()).then(|| UNSEEN_DATA.to_owned()),
+        );
+    }
+    let label = match losses[0].cause {
+        Cause::WithCluster => "destroyed with its cluster".to_owned(),
+        _ => why(pool.resource, &[]),
+    };
+    let mut effects: Vec<String> = losses.iter().map(|loss| effect(outcome, loss)).collect();
+    effects.dedup();
+    Words {
+        marks: or_whole_resource(losses.iter().flat_map(|loss| marks(pool, loss)).collect(), &label),
+        effect: phrases::sentences(effects),
+        evidence,
+        ..Words::default()
+    }
+}
+
+fn marks(pool: &Pool<'_>, loss: &Loss<'_>) -> Vec<Mark> {
+    let label = if matches!(loss.cause, Cause::Roll(_)) { "shown as an update in place" } else { "forces replacement" };
+    let force = match &loss.manner {
+        Manner::Forced(Some(setting)) if setting.owner == Owner::Own => Some(&setting.path),
+        _ => None,
+    };
+    [phrases::marks(pool, &loss.paths, label), phrases::marks(pool, force, "overrides disruption budgets")].concat()
+}
+
+/// What a roll rests on.
+fn basis(loss: &Loss<'_>) -> Vec<String> {
+    let Cause::Roll(fact) = loss.cause else { return Vec::new() };
+    let hedge = if loss.certainty == Certainty::Unverified { "Not verified; inferred from" } else { "Source:" };
+    let force = match &loss.manner {
+        Manner::Forced(Some(setting)) => {
+            Some(format!("With {}, disruption budgets do not hold the roll back.", phrases::setting(setting)))
+        }
+        _ => None,
+    };
+    force.into_iter().chain([format!("{hedge} {}", fact.source)]).collect()
+}
+
+fn effect(outcome: &Outcome<'_>, loss: &Loss<'_>) -> String {
+    let nodes = phrases::all_nodes(outcome);
+    let lead = match (&loss.cause, outcome.impact.arrival.as_ref().map(|arrival| arrival.order)) {
+        (Cause::WithCluster, _) => return format!("The cluster is destroyed, and takes the pool and {nodes} with it."),
+        (Cause::Roll(fact), _) => return fact.effect.clone(),
+        (_, Some(Order::BeforeTheOldGo)) => {
+            format!(
+                "Apply creates the replacement, then destroys {nodes}. create_before_destroy waits for no pod and no data to move."
+            )
+        }
+        (_, Some(Order::AfterTheOldGo)) => format!("Apply destroys {nodes} before the replacement exists."),
+        _ => format!("Apply destroys {nodes}."),
+    };
+    phrases::sentences([&lead].into_iter().chain(&outcome.pool.profile.delete.effect))
+}
+
+fn or_whole_resource(marks: Vec<Mark>, label: &str) -> Vec<Mark> {
+    if marks.is_empty() { vec![Mark::resource(label)] } else { marks }
+}
+
+/// Why the resource goes, to follow a colon.
+fn why(resource: &Resource, forcing: &[Forcing]) -> String {
+    let reason = match resource.reason {
+        _ if resource.deposed.is_some() => "an earlier replacement left this old object behind",
+        Reason::Tainted => "it is marked as tainted",
+        Reason::Requested => "the plan was made with -replace",
+        Reason::Triggered => "replace_triggered_by fired",
+        Reason::BlockRemoved => "its block is gone from the configuration",
+        Reason::ModuleRemoved => "its module is gone from the configuration",
+        Reason::InstanceRemoved => "count or for_each no longer includes it",
+        Reason::Unstated if !forcing.is_empty() => return format!("{} cannot change in place", forcing_paths(forcing)),
+        Reason::Unstated if resource.action == Action::Delete => "the plan destroys it",
+        Reason::Unstated if resource.action == Action::Update => "this update of its cluster removes it",
+        Reason::Unstated => "the plan does not say which attribute forces it",
+    };
+    reason.to_owned()
+}
+
+fn drift(forcing: &[Forcing]) -> Option<String> {
+    let drifted = listed(forcing.iter().filter(|forcing| forcing.has_drifted).map(|forcing| &forcing.path));
+    (!drifted.is_empty()).then(|| format!("Refresh found {drifted} changed outside Terraform."))
+}

@@ -1,0 +1,215 @@
+//! The words for updates that change how many nodes a pool holds.
+
+use super::phrases::{self, nodes, title};
+use super::{contents, procedure};
+use crate::finding::{Act, Remedy, Words};
+use crate::impact::{Cause, Certainty, Loss, SentCount, Which};
+use crate::mark::Mark;
+use crate::outcome::Outcome;
+use crate::pool::{Field, Pool};
+use crate::provider::profile::CountOnUpdate;
+use crate::provider::{Truth, VersionOrigin, short_name};
+use crate::rules::{Rescale, Violation};
+use crate::text::{listed, shell_word};
+use crate::tfplan::Path;
+
+pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    let (pool, loss) = (outcome.pool, violation.losses[0]);
+    let reports = match loss.cause {
+        Cause::MinimumChanged { reports: Some(reports) } => reports,
+        _ => "On a provider that resets the count in the same way, users have seen such an edit replace every node.",
+    };
+    let reset =
+        outcome.impact.count.filter(SentCount::is_reset).map(|count| reset(outcome, count.fact)).unwrap_or_default();
+    let alone = "Apply it alone, at a time when the pool can turn over. Where it cannot, add a second pool with the new minimum and drain this one.";
+    let fix = if outcome.data().is_some() { procedure::migrate(outcome) } else { vec![Remedy::say(alone)] };
+    Words {
+        summary: format!("changing {} can replace every node of {}", listed(&loss.paths), title(pool)),
+        marks: [phrases::marks(pool, &loss.paths, "shown as an update in place"), reset.marks].concat(),
+        effect: phrases::sentences([format!("Count on losing {}.", phrases::all_nodes(outcome)), reset.effect]),
+        evidence: [vec![reports.to_owned()], reset.evidence, contents::grounds(outcome), contents::occupants(outcome)]
+            .concat(),
+        fix: [reset.fix, fix].concat(),
+        at_risk: None,
+    }
+}
+
+pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Rescale) -> Words {
+    let pool = outcome.pool;
+    let note = |summary, evidence| {
+        let marks = phrases::marks(pool, &pool.new.size.count.path, "the count in state");
+        Words { summary, marks, evidence: vec![evidence], ..Words::default() }
+    };
+    match rescale {
+        Rescale::Reset => hidden_reset(outcome, count.fact),
+        Rescale::AssumedHarmless => note(
+            format!("this update also sets {} to {}", title(pool), sent(pool)),
+            format!(
+                "{} If it was resized outside Terraform, apply undoes that; --live-count or --cluster tells.",
+                phrases::live_count(outcome)
+            ),
+        ),
+        Rescale::ReportedFixed => {
+            let version = listed(pool.version.iter().map(|version| &version.number));
+            let summary =
+                format!("provider {version} is reported to leave the size of {} alone in this update", title(pool));
+            note(summary, count.fact.basis.clone())
+        }
+    }
+}
+
+fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
+    let pool = outcome.pool;
+    let mut words = reset(outcome, fact);
+    let label =
+        if pool.changes.len() == 1 { "the only change that the plan shows" } else { "a change that the plan shows" };
+    let others = pool.changes.iter().filter(|change| pool.new.size.count.path.as_ref() != Some(&change.path));
+    words.marks.extend(others.map(|change| Mark::change(change, label)));
+    if removal_by_reset(outcome).is_some() {
+        words.evidence.extend([contents::grounds(outcome), contents::occupants(outcome)].concat());
+    }
+    Words {
+        summary: format!("this update also resets {} to {}, and the plan does not show it", title(pool), sent(pool)),
+        ..words
+    }
+}
+
+fn removal_by_reset<'a>(outcome: &Outcome<'a>) -> Option<&'a Loss<'a>> {
+    outcome.impact.losses_by(|cause| matches!(cause, Cause::CountReset)).pop()
+}
+
+fn sent(pool: &Pool<'_>) -> String {
+    pool.new.size.sent_total().map_or("a count that is unknown until apply".to_owned(), |count| nodes(pool, count))
+}
+
+/// The mark, effect, evidence and fix of a count that is sent unseen.
+fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
+    let (pool, size) = (outcome.pool, &outcome.pool.new.size);
+    let label = match size.count.value {
+        Field::Null => "null in state, so every update sends 0",
+        _ => "sent with every update; ignore_changes does not stop it",
+    };
+    let result = match removal_by_reset(outcome) {
+        Some(loss) => {
+            let verb = if loss.most.is_some() { "removes" } else { "may remove" };
+            let removes = format!("{verb} {}.", phrases::some_nodes(outcome, loss.most));
+            phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink))
+        }
+        None => {
+            let added = size.sent_total().unwrap_or(0).saturating_sub(outcome.census.live.low);
+            format!("adds {} and removes none.", phrases::some_nodes(outcome, Some(added)))
+        }
+    };
+    let upgrade = fact
+        .fixed_in
+        .iter()
+        .map(|fixed_in| Remedy::say(format!("Upgrade the provider to {fixed_in} or later, and plan again.")));
+    let version = fact.fixed_in.iter().map(|_| provider_version(pool));
+    Words {
+        marks: phrases::marks(pool, &size.count.path, label),
+        effect: format!("Apply sets the pool to {}, which {result}", sent(pool)),
+        evidence: [phrases::live_count(outcome), fact.basis.clone()].into_iter().chain(version).collect(),
+        fix: upgrade.chain([set_live_count(outcome, if fact.fixed_in.is_some() { "Or set" } else { "Set" })]).collect(),
+        ..Words::default()
+    }
+}
+
+fn provider_version(pool: &Pool<'_>) -> String {
+    match pool.version.as_ref().map(|version| (&version.number, version.origin)) {
+        Some((number, VersionOrigin::Flag)) => format!("The provider is {number}, by --provider-version."),
+        Some((number, VersionOrigin::LockFile)) => format!("The provider is {number}, by the lock file."),
+        None => format!(
+            "The provider's version is not in the plan, so it counts as affected. To tell, point --root at the lock file, or pass --provider-version {}=VERSION.",
+            short_name(&pool.resource.provider)
+        ),
+    }
+}
+
+fn set_live_count(outcome: &Outcome<'_>, lead: &str) -> Remedy {
+    let pool = outcome.pool;
+    let attribute = listed(&pool.new.size.count.path);
+    let live = outcome.census.live.known().map(|count| phrases::number(pool, count));
+    let target = live.as_ref().map_or("the live count".to_owned(), |count| format!("the live count, {count}"));
+    let route = match procedure::installed_module(pool) {
+        Some(note) => format!(
+            "{note} If the module ignores the count, make this edit in the cloud's console instead, so that the plan is empty."
+        ),
+        None => "Take it out of ignore_changes for this apply.".to_owned(),
+    };
+    let flag = shell_word(&format!("{}={}", pool.handle(), live.as_deref().unwrap_or("N")));
+    Remedy::run(
+        format!(
+            "{lead} {attribute} to {target}. {route} Check with --kube-context, --cluster or the count, and apply before the pool is resized again:"
+        ),
+        [format!("poolguard check plan.json --live-count {flag}")],
+    )
+}
+
+pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+    let (pool, cuts) = (outcome.pool, &violation.losses);
+    let growth = cuts.iter().filter_map(|cut| match cut.cause {
+        Cause::CountLowered { grown_from } => Some(format!(
+            "The pool has grown from {} outside Terraform, and this takes that back.",
+            nodes(pool, grown_from?)
+        )),
+        _ => None,
+    });
+    let removes = format!("Apply removes {}.", phrases::some_nodes(outcome, violation.nodes_removed_max));
+    let removal = pool.profile.advice.shrink.as_deref().unwrap_or("Remove each drained node in the cloud's console.");
+    let by_hand = Remedy::run(
+        format!("To shrink the pool, choose the nodes yourself and drain them. {removal} Then make the edit."),
+        ["kubectl drain NODE --ignore-daemonsets --delete-emptydir-data".to_owned()],
+    );
+    let keep = cuts[0].paths.first().map(|path| keep_the_nodes(pool, path));
+    Words {
+        summary: format!("{} {}", title(pool), cut(pool, cuts[0])),
+        marks: phrases::marks(pool, cuts.iter().flat_map(|cut| &cut.paths), "takes nodes away"),
+        effect: phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink)),
+        evidence: [
+            vec![phrases::live_count(outcome)],
+            growth.collect(),
+            contents::grounds(outcome),
+            contents::occupants(outcome),
+        ]
+        .concat(),
+        fix: [keep, procedure::move_data(outcome), Some(by_hand)].into_iter().flatten().collect(),
+        at_risk: None,
+    }
+}
+
+/// What one cut does to the pool, as a verb phrase.
+fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
+    let zones = pool.old.size.zone_factor();
+    let kept = match &cut.which {
+        Which::Zones(_) if cut.certainty != Certainty::Certain => {
+            return "may lose zones, which are unknown until apply".to_owned();
+        }
+        Which::Zones(_) if pool.old.size.zones_are_sensitive => return "loses its nodes in a zone".to_owned(),
+        Which::Zones(dropped) => return format!("loses its nodes in {}", listed(dropped)),
+        Which::Any { kept: None } => {
+            return "is scaled to a count that is unknown until apply, and may be 0".to_owned();
+        }
+        Which::Any { kept: Some(kept) } => *kept,
+        Which::All => 0,
+    };
+    match cut.cause {
+        Cause::MaximumLowered => format!("is capped at {}", nodes(pool, kept)),
+        _ if zones > 1 => format!("is scaled down to {} in each zone", nodes(pool, kept / zones)),
+        _ => format!("is scaled down to {}", nodes(pool, kept)),
+    }
+}
+
+fn keep_the_nodes(pool: &Pool<'_>, path: &Path) -> Remedy {
+    let size = &pool.new.size;
+    let autoscaler_owns_it = size.autoscaled == Truth::Yes
+        && pool.refreshed.is_some_and(|live| size.total_max().is_none_or(|max| live.count <= max))
+        && size.count.path.as_ref() == Some(path);
+    match procedure::installed_module(pool) {
+        _ if !autoscaler_owns_it => Remedy::say(format!("If this was not meant, put {path} back.")),
+        Some(note) => Remedy::say(format!("{note} If the autoscaler grew the pool, pass the module the live count.")),
+        None => Remedy {
+            text: "If the autoscaler grew the pool, leave the count to it:".to_owned(),
+            act: Act::IgnoreChanges(vec![path.clone()]),
+        },
+    }
+}

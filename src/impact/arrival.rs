@@ -1,0 +1,69 @@
+//! The nodes that apply creates, and whether they can take the pods of those that go.
+
+use crate::pool::{Pool, Taint};
+use crate::tfplan::{Action, Value};
+
+pub struct Arrival {
+    /// None where the plan does not say.
+    pub nodes: Option<u64>,
+    pub order: Order,
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    BeforeTheOldGo,
+    AfterTheOldGo,
+    /// It takes no pool's place.
+    Unordered,
+}
+
+/// Why the old nodes' pods may not be able to run on the new ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Obstacle {
+    OtherCluster,
+    NewTaint,
+    LostLabel,
+}
+
+impl Arrival {
+    pub(super) fn of(pool: &Pool<'_>) -> Option<Arrival> {
+        let (order, obstacle) = match pool.action {
+            Action::Replace { create_first: true } => (Order::BeforeTheOldGo, obstacle(pool)),
+            Action::Replace { create_first: false } => (Order::AfterTheOldGo, obstacle(pool)),
+            Action::Create | Action::CreateAndForget => (Order::Unordered, None),
+            _ => return None,
+        };
+        Some(Arrival {
+            nodes: if pool.profile.single_node { Some(1) } else { pool.new.size.start_total() },
+            order,
+            obstacle,
+        })
+    }
+}
+
+fn obstacle(pool: &Pool<'_>) -> Option<Obstacle> {
+    let stays_in_cluster = match (&pool.old.cluster, &pool.new.cluster) {
+        (Some(old), new) => new.as_ref().is_some_and(|new| new.is_same(old)),
+        (None, new) => new.is_none(),
+    };
+    let was_tolerated = |taint: &Taint| pool.old.taints.iter().any(|old| old.repels() && old.is_tolerated_like(taint));
+    if !stays_in_cluster {
+        Some(Obstacle::OtherCluster)
+    } else if super::taints::planned(pool).any(|taint| taint.repels() && !was_tolerated(taint)) {
+        Some(Obstacle::NewTaint)
+    } else {
+        loses_a_label(pool).then_some(Obstacle::LostLabel)
+    }
+}
+
+fn loses_a_label(pool: &Pool<'_>) -> bool {
+    pool.profile.attributes.labels.0.iter().any(|labels| {
+        match (labels.first(pool.values.before).exposed(), labels.first(pool.values.after).exposed()) {
+            (Value::Map(old), Value::Map(new)) => {
+                old.iter().any(|(key, value)| !new.get(key).is_some_and(|new| new.same_as(value)))
+            }
+            (old, _) => old.parts().next().is_some(),
+        }
+    })
+}

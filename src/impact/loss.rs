@@ -1,0 +1,112 @@
+//! One way in which apply takes nodes from a pool, or pods from its nodes.
+
+use crate::cluster::facts::Node;
+use crate::pool::{Pool, Taint, is_zone};
+use crate::provider::profile::RollFact;
+use crate::provider::{Setting, Truth};
+use crate::tfplan::Path;
+
+pub struct Loss<'a> {
+    pub cause: Cause<'a>,
+    /// The attributes that ask for it.
+    pub paths: Vec<Path>,
+    pub which: Which,
+    /// The most nodes that it can reach; None where nothing bounds that.
+    pub most: Option<u64>,
+    pub fate: Fate,
+    pub manner: Manner,
+    pub certainty: Certainty,
+}
+
+pub enum Cause<'a> {
+    WithCluster,
+    /// `successor` has the same name and cluster, and is created at another address.
+    Deleted {
+        successor: Option<&'a Pool<'a>>,
+    },
+    Replaced,
+    Roll(&'a RollFact),
+    /// Users have seen every node replaced after such an edit. `reports` is what the profile knows of it.
+    MinimumChanged {
+        reports: Option<&'a str>,
+    },
+    /// The update sends a count that the plan does not show as changed.
+    CountReset,
+    /// `grown_from` is the count that state had, where refresh found a higher one.
+    CountLowered {
+        grown_from: Option<u64>,
+    },
+    ZonesDropped,
+    MaximumLowered,
+    Taint(&'a Taint),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Which {
+    All,
+    Zones(Vec<String>),
+    /// The service chooses, and keeps so many. None if that is unknown until apply.
+    Any {
+        kept: Option<u64>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Destroyed,
+    /// A node with empty disks takes its place.
+    Reimaged,
+    /// The node stays, and its pods go.
+    Evicted,
+}
+
+#[derive(Clone, Debug)]
+pub enum Manner {
+    /// In turn, as disruption budgets allow.
+    Drained,
+    /// Past the budgets: by the service's nature, or by this setting.
+    Forced(Option<Setting>),
+    Together,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Certainty {
+    Certain,
+    /// It rests on a value that is unknown until apply.
+    Undecided,
+    /// It was inferred or reported, and not read in a source.
+    Unverified,
+}
+
+impl Which {
+    pub(super) fn down_to(kept: Option<u64>) -> Which {
+        if kept == Some(0) { Which::All } else { Which::Any { kept } }
+    }
+}
+
+impl Loss<'_> {
+    /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
+    pub fn is_of_whole_pool(&self) -> bool {
+        matches!(self.cause, Cause::WithCluster | Cause::Deleted { .. } | Cause::Replaced | Cause::Roll(_))
+    }
+
+    /// Whether the data on the nodes goes.
+    pub fn takes_disks(&self) -> bool {
+        self.fate != Fate::Evicted
+    }
+
+    pub fn reaches(&self, node: &Node) -> Truth {
+        let is_among = match (&self.which, node.zone()) {
+            (Which::All, _) => Truth::Yes,
+            (Which::Zones(zones), Some(label)) => zones.iter().any(|zone| is_zone(zone, label)).into(),
+            (Which::Zones(_), None) | (Which::Any { .. }, _) => Truth::Maybe,
+        };
+        is_among.min(if self.certainty == Certainty::Certain { Truth::Yes } else { Truth::Maybe })
+    }
+}
+
+/// The most nodes that `losses` take together. None if there is no bound, or if they take none.
+pub fn most_removed<'l>(losses: impl IntoIterator<Item = &'l Loss<'l>>) -> Option<u64> {
+    let counts = losses.into_iter().filter(|loss| loss.takes_disks()).map(|loss| loss.most);
+    counts.reduce(|a, b| Some(a?.max(b?))).flatten()
+}

@@ -1,0 +1,93 @@
+//! What apply does to each pool. No other stage works out which nodes go, how, or what arrives.
+
+mod arrival;
+#[cfg(test)]
+mod coverage;
+mod loss;
+mod removal;
+mod resize;
+mod roll;
+mod taints;
+
+pub use arrival::{Arrival, Obstacle, Order};
+pub use loss::{Cause, Certainty, Fate, Loss, Manner, Which, most_removed};
+pub use resize::SentCount;
+pub use roll::Refusal;
+
+use crate::census::Census;
+use crate::pool::{Pool, Unreadable};
+use crate::provider::profile::PoolProfile;
+
+#[derive(Default)]
+pub struct Impact<'a> {
+    pub losses: Vec<Loss<'a>>,
+    pub arrival: Option<Arrival>,
+    /// What an update does with the count, where the profile knows.
+    pub count: Option<SentCount<'a>>,
+    pub refusals: Vec<Refusal<'a>>,
+}
+
+/// One thing that an update in place may do.
+pub struct Effect {
+    pub name: &'static str,
+    /// Whether a profile says enough for it. Nothing else decides whether `losses` is asked.
+    pub is_described_by: fn(&PoolProfile) -> bool,
+    losses: for<'a> fn(&'a Pool<'a>, &Census<'_>) -> Vec<Loss<'a>>,
+}
+
+pub const EFFECTS: &[Effect] =
+    &[roll::ROLL, resize::MINIMUM, resize::RESET, resize::COUNT, resize::ZONES, resize::MAXIMUM, taints::TAINT];
+
+/// One for each pool, which has the census of the same position.
+pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impact<'a>>, Unreadable> {
+    let successors = removal::Successors::new(pools);
+    let impact = |(pool, census): (&'a Pool<'a>, &Census<'_>)| {
+        let impact = match removal::loss(pool, census, &successors) {
+            Some(loss) => Impact { losses: vec![loss], ..Impact::default() },
+            None if pool.is_updated => of_update(pool, census),
+            None => Impact::default(),
+        };
+        if pool.is_updated || !impact.losses.is_empty() {
+            pool.readable()?;
+        }
+        Ok(Impact { arrival: Arrival::of(pool), ..impact })
+    };
+    pools.iter().zip(censuses).map(impact).collect()
+}
+
+fn of_update<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Impact<'a> {
+    let effects = EFFECTS.iter().filter(|effect| (effect.is_described_by)(pool.profile));
+    Impact {
+        losses: effects.flat_map(|effect| (effect.losses)(pool, census)).collect(),
+        arrival: None,
+        count: SentCount::of(pool, census.live),
+        refusals: roll::refusals(pool),
+    }
+}
+
+/// The pool and its twin, each with a profile of its own.
+fn declarations<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = &'a Pool<'a>> {
+    [pool].into_iter().chain(pool.twin.as_deref())
+}
+
+impl<'a> Impact<'a> {
+    pub fn losses_by(&self, is_wanted: impl Fn(&Cause<'_>) -> bool) -> Vec<&Loss<'a>> {
+        self.losses.iter().filter(|loss| is_wanted(&loss.cause)).collect()
+    }
+
+    /// Whether none of the pool's present nodes in `zone` has a like in its place after apply.
+    pub fn vacates(&self, pool: &Pool<'_>, zone: &str) -> bool {
+        let is_left = pool.old.size.zones != pool.new.size.zones && pool.new.size.covers(zone) == Some(false);
+        self.losses.iter().any(|loss| match loss.fate {
+            Fate::Destroyed if loss.which == Which::All => true,
+            Fate::Destroyed | Fate::Reimaged => is_left,
+            Fate::Evicted => false,
+        })
+    }
+
+    /// Whether a count of 0 takes every node of a pool that stays.
+    pub fn scales_to_zero(&self) -> bool {
+        let is_count = |loss: &&Loss<'_>| matches!(loss.cause, Cause::CountReset | Cause::CountLowered { .. });
+        self.losses.iter().filter(is_count).any(|loss| loss.which == Which::All)
+    }
+}

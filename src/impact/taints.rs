@@ -1,0 +1,38 @@
+//! New taints that reach running nodes.
+
+use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, declarations};
+use crate::census::Census;
+use crate::pool::{Pool, Taint};
+use crate::provider::Truth;
+
+pub(super) const TAINT: Effect =
+    Effect { name: "new taint", is_described_by: |profile| !profile.attributes.taints.is_empty(), losses };
+
+fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
+    let loss = |taint: &'a Taint| Loss {
+        cause: Cause::Taint(taint),
+        paths: vec![taint.path.clone()],
+        which: Which::All,
+        most: census.live.all(),
+        fate: Fate::Evicted,
+        manner: Manner::Together,
+        certainty: if taint.evicts() == Truth::Yes { Certainty::Certain } else { Certainty::Undecided },
+    };
+    declarations(pool).flat_map(evicting).map(loss).collect()
+}
+
+fn evicting<'a>(pool: &'a Pool<'a>) -> Vec<&'a Taint> {
+    let scope = pool.scope();
+    if pool.profile.taints_spare_running_nodes.iter().any(|condition| condition.holds(&scope) == Truth::Yes) {
+        return Vec::new();
+    }
+    let was_there =
+        |taint: &Taint| pool.old.taints.iter().any(|old| old.evicts() == Truth::Yes && old.is_tolerated_like(taint));
+    planned(pool).filter(|taint| taint.evicts() != Truth::No && !was_there(taint)).collect()
+}
+
+/// Names after the profile's first list what the service adds, which a plan may leave unknown.
+pub(super) fn planned<'a>(pool: &'a Pool<'_>) -> impl Iterator<Item = &'a Taint> {
+    let own = pool.profile.attributes.taints.0.first().map(|name| pool.base.join(&name.path()));
+    pool.new.taints.iter().filter(move |taint| own.as_ref().is_some_and(|own| own.overlaps(&taint.path)))
+}

@@ -1,0 +1,20 @@
+//! What poolguard could not judge in full.
+
+use super::{Breach, Violation};
+use crate::outcome::Outcome;
+use crate::severity::Severity;
+use crate::tfplan::Action;
+
+pub fn no_profile<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let is_unjudged = outcome.pool.profile.is_guess && outcome.pool.action != Action::Keep;
+    is_unjudged.then(|| Violation::new(Breach::NoProfile, Severity::Note))
+}
+
+pub fn weak_evidence<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let has_losses = !outcome.impact.losses.is_empty();
+    let sighting = outcome.census.sighting.as_ref().filter(|_| has_losses || outcome.pool.is_updated)?;
+    let contents_matter = has_losses && outcome.vacancy().is_none();
+    let doubts: Vec<_> =
+        sighting.count_doubts.iter().chain(sighting.content_doubts.iter().filter(|_| contents_matter)).collect();
+    (!doubts.is_empty()).then(|| Violation::new(Breach::WeakEvidence(doubts), Severity::Note))
+}

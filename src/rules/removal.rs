@@ -1,0 +1,83 @@
+//! Clusters and pools that are replaced or deleted.
+
+use super::{Breach, Room, Violation};
+use crate::census::Live;
+use crate::impact::{Arrival, Cause, Loss, Order};
+use crate::outcome::{Occupancy, Outcome};
+use crate::pool::{Cluster, Ground};
+use crate::severity::Severity;
+use crate::tfplan::Reason;
+
+pub fn cluster_destroy<'a>(cluster: &Cluster<'_>, members: &[&'a Outcome<'a>]) -> Option<Violation<'a>> {
+    let losses: Vec<&Loss<'_>> = members.iter().flat_map(|member| &member.impact.losses).collect();
+    let nodes_removed_max = losses.iter().map(|loss| loss.most).reduce(|a, b| Some(a?.saturating_add(b?))).flatten();
+    let violation = Violation { breach: Breach::ClusterDestroy, severity: Severity::Error, losses, nodes_removed_max };
+    cluster.action.destroys().then_some(violation)
+}
+
+pub fn import_empty<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    Violation::of(replaced_only_for(Ground::Unread, outcome)?, Breach::ImportEmpty, Severity::Error)
+}
+
+pub fn tag_replace<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    Violation::of(replaced_only_for(Ground::Tag, outcome)?, Breach::TagReplace, Severity::Error)
+}
+
+pub fn pool_rename<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    outcome.impact.losses.iter().find_map(|loss| match loss.cause {
+        Cause::Deleted { successor } => {
+            Violation::of(vec![loss], Breach::PoolRename { successor: successor? }, Severity::Error)
+        }
+        _ => None,
+    })
+}
+
+pub fn pool_replace<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let is_stateless = outcome.proven() == Some(Occupancy::Stateless) && outcome.data().is_none();
+    let room =
+        outcome.impact.arrival.as_ref().filter(|_| is_stateless).map(|arrival| room(arrival, outcome.census.live));
+    Violation::of(replaced(outcome), Breach::PoolReplace { room }, Severity::error_if(room != Some(Room::Enough)))
+}
+
+pub fn pool_delete<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let losses = outcome.impact.losses_by(|cause| matches!(cause, Cause::Deleted { .. }));
+    Violation::of(losses, Breach::PoolDelete, Severity::Error)
+}
+
+fn replaced<'a>(outcome: &Outcome<'a>) -> Vec<&'a Loss<'a>> {
+    outcome.impact.losses_by(|cause| matches!(cause, Cause::Replaced))
+}
+
+fn replaced_only_for<'a>(ground: Ground, outcome: &Outcome<'a>) -> Option<Vec<&'a Loss<'a>>> {
+    let pool = outcome.pool;
+    let has_other_reason = matches!(pool.resource.reason, Reason::Tainted | Reason::Requested | Reason::Triggered);
+    let is_only_ground = !pool.forcing.is_empty() && pool.forcing.iter().all(|forcing| forcing.ground == ground);
+    (is_only_ground && !has_other_reason).then(|| replaced(outcome))
+}
+
+fn room(arrival: &Arrival, live: Live) -> Room {
+    match (arrival.obstacle, arrival.nodes) {
+        _ if arrival.order != Order::BeforeTheOldGo => Room::ComesLater,
+        (Some(obstacle), _) => Room::Barred(obstacle),
+        (None, Some(count)) if !live.may_exceed(count) => Room::Enough,
+        (None, count) => Room::StartsWith(count),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::census::Basis;
+    use crate::impact::Obstacle;
+
+    #[test]
+    fn a_replacement_is_room_only_if_it_comes_first_is_as_large_and_takes_the_pods() {
+        let three = Live { low: 3, high: Some(3), basis: Basis::Cluster };
+        let first = |nodes, obstacle| Arrival { nodes, order: Order::BeforeTheOldGo, obstacle };
+        assert_eq!(room(&first(Some(3), None), three), Room::Enough);
+        assert_eq!(room(&first(Some(2), None), three), Room::StartsWith(Some(2)));
+        assert_eq!(room(&first(None, None), three), Room::StartsWith(None));
+        assert_eq!(room(&first(Some(3), Some(Obstacle::NewTaint)), three), Room::Barred(Obstacle::NewTaint));
+        assert_eq!(room(&Arrival { order: Order::AfterTheOldGo, ..first(Some(3), None) }, three), Room::ComesLater);
+    }
+}

@@ -1,0 +1,22 @@
+//! Updates in place that rebuild the nodes, evict their pods, or fail.
+
+use super::{Breach, Violation};
+use crate::impact::{Cause, Certainty, Manner};
+use crate::outcome::Outcome;
+use crate::severity::Severity;
+
+pub fn apply_rejected<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    Some(Violation::new(Breach::ApplyRejected(outcome.impact.refusals.first()?), Severity::Error))
+}
+
+pub fn node_roll<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let rolls = outcome.impact.losses_by(|cause| matches!(cause, Cause::Roll(_)));
+    let is_drained = rolls.iter().all(|roll| matches!(roll.manner, Manner::Drained));
+    Violation::of(rolls, Breach::NodeRoll { is_drained }, Severity::error_if(!is_drained))
+}
+
+pub fn evicting_taint<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+    let taints = outcome.impact.losses_by(|cause| matches!(cause, Cause::Taint(_)));
+    let is_certain = taints.iter().any(|taint| taint.certainty == Certainty::Certain);
+    Violation::of(taints, Breach::EvictingTaint, Severity::error_if(is_certain))
+}

@@ -1,0 +1,137 @@
+//! What a rule returns: facts, with no words.
+
+use crate::census::Doubt;
+use crate::impact::{self, Loss, Obstacle, Refusal, SentCount};
+use crate::outcome::{Data, Outcome};
+use crate::pool::{Cluster, Number, Pool};
+use crate::registry::Rule;
+use crate::severity::Severity;
+use crate::tfplan::Resource;
+
+pub enum Subject<'a> {
+    Pool(&'a Outcome<'a>),
+    /// `members` go with it, whatever the plan shows for them.
+    Cluster {
+        position: usize,
+        cluster: &'a Cluster<'a>,
+        members: Vec<&'a Outcome<'a>>,
+    },
+}
+
+pub struct Violation<'a> {
+    pub breach: Breach<'a>,
+    pub severity: Severity,
+    /// The part of the impact that it is about.
+    pub losses: Vec<&'a Loss<'a>>,
+    pub nodes_removed_max: Option<u64>,
+}
+
+pub enum Breach<'a> {
+    ClusterDestroy,
+    ImportEmpty,
+    TagReplace,
+    PoolRename {
+        successor: &'a Pool<'a>,
+    },
+    /// `room` is set where only stateless pods need it.
+    PoolReplace {
+        room: Option<Room>,
+    },
+    PoolDelete,
+    ApplyRejected(&'a Refusal<'a>),
+    NodeRoll {
+        is_drained: bool,
+    },
+    MinCountRoll,
+    HiddenRescale(SentCount<'a>, Rescale),
+    ScaleDown,
+    StatefulDestroy(Data),
+    VolumeStranded,
+    EvictingTaint,
+    ScalingBounds(Bounds<'a>),
+    NoProfile,
+    WeakEvidence(Vec<&'a Doubt<'a>>),
+}
+
+/// Whether a replacement can take the old pool's pods.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Room {
+    Enough,
+    ComesLater,
+    Barred(Obstacle),
+    /// None where the plan does not say.
+    StartsWith(Option<u64>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rescale {
+    Reset,
+    /// The pass rests on the pool holding its old count.
+    AssumedHarmless,
+    /// The pass rests on upstream's word.
+    ReportedFixed,
+}
+
+/// Two sizes that are the wrong way round, each with its total.
+#[derive(Clone, Copy)]
+pub enum Bounds<'a> {
+    MinimumAboveMaximum([(&'a Number, u64); 2]),
+    MinimumAboveCount([(&'a Number, u64); 2]),
+    CountAboveMaximum([(&'a Number, u64); 2]),
+}
+
+impl<'a> Subject<'a> {
+    pub fn resource(&self) -> &'a Resource {
+        match self {
+            Subject::Pool(outcome) => outcome.pool.resource,
+            Subject::Cluster { cluster, .. } => cluster.resource,
+        }
+    }
+
+    /// The pools whose nodes it is about.
+    pub fn outcomes(&self) -> &[&'a Outcome<'a>] {
+        match self {
+            Subject::Pool(outcome) => std::slice::from_ref(outcome),
+            Subject::Cluster { members, .. } => members,
+        }
+    }
+}
+
+impl<'a> Violation<'a> {
+    pub(super) fn new(breach: Breach<'a>, severity: Severity) -> Violation<'a> {
+        Violation { breach, severity, losses: Vec::new(), nodes_removed_max: None }
+    }
+
+    /// None if there are no `losses`.
+    pub(super) fn of(losses: Vec<&'a Loss<'a>>, breach: Breach<'a>, severity: Severity) -> Option<Violation<'a>> {
+        let nodes_removed_max = impact::most_removed(losses.iter().copied());
+        (!losses.is_empty()).then_some(Violation { breach, severity, losses, nodes_removed_max })
+    }
+
+    /// Whether the data on the subject's nodes is part of it.
+    pub fn takes_disks(&self) -> bool {
+        self.losses.iter().any(|loss| loss.takes_disks())
+    }
+
+    pub fn rule(&self) -> Rule {
+        match self.breach {
+            Breach::ClusterDestroy => Rule::ClusterDestroy,
+            Breach::ImportEmpty => Rule::ImportEmpty,
+            Breach::TagReplace => Rule::TagReplace,
+            Breach::PoolRename { .. } => Rule::PoolRename,
+            Breach::PoolReplace { .. } => Rule::PoolReplace,
+            Breach::PoolDelete => Rule::PoolDelete,
+            Breach::ApplyRejected(_) => Rule::ApplyRejected,
+            Breach::NodeRoll { .. } => Rule::NodeRoll,
+            Breach::MinCountRoll => Rule::MinCountRoll,
+            Breach::HiddenRescale(..) => Rule::HiddenRescale,
+            Breach::ScaleDown => Rule::ScaleDown,
+            Breach::StatefulDestroy(_) => Rule::StatefulDestroy,
+            Breach::VolumeStranded => Rule::VolumeStranded,
+            Breach::EvictingTaint => Rule::EvictingTaint,
+            Breach::ScalingBounds(_) => Rule::ScalingBounds,
+            Breach::NoProfile => Rule::NoProfile,
+            Breach::WeakEvidence(_) => Rule::WeakEvidence,
+        }
+    }
+}
