@@ -13,6 +13,9 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// No report points at more, and each costs a search of the changes.
+    pub const MOST: usize = 50;
+
     pub fn change(change: &Change, label: &str) -> Mark {
         let shown = format!("{} -> {}", change.before, change.after);
         Mark { path: change.path.clone(), shown, is_change: true, label: label.to_owned() }

@@ -2,7 +2,7 @@
 
 use crate::finding::ChangedAttribute;
 use crate::rules::Subject;
-use crate::tfplan::{Action, Change, Resource};
+use crate::tfplan::{Action, Change, PathSet, Resource};
 
 pub fn headline(resource: &Resource) -> String {
     let (sign, fate) = match resource.action {
@@ -23,11 +23,12 @@ pub fn changes(subject: &Subject<'_>) -> Vec<ChangedAttribute> {
         Subject::Pool(outcome) => (&outcome.pool.changes, &outcome.pool.forcing),
         Subject::Cluster { cluster, .. } => (&cluster.changes, &cluster.forcing),
     };
+    let forcing: PathSet<'_> = forcing.iter().map(|forcing| &forcing.path).collect();
     let changed = |change: &Change| ChangedAttribute {
         path: change.path.to_string(),
         before: change.before.to_string(),
         after: change.after.to_string(),
-        forces_replacement: forcing.iter().any(|forcing| forcing.path.overlaps(&change.path)),
+        forces_replacement: forcing.overlaps(&change.path),
     };
     changes.iter().map(changed).collect()
 }

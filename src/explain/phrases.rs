@@ -97,7 +97,11 @@ pub fn forcing_paths(forcing: &[Forcing]) -> String {
 }
 
 pub fn marks<'p>(pool: &Pool<'_>, paths: impl IntoIterator<Item = &'p Path>, label: &str) -> Vec<Mark> {
-    paths.into_iter().flat_map(|path| Mark::all_at(path, pool.resource, &pool.changes, label)).collect()
+    paths
+        .into_iter()
+        .take(Mark::MOST)
+        .flat_map(|path| Mark::all_at(path, pool.resource, &pool.changes, label))
+        .collect()
 }
 
 /// The sentences that are there, one after the other.

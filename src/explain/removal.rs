@@ -24,6 +24,7 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words
     let marks = cluster
         .forcing
         .iter()
+        .take(Mark::MOST)
         .flat_map(|forcing| Mark::all_at(&forcing.path, resource, &cluster.changes, "forces replacement"));
     let pools =
         listed(members.iter().map(|member| format!("{} ({})", title(member.pool), member.pool.resource.address)));

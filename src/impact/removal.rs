@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::{Cause, Certainty, Fate, Loss, Manner, Which};
 use crate::census::Census;
 use crate::grouping::grouped;
-use crate::pool::{ClusterRef, Pool};
-use crate::tfplan::{Action, Value};
+use crate::pool::{ByCluster, Pool};
+use crate::tfplan::Action;
 
 pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Successors<'a>) -> Option<Loss<'a>> {
     let cause = match pool.action {
@@ -26,26 +26,22 @@ pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Succes
     })
 }
 
-/// The pools that apply creates, by their name and their cluster's.
-pub(super) struct Successors<'a>(HashMap<(String, String), Vec<&'a Pool<'a>>>);
+/// The pools that apply creates, by their name and their cluster.
+pub(super) struct Successors<'a>(HashMap<String, ByCluster<&'a Pool<'a>>>);
 
 impl<'a> Successors<'a> {
     pub fn new(pools: &'a [Pool<'a>]) -> Successors<'a> {
         let created = pools.iter().filter(|pool| pool.action.creates());
-        Successors(grouped(created.filter_map(|pool| Some((key(pool.new_name(), pool.new.cluster.as_ref()?)?, pool)))))
+        let by_name = grouped(
+            created.filter_map(|pool| Some((pool.new_name().exposed_text()?, (pool.new.cluster.clone()?, pool)))),
+        );
+        Successors(by_name.into_iter().map(|(name, pools)| (name, pools.into_iter().collect())).collect())
     }
 
     fn of(&self, pool: &Pool<'_>) -> Option<&'a Pool<'a>> {
         // A deposed object cannot be moved.
         let cluster = pool.old.cluster.as_ref().filter(|_| pool.resource.deposed.is_none())?;
-        let is_successor = |other: &&Pool<'_>| {
-            other.resource.address != pool.resource.address
-                && other.new.cluster.as_ref().is_some_and(|other| other.is_same(cluster))
-        };
-        self.0.get(&key(pool.old_name(), cluster)?)?.iter().copied().find(is_successor)
+        let mut namesakes = self.0.get(&pool.old_name().exposed_text()?)?.in_cluster(cluster).copied();
+        namesakes.find(|other| other.resource.address != pool.resource.address)
     }
-}
-
-fn key(name: &Value, cluster: &ClusterRef) -> Option<(String, String)> {
-    Some((name.exposed_text()?, cluster.short().to_lowercase()))
 }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::build::{self, Surroundings};
-use super::cluster::{Cluster, ClusterRef};
+use super::cluster::Cluster;
 use super::declaration::{Declaration, declarations};
 use super::reader::Fault;
-use super::{Pool, hidden_sizes, signs};
+use super::{ByCluster, Pool, hidden_sizes, signs};
 use crate::provider::{Catalog, TypeProfile, Versions};
 use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrecy, Secrets, Value};
 
@@ -92,27 +92,20 @@ impl Resources {
 
 /// Indexes for the resources that a pool refers to.
 struct Links<'a> {
-    clusters: HashMap<String, Vec<(usize, &'a str, ClusterRef)>>,
+    clusters: ByCluster<(usize, &'a str)>,
     by_id: HashMap<(&'a str, String), &'a Resource>,
 }
 
 impl<'a> Links<'a> {
     fn new(resources: &'a Resources, clusters: &[Cluster<'a>]) -> Links<'a> {
-        let mut named: HashMap<String, Vec<_>> = HashMap::new();
-        for (index, cluster) in clusters.iter().enumerate() {
-            if let Some(reference) = cluster.reference(&cluster.resource.before) {
-                named.entry(reference.short().to_lowercase()).or_default().push((
-                    index,
-                    cluster.resource.address.as_str(),
-                    reference,
-                ));
-            }
-        }
+        let named = clusters.iter().enumerate().filter_map(|(index, cluster)| {
+            Some((cluster.reference(&cluster.resource.before)?, (index, cluster.resource.address.as_str())))
+        });
         let others = resources.typed.iter().filter(|(_, profile)| profile.pools.is_empty());
         let by_id = others.filter_map(|(resource, _)| {
             Some(((resource.kind.as_str(), resource.before.at(&Path::key("id")).exposed_text()?), resource))
         });
-        Links { clusters: named, by_id: by_id.collect() }
+        Links { clusters: named.collect(), by_id: by_id.collect() }
     }
 
     /// Of clusters that share a name, as in two accounts, the one nearest in the module tree.
@@ -121,12 +114,7 @@ impl<'a> Links<'a> {
             if *declared.values.before == Value::Null { declared.values.after } else { declared.values.before };
         let wanted = build::cluster_ref(resource, declared, object)?;
         let shared = |address: &str| address.bytes().zip(resource.address.bytes()).take_while(|(a, b)| a == b).count();
-        let candidates = self
-            .clusters
-            .get(&wanted.short().to_lowercase())?
-            .iter()
-            .filter(|(.., reference)| reference.is_same(&wanted));
-        candidates.max_by_key(|(_, address, _)| shared(address)).map(|(index, ..)| *index)
+        self.clusters.in_cluster(&wanted).max_by_key(|(_, address)| shared(address)).map(|(index, _)| *index)
     }
 
     fn template_of(&self, declared: &Declaration<'a>) -> Option<&'a Resource> {

@@ -29,6 +29,14 @@ impl ClusterRef {
         self.given.rsplit('/').next().unwrap_or(&self.given)
     }
 
+    /// What may tell it from a namesake: its id where that is a path, then its scope.
+    pub(super) fn distinctions(&self) -> Vec<Option<String>> {
+        [self.given.contains('/').then(|| self.given.to_lowercase())]
+            .into_iter()
+            .chain(self.scope.iter().cloned())
+            .collect()
+    }
+
     pub fn is_same(&self, other: &ClusterRef) -> bool {
         let scopes_agree = || self.scope.iter().zip(&other.scope).all(|(a, b)| a.is_none() || b.is_none() || a == b);
         match self.given.contains('/') && other.given.contains('/') {

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod build;
+mod by_cluster;
 mod cluster;
 mod declaration;
 mod hidden_sizes;
@@ -12,6 +13,7 @@ mod size;
 mod taint;
 
 pub use assemble::{Inventory, Resources, Unreadable};
+pub use by_cluster::ByCluster;
 pub use cluster::{Cluster, ClusterRef};
 pub use reader::{Field, Number};
 pub use replacement::{Forcing, Ground, Remark};

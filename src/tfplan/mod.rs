@@ -20,7 +20,7 @@ pub use address::{Address, Instance};
 pub use diff::{Change, diff};
 use document::{Document, Entry};
 use harvest::Harvest;
-pub use path::{Path, Step};
+pub use path::{Path, PathSet, Step};
 pub use refusal::Refusal;
 use refusal::WrongInput;
 use resource::provider_of;

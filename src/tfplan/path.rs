@@ -1,5 +1,6 @@
 //! The place of a value inside a resource.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use crate::text::{self, HIDDEN};
@@ -61,6 +62,41 @@ impl Path {
     pub fn hcl(&self) -> String {
         let open = self.0.iter().take_while(|step| !matches!(step, Step::HiddenKey(_)));
         Path(open.cloned().collect()).to_string().replace("${", "$${").replace("%{", "%%{")
+    }
+}
+
+/// Paths, arranged so that a test against all of them costs no more than one.
+#[derive(Default)]
+pub struct PathSet<'a> {
+    ends_here: bool,
+    /// By key, hidden or not, or else by index.
+    children: HashMap<Result<&'a str, &'a Step>, PathSet<'a>>,
+}
+
+impl<'a> FromIterator<&'a Path> for PathSet<'a> {
+    fn from_iter<I: IntoIterator<Item = &'a Path>>(paths: I) -> PathSet<'a> {
+        let mut root = PathSet::default();
+        for path in paths {
+            path.0
+                .iter()
+                .fold(&mut root, |node, step| node.children.entry(step.key().ok_or(step)).or_default())
+                .ends_here = true;
+        }
+        root
+    }
+}
+
+impl<'a> PathSet<'a> {
+    /// Whether `path` lies inside one of them, or holds one.
+    pub fn overlaps(&self, path: &'a Path) -> bool {
+        let mut node = self;
+        for step in &path.0 {
+            match node.children.get(&step.key().ok_or(step)) {
+                Some(child) if !node.ends_here => node = child,
+                _ => return node.ends_here,
+            }
+        }
+        node.ends_here || !node.children.is_empty()
     }
 }
 

@@ -132,6 +132,7 @@ fn replace_path(steps: &Value, before: &Value, after: &Value) -> Option<Path> {
     for step in steps {
         let is_hidden = before.at(&path).is_sensitive() || after.at(&path).is_sensitive();
         path.0.push(match step {
+            _ if path.0.len() == tree::DEPTH_LIMIT => break,
             Value::String(key) if is_hidden => Step::HiddenKey(key.clone()),
             Value::String(key) => Step::Key(key.clone()),
             Value::Number(index) => Step::Index(index.as_u64()?.try_into().ok()?),
