@@ -1,6 +1,8 @@
 """Builds the benchmark's inputs by repeating recorded fixtures."""
 
+import base64
 import json
+import random
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -117,6 +119,91 @@ def nodes(folder: Path, size: int) -> list[str]:
     return [str(SMALL_PLAN), "--cluster", str(dump)]
 
 
+def entry(address: str, kind: str, actions: list[str], before: Json | None, after: Json | None, **more: object) -> Json:
+    change = {"actions": actions, "before": before, "after": after, **more}
+    return {"address": address, "mode": "managed", "type": kind, "change": change}
+
+
+def bare_plan(folder: Path, entries: list[Json]) -> list[str]:
+    document = {"format_version": "1.2", "planned_values": {}, "resource_changes": entries}
+    return [str(write(folder / "plan.json", json.dumps(document)))]
+
+
+def pool(number: int, **more: object) -> Json:
+    return {"id": f"p{number}", "name": f"p{number}", "cluster_id": "c", "flavor": "a", "initial_node_count": 3, **more}
+
+
+def replaced(address: str, number: int) -> Json:
+    return entry(address, POOL, ["delete", "create"], pool(number), pool(number, flavor="b"), replace_paths=[["flavor"]])
+
+
+def large_secrets(folder: Path, size: int) -> list[str]:
+    def secret(number: int) -> Json:
+        value = {"data": base64.b64encode(random.Random(number).randbytes(192 << 10)).decode()}
+        return entry(f"tls_bundle.s{number}", "tls_bundle", ["create"], None, value, after_sensitive={"data": True})
+
+    return bare_plan(folder, [replaced(f"{POOL}.p", 0), *map(secret, range(size))])
+
+
+def for_each_map(folder: Path, size: int) -> list[str]:
+    pools = "".join(f"    k{n} = {{ flavor = var.large }}\n" for n in range(size))
+    resource = f'resource "{POOL}" "p" {{\n  for_each = local.pools\n  flavor = each.value.flavor\n}}\n'
+    write(folder / "main.tf", f"locals {{\n  pools = {{\n{pools}  }}\n}}\n{resource}")
+    return bare_plan(folder, [replaced(f'{POOL}.p["k{n}"]', n) for n in range(size)])
+
+
+def inline_pools(folder: Path, size: int) -> list[str]:
+    def cluster(count: int) -> Json:
+        return {"id": "c", "name": "c", "node_pool": [{"name": f"p{n}", "node_count": count} for n in range(size)]}
+
+    kind = "google_container_cluster"
+    return bare_plan(folder, [entry(f"{kind}.c", kind, ["update"], cluster(1), cluster(2))])
+
+
+def renamed_module(folder: Path, size: int) -> list[str]:
+    """Many clusters, each with a pool of the same name."""
+    pools = [pool(n, name="workers", cluster_id=f"c{n}") for n in range(size)]
+    old = [entry(f"module.a[{n}].{POOL}.p", POOL, ["delete"], values, None) for n, values in enumerate(pools)]
+    new = [entry(f"module.b[{n}].{POOL}.p", POOL, ["create"], None, values) for n, values in enumerate(pools)]
+    return bare_plan(folder, old + new)
+
+
+def cluster_with(folder: Path, size: int, objects: list[Json]) -> list[str]:
+    """`size` nodes in replaced pools of 50, and the other objects."""
+
+    def node(number: int) -> Json:
+        labels = {"cce.cloud.com/cce-nodepool-id": f"p{number // 50}", "disk": "nvme"}
+        return {"kind": "Node", "metadata": {"name": f"n{number}", "labels": labels}}
+
+    dump = write(folder / "cluster.json", json.dumps({"kind": "List", "items": [*map(node, range(size)), *objects]}))
+    return [*bare_plan(folder, [replaced(f"{POOL}.p{n}", n) for n in range(size // 50)]), "--cluster", str(dump)]
+
+
+def budgets(folder: Path, size: int) -> list[str]:
+    """As many budgets as nodes in one namespace, and ten pods for each."""
+
+    def pod(number: int) -> Json:
+        metadata = {"name": f"a{number}", "namespace": "shop", "labels": {"app": f"a{number // 10}"}}
+        return {"kind": "Pod", "metadata": metadata, "spec": {"nodeName": f"n{number % size}"}}
+
+    def budget(number: int) -> Json:
+        spec = {"selector": {"matchLabels": {"app": f"a{number}"}}}
+        return {"kind": "PodDisruptionBudget", "metadata": {"name": f"b{number}", "namespace": "shop"}, "spec": spec}
+
+    return cluster_with(folder, size, [*map(pod, range(10 * size)), *map(budget, range(size))])
+
+
+def volumes_by_label(folder: Path, size: int) -> list[str]:
+    """Two local volumes for each node, tied to their pool by its label."""
+
+    def volume(number: int) -> Json:
+        need = {"key": "cce.cloud.com/cce-nodepool-id", "operator": "In", "values": [f"p{number // 100}"]}
+        affinity = {"required": {"nodeSelectorTerms": [{"matchExpressions": [need]}]}}
+        return {"kind": "PersistentVolume", "metadata": {"name": f"v{number}"}, "spec": {"local": {}, "nodeAffinity": affinity}}
+
+    return cluster_with(folder, size, list(map(volume, range(2 * size))))
+
+
 # What grows, how to build it, and its smaller size. The larger is ten times that.
 SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "resources": (resources, 2000),
@@ -125,4 +212,10 @@ SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "modules with sources": (modules, 500),
     "plans in a folder": (plans, 500),
     "nodes, with 30 pods each": (nodes, 100),
+    "secrets of 256 KB": (large_secrets, 4),
+    "keys of a for_each map": (for_each_map, 500),
+    "pools inside one cluster": (inline_pools, 500),
+    "clusters in a renamed module": (renamed_module, 1000),
+    "nodes and disruption budgets": (budgets, 500),
+    "nodes, with volumes tied by a label": (volumes_by_label, 500),
 }

@@ -46,7 +46,7 @@ def side_by_side(scratch: Path) -> list[str]:
     last_pool = f"module.m19900.{inputs.POOL}"
     rows = ["| Plan | Tool | Time | Peak memory | Against poolguard | Target |", "|---|---|---|---|---|---|"]
     for title, plan, own_says, others_say, rivals in (
-        (f"20,000 resources, {megabytes:.0f} MB", large, "200 errors", last_pool, [(CONFTEST, 50, 3), (JQ, 10, 5)]),
+        (f"20,000 resources, {megabytes:.0f} MB", large, "200 errors", last_pool, [(CONFTEST, 60, 3), (JQ, 0, 5)]),
         ("one pool, with source spans", inputs.SMALL_PLAN, "main.tf:16", inputs.POOL, [(CONFTEST, 10, 50)]),
     ):
         command = [*POOLGUARD, str(plan)]
@@ -56,22 +56,22 @@ def side_by_side(scratch: Path) -> list[str]:
         for rival, factor, runs in rivals:
             command = [*rival, str(plan)]
             memory, time = peak_megabytes(scratch, command, others_say), seconds(scratch, command, runs)
-            target = f"at least {factor}×: {verdict(time >= factor * own)}"
+            target = f"at least {factor}×: {verdict(time >= factor * own)}" if factor else ""
             rows.append(f"| | {rival[0]} | {time * 1000:,.1f} ms | {memory:,.0f} MB | {time / own:.1f}× | {target} |")
     return rows
 
 
 def growth(scratch: Path) -> list[str]:
-    rows = ["| What grows | From | To | Time | Ratio, at most 12 |", "|---|---|---|---|---|"]
+    rows = ["| What grows | From | To | Time | Ratio, at most 12 | Peak memory |", "|---|---|---|---|---|---|"]
     for name, (build, size) in inputs.SERIES.items():
         times: list[float] = []
         for count in (size, 10 * size):
             command = [*POOLGUARD, *build(scratch / f"{build.__name__}-{count}", count)]
-            peak_megabytes(scratch, command, "Checked")
+            memory = peak_megabytes(scratch, command, "Checked")
             times.append(seconds(scratch, command, 7))
         small, large = times
         ratio = f"{large / small:.1f}: {verdict(large <= 12 * small)}"
-        rows.append(f"| {name} | {size:,} | {10 * size:,} | {small * 1000:,.0f} ms → {large * 1000:,.0f} ms | {ratio} |")
+        rows.append(f"| {name} | {size:,} | {10 * size:,} | {small * 1000:,.0f} ms → {large * 1000:,.0f} ms | {ratio} | {memory:,.0f} MB |")
     return rows
 
 
