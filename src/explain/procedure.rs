@@ -110,7 +110,10 @@ pub fn evacuate(outcome: &Outcome<'_>) -> Vec<Remedy> {
 }
 
 fn named_nodes<'a>(outcome: &Outcome<'a>) -> Option<Vec<&'a str>> {
-    let nodes = outcome.census.nodes();
+    let pool = outcome.pool;
+    // A node's name may spell out its pool's.
+    let is_hidden = pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive();
+    let nodes = if is_hidden { &[] } else { outcome.census.nodes() };
     (1..=MOST_NAMED_NODES).contains(&nodes.len()).then(|| nodes.iter().map(|(_, node)| node.name.as_str()).collect())
 }
 

@@ -95,10 +95,10 @@ fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
             let removes = format!("{verb} {}.", phrases::some_nodes(outcome, loss.most));
             phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink))
         }
-        None => {
-            let added = size.sent_total().unwrap_or(0).saturating_sub(outcome.census.live.low);
-            format!("adds {} and removes none.", phrases::some_nodes(outcome, Some(added)))
-        }
+        None => format!(
+            "adds {} and removes none.",
+            phrases::some_nodes(outcome, outcome.impact.count.map(|count| count.adds))
+        ),
     };
     let upgrade = fact
         .fixed_in
@@ -147,12 +147,9 @@ fn set_live_count(outcome: &Outcome<'_>, lead: &str) -> Remedy {
 
 pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     let (pool, cuts) = (outcome.pool, &violation.losses);
-    let growth = cuts.iter().filter_map(|cut| match cut.cause {
-        Cause::CountLowered { grown_from } => Some(format!(
-            "The pool has grown from {} outside Terraform, and this takes that back.",
-            nodes(pool, grown_from?)
-        )),
-        _ => None,
+    let growth = cuts.iter().find_map(|cut| cut.grown_from());
+    let growth = growth.map(|count| {
+        format!("The pool has grown from {} outside Terraform, and this takes that back.", nodes(pool, count))
     });
     let removes = format!("Apply removes {}.", phrases::some_nodes(outcome, violation.nodes_removed_max));
     let removal = pool.profile.advice.shrink.as_deref().unwrap_or("Remove each drained node in the cloud's console.");
@@ -167,7 +164,7 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
         effect: phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink)),
         evidence: [
             vec![phrases::live_count(outcome)],
-            growth.collect(),
+            Vec::from_iter(growth),
             contents::grounds(outcome),
             contents::occupants(outcome),
         ]
@@ -193,7 +190,10 @@ fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
         Which::All => 0,
     };
     match cut.cause {
-        Cause::MaximumLowered => format!("is capped at {}", nodes(pool, kept)),
+        Cause::MaximumLowered { .. } if cut.certainty != Certainty::Certain => {
+            "gets a maximum that is unknown until apply".to_owned()
+        }
+        Cause::MaximumLowered { .. } => format!("is capped at {}", nodes(pool, kept)),
         _ if zones > 1 => format!("is scaled down to {} in each zone", nodes(pool, kept / zones)),
         _ => format!("is scaled down to {}", nodes(pool, kept)),
     }

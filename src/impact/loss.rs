@@ -37,7 +37,9 @@ pub enum Cause<'a> {
         grown_from: Option<u64>,
     },
     ZonesDropped,
-    MaximumLowered,
+    MaximumLowered {
+        grown_from: Option<u64>,
+    },
     Taint(&'a Taint),
 }
 
@@ -85,6 +87,14 @@ impl Which {
 }
 
 impl Loss<'_> {
+    /// The count from which the pool grew outside Terraform, if this takes that growth back.
+    pub fn grown_from(&self) -> Option<u64> {
+        match self.cause {
+            Cause::CountLowered { grown_from } | Cause::MaximumLowered { grown_from } => grown_from,
+            _ => None,
+        }
+    }
+
     /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
     pub fn is_of_whole_pool(&self) -> bool {
         matches!(self.cause, Cause::WithCluster | Cause::Deleted { .. } | Cause::Replaced | Cause::Roll(_))

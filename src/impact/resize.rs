@@ -37,6 +37,8 @@ pub struct SentCount<'a> {
     pub fact: &'a CountOnUpdate,
     /// Whether the live count may be neither the old nor the new one in the plan.
     pub may_be_off_plan: bool,
+    /// The most nodes that it adds.
+    pub adds: u64,
 }
 
 impl<'a> SentCount<'a> {
@@ -48,6 +50,7 @@ impl<'a> SentCount<'a> {
         })?;
         Some(SentCount {
             fact,
+            adds: pool.new.size.sent_total().unwrap_or(0).saturating_sub(live.low),
             may_be_off_plan: live.may_differ_from([pool.old.size.total(), pool.new.size.sent_total()]),
         })
     }
@@ -113,9 +116,7 @@ fn lower_count<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec
     if is_ignored || old.count.value == new.count.value || most == Some(0) {
         return Vec::new();
     }
-    let grown_from =
-        pool.refreshed.and_then(|refreshed| refreshed.drifted_from.filter(|state| *state < refreshed.count));
-    vec![shrink(Cause::CountLowered { grown_from }, new.count.path.clone(), kept, most)]
+    vec![shrink(Cause::CountLowered { grown_from: grown_from(pool) }, new.count.path.clone(), kept, most)]
 }
 
 fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
@@ -149,7 +150,19 @@ fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
 
 fn lower_maximum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
     let size = &pool.new.size;
-    let path = size.max.path.clone().filter(|path| pool.is_changed(path));
-    let max = size.total_max().filter(|max| path.is_some() && live.may_exceed(*max));
-    max.map(|max| shrink(Cause::MaximumLowered, path, Some(max), live.above(max))).into_iter().collect()
+    let Some(path) = size.max.path.clone().filter(|path| pool.is_changed(path)) else { return Vec::new() };
+    // A maximum that is unknown until apply is no less than the minimum.
+    let (kept, certainty) = match size.total_max() {
+        Some(max) => (max, Certainty::Certain),
+        None if size.max.value == Field::Unknown => (size.total_min().unwrap_or(0).max(1), Certainty::Undecided),
+        None => return Vec::new(),
+    };
+    let cause = Cause::MaximumLowered { grown_from: grown_from(pool) };
+    let loss = Loss { certainty, ..shrink(cause, Some(path), Some(kept), live.above(kept)) };
+    live.may_exceed(kept).then_some(loss).into_iter().collect()
+}
+
+/// The count that state had, where refresh found a higher one.
+fn grown_from(pool: &Pool<'_>) -> Option<u64> {
+    pool.refreshed.and_then(|refreshed| refreshed.drifted_from.filter(|state| *state < refreshed.count))
 }

@@ -147,7 +147,9 @@ fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
 
 /// Joins a pool that a cluster's own settings address with the block that lists it, which comes later.
 fn absorb<'a>(pool: &mut Pool<'a>, block: Pool<'a>) {
-    if pool.is_updated && block.is_updated && pool.twin.is_none() {
+    if block.action == Action::Delete && pool.action == Action::Update {
+        *pool = block;
+    } else if pool.is_updated && block.is_updated && pool.twin.is_none() {
         let twin = std::mem::replace(pool, block);
         pool.changes = twin.changes.clone();
         pool.twin = Some(Box::new(twin));

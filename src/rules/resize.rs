@@ -22,7 +22,7 @@ pub fn hidden_rescale<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
                 Violation { nodes_removed_max: Some(0), ..Violation::new(breach(Rescale::Reset), Severity::Warning) };
             Violation::of(resets(outcome), breach(Rescale::Reset), Severity::Error).or(Some(only_adds))
         }
-        Sent::Always if matches!(outcome.census.live.basis, Basis::Assumed) => {
+        Sent::Always if matches!(outcome.census.live.basis, Basis::Assumed | Basis::UnprovenZero) => {
             Some(Violation::new(breach(Rescale::AssumedHarmless), Severity::Note))
         }
         Sent::ReportedOnChange if count.may_be_off_plan && outcome.pool.version.is_some() => {
@@ -33,9 +33,9 @@ pub fn hidden_rescale<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
 }
 
 pub fn scale_down<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
-    let cuts = outcome
-        .impact
-        .losses_by(|cause| matches!(cause, Cause::CountLowered { .. } | Cause::ZonesDropped | Cause::MaximumLowered));
+    let cuts = outcome.impact.losses_by(|cause| {
+        matches!(cause, Cause::CountLowered { .. } | Cause::ZonesDropped | Cause::MaximumLowered { .. })
+    });
     let is_error = cuts.iter().any(|cut| is_drastic(cut)) || outcome.data().is_some();
     Violation::of(cuts, Breach::ScaleDown, Severity::error_if(is_error))
 }
@@ -46,8 +46,7 @@ fn resets<'a>(outcome: &Outcome<'a>) -> Vec<&'a Loss<'a>> {
 
 /// Whether it may leave no node, or takes back what an autoscaler found necessary.
 fn is_drastic(cut: &Loss<'_>) -> bool {
-    matches!(cut.which, Which::All | Which::Any { kept: None })
-        || matches!(cut.cause, Cause::CountLowered { grown_from: Some(_) })
+    matches!(cut.which, Which::All | Which::Any { kept: None }) || cut.grown_from().is_some()
 }
 
 #[cfg(test)]

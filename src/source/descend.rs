@@ -43,7 +43,7 @@ pub fn descend(resource: &'static Block, path: &Path, planned: &Value, expressio
         let Some(block) = nested_block(body, name, index, planned.at(&Path(path.0[..depth].to_vec()))) else { break };
         place.range = header(block)?;
         body = &block.body;
-        if block.has_ident("dynamic") {
+        if block.has_ident("dynamic") && !block.labels.is_empty() {
             let iterator = body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
             let collection = body.get_attribute("for_each").map(|collection| &collection.value);
             place.iterators.extend(

@@ -141,6 +141,7 @@ fn parse(path: &Path, is_override: bool) -> Result<Option<File>, PastLimit> {
     };
     match hcl_edit::parser::parse_body(&text) {
         Ok(body) => Ok(Some(File { lines: Lines::new(path, text), body, is_override })),
+        // hcl-edit tells this from a syntax error only in words. A test holds it to them.
         Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
         Err(_) => Ok(None),
     }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::document::Raw;
+use super::tree::Raw;
 
 /// Each argument by its name.
 pub type Expressions<'a> = HashMap<String, &'a RawValue>;

@@ -4,11 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::configuration::Configuration;
-
-pub type Raw<'a> = Option<&'a RawValue>;
+use super::tree::Raw;
 
 #[derive(Deserialize)]
 pub struct Document<'a> {

@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 use serde_json::value::RawValue;
 
 use super::configuration::Module;
-use super::document::{Document, EntryChange, Raw, StateModule};
+use super::document::{Document, EntryChange, StateModule};
 use super::secret_names::{Named, may_name_credential};
-use super::tree::{self, TreeError};
+use super::tree::{self, Raw, TreeError};
 use super::value::Value;
 
 /// Under a credential's name, these are switches and not secrets.

@@ -1,10 +1,10 @@
 //! One entry of `resource_changes`, with its values as trees.
 
-use super::document::{Entry, Raw};
+use super::document::Entry;
 use super::path::{Path, Step};
 use super::refusal::{Flaw, Refusal};
 use super::secrets::Secrets;
-use super::tree;
+use super::tree::{self, Raw};
 use super::value::Value;
 use crate::text;
 

@@ -10,6 +10,9 @@ use serde_json::value::RawValue;
 
 use super::value::Value;
 
+/// JSON that is not parsed yet.
+pub type Raw<'a> = Option<&'a RawValue>;
+
 /// Every walk of a tree recurses, so its depth is bounded. This is under serde_json's own 128.
 pub const DEPTH_LIMIT: usize = 120;
 
@@ -22,7 +25,7 @@ pub enum TreeError {
 }
 
 /// Null where there is no JSON.
-pub fn of(raw: Option<&RawValue>) -> Result<Value, TreeError> {
+pub fn of(raw: Raw<'_>) -> Result<Value, TreeError> {
     raw.map_or(Ok(Value::Null), |raw| parse(raw.get()))
 }
 

@@ -99,7 +99,7 @@ fn a_count_of_0_proves_a_pool_empty_only_if_the_plan_shows_a_refresh() {
     refreshed(in_state()).live(2).finds(&["error pool-delete 2"]);
     let idle = || eks().both("scaling_config", json!([{ "desired_size": 0, "min_size": 0, "max_size": 3 }]));
     idle().finds(&["warning node-roll"]);
-    idle().both("version", json!("1")).after("scaling_config.0.max_size", json!(5)).finds(&[]);
+    idle().both("version", json!("1")).after("scaling_config.0.max_size", json!(5)).finds(&["note hidden-rescale"]);
 }
 
 #[test]
@@ -365,4 +365,10 @@ fn a_clusters_blocks_and_zones_affect_only_what_they_should() {
         .before("name", json!("web"))
         .finds(&["warning scale-down 2", "warning scale-down 2"]);
     gke().both("node_locations", json!([])).after("node_count", json!(1)).finds(&["warning scale-down 1"]);
+}
+
+#[test]
+fn a_maximum_that_is_unknown_may_take_nodes() {
+    let unknown = eks().both("version", json!("1")).unknown("scaling_config", json!([{ "max_size": true }]));
+    unknown.finds(&["warning scale-down 2"]).says("a maximum that is unknown until apply");
 }
