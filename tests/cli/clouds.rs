@@ -370,5 +370,5 @@ fn a_clusters_blocks_and_zones_affect_only_what_they_should() {
 #[test]
 fn a_maximum_that_is_unknown_may_take_nodes() {
     let unknown = eks().both("version", json!("1")).unknown("scaling_config", json!([{ "max_size": true }]));
-    unknown.finds(&["warning scale-down 2"]).says("a maximum that is unknown until apply");
+    unknown.finds(&["warning scale-down 1"]).says("a maximum that is unknown until apply");
 }
