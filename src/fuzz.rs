@@ -60,6 +60,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
             file: None,
             resource_changes: 0,
             pools_checked: 0,
+            pools_without_profile: 0,
             is_partial: false,
             findings,
         })

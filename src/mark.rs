@@ -1,9 +1,11 @@
 //! An attribute that a finding points at.
 
-use crate::tfplan::{Action, Change, Path, Resource};
+use crate::tfplan::{Change, Path, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Mark {
+    /// The address of the resource that has the attribute, where that is not the finding's.
+    pub elsewhere: Option<String>,
     /// Empty for the resource as a whole.
     pub path: Path,
     /// The value, or `old -> new`.
@@ -18,24 +20,26 @@ impl Mark {
 
     pub fn change(change: &Change, label: &str) -> Mark {
         let shown = format!("{} -> {}", change.before, change.after);
-        Mark { path: change.path.clone(), shown, is_change: true, label: label.to_owned() }
+        Mark { elsewhere: None, path: change.path.clone(), shown, is_change: true, label: label.to_owned() }
     }
 
-    /// Marks each change under `path`, or else the value that stands there.
-    pub fn all_at(path: &Path, resource: &Resource, changes: &[Change], label: &str) -> Vec<Mark> {
-        let marks: Vec<Mark> = changes
-            .iter()
-            .filter(|change| change.path.overlaps(path))
-            .map(|change| Mark::change(change, label))
-            .collect();
-        if !marks.is_empty() {
-            return marks;
+    /// Marks each change under `path`, or else the `value` that stands there.
+    pub fn all_at(path: &Path, value: &Value, changes: &[Change], label: &str) -> Vec<Mark> {
+        let changed = changes.iter().filter(|change| change.path.overlaps(path));
+        let marks: Vec<Mark> = changed.map(|change| Mark::change(change, label)).collect();
+        if marks.is_empty() {
+            vec![Mark { path: path.clone(), shown: value.to_string(), ..Mark::resource(label) }]
+        } else {
+            marks
         }
-        let object = if resource.action == Action::Create { &resource.after } else { &resource.before };
-        vec![Mark { path: path.clone(), shown: object.at(path).to_string(), is_change: false, label: label.to_owned() }]
     }
 
     pub fn resource(label: &str) -> Mark {
-        Mark { path: Path::default(), shown: String::new(), is_change: false, label: label.to_owned() }
+        Mark { label: label.to_owned(), ..Mark::default() }
+    }
+
+    /// The path, after its resource's address where that is another one.
+    pub fn name(&self) -> String {
+        self.elsewhere.as_ref().map_or(self.path.to_string(), |address| format!("{address}.{}", self.path))
     }
 }

@@ -69,6 +69,7 @@ rules! {
     ScaleDown       "scale-down"       Cause    Alone;
     StatefulDestroy "stateful-destroy" Beside   WhileOn(&[PoolReplace, PoolDelete, NodeRoll]);
     VolumeStranded  "volume-stranded"  Beside   Alone;
+    NodeAccessLost  "node-access-lost" Beside   Alone;
     EvictingTaint   "evicting-taint"   Beside   Alone;
     ScalingBounds   "scaling-bounds"   Beside   Alone;
     NoProfile       "no-profile"       Notice   Alone;

@@ -14,10 +14,12 @@ pub struct Naming<'a> {
 }
 
 impl<'a> Naming<'a> {
-    pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>>) -> Naming<'a> {
+    pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>> + Clone) -> Naming<'a> {
         let naming = Naming { id, is_ambiguous: false };
-        let named: HashSet<&ClusterRef> = plans.flat_map(|inventory| naming.clusters_in(inventory)).collect();
-        Naming { is_ambiguous: named.iter().any(|one| named.iter().any(|other| !one.is_same(other))), ..naming }
+        let named: HashSet<&ClusterRef> = plans.clone().flat_map(|inventory| naming.clusters_in(inventory)).collect();
+        let with_objects = plans.filter(|inventory| inventory.pools.iter().any(is_in_any_cluster)).count();
+        let fits_two = with_objects > 1 || named.iter().any(|one| named.iter().any(|other| !one.is_same(other)));
+        Naming { is_ambiguous: id.is_some() && fits_two, ..naming }
     }
 
     fn clusters_in<'p>(self, inventory: &'p Inventory<'_>) -> Vec<&'p ClusterRef> {
@@ -31,21 +33,36 @@ impl<'a> Naming<'a> {
     }
 }
 
-pub(super) struct Identity<'p>(HashSet<&'p ClusterRef>);
+/// A Kubernetes object does not name its cluster, so any `--cluster-id` may be meant for it.
+fn is_in_any_cluster(pool: &Pool<'_>) -> bool {
+    pool.resource.held_in.is_some()
+}
+
+pub(super) struct Identity<'p> {
+    clusters: HashSet<&'p ClusterRef>,
+    /// Whether the user named a cluster, and the plan has no other.
+    includes_objects: bool,
+}
 
 impl<'p> Identity<'p> {
     /// `by_id` has, for each pool, the nodes that carry its id.
     pub fn new(inventory: &'p Inventory<'_>, by_id: &[Vec<NodeId>], naming: Naming<'_>) -> Identity<'p> {
         let matched = inventory.pools.iter().zip(by_id).filter(|(_, nodes)| !nodes.is_empty());
         let matched = matched.filter_map(|(pool, _)| pool.old.cluster.as_ref());
-        Identity(matched.chain(naming.clusters_in(inventory)).collect())
+        let identity =
+            Identity { clusters: matched.chain(naming.clusters_in(inventory)).collect(), includes_objects: false };
+        let has_no_other = inventory.pools.iter().all(|pool| pool.old.cluster.is_none() || identity.includes(pool));
+        Identity { includes_objects: naming.id.is_some() && !naming.is_ambiguous && has_no_other, ..identity }
     }
 
     pub fn includes(&self, pool: &Pool<'_>) -> bool {
-        pool.old.cluster.as_ref().is_some_and(|own| self.0.iter().any(|cluster| cluster.is_same(own)))
+        match &pool.old.cluster {
+            Some(own) => self.clusters.iter().any(|cluster| cluster.is_same(own)),
+            None => self.includes_objects && is_in_any_cluster(pool),
+        }
     }
 
     pub fn rules_out(&self, pool: &Pool<'_>) -> bool {
-        !self.0.is_empty() && pool.old.cluster.is_some() && !self.includes(pool)
+        !self.clusters.is_empty() && pool.old.cluster.is_some() && !self.includes(pool)
     }
 }

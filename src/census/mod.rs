@@ -86,6 +86,7 @@ fn sight<'a>(
         nodes.extend(members::by_name(pool, index));
     }
     nodes.sort_unstable();
+    nodes.dedup();
     let content_doubts = doubts::of_contents(pool, &nodes, stated, index);
     let mut count_doubts = doubts::of_evidence(evidence);
     // Where the plan allows no nodes and the label is seen to work, finding none is an answer.

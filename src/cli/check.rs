@@ -119,7 +119,8 @@ impl<'a> Run<'a> {
             path: plan.path.clone(),
             file: plan.file.clone(),
             resource_changes: plan.resource_changes,
-            pools_checked: inventory.pools.len(),
+            pools_checked: inventory.declared_pools().count(),
+            pools_without_profile: inventory.pools.iter().filter(|pool| pool.profile.is_guess).count(),
             is_partial: plan.is_partial,
             findings: self.readable(plan, findings)?,
         })

@@ -24,18 +24,14 @@ pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
     page += "\nResource types:\n";
     for kind in config.catalog.covered_types() {
         let profile = config.catalog.profile(&kind);
-        let role = match (&profile.cluster, profile.pools.first()) {
-            (Some(_), Some(_)) => "cluster, with the pools inside it",
-            (Some(_), None) => "cluster",
-            (None, Some(pool)) if pool.single_node => "standalone node",
-            (None, _) => "node pool",
-        };
-        let known = EFFECTS.iter().filter(|effect| profile.pools.iter().any(effect.is_described_by));
+        let known = EFFECTS.iter().filter(|effect| effect.is_known_for(&profile));
         let known: Vec<&str> = known.map(|effect| effect.name).collect();
         let updates = if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) };
-        page += &format!("  {:<38} {role}{updates}\n", text::printable(&kind));
+        page += &format!("  {:<42} {}{updates}\n", text::printable(&kind), profile.role());
     }
-    Ok(page + "\nAny other type that is a Kubernetes node pool by its name is checked for replacement and deletion.\n")
+    Ok(
+        page + "\nAny other type that is a Kubernetes cluster or node pool by its name is checked for replacement and deletion.\n"
+    )
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {

@@ -37,12 +37,11 @@ pub fn findings(
         declared_stateful: context.settings.config.is_stateful(&pool.names()),
     });
     let outcomes = outcome::play(&stakes.collect::<Vec<_>>(), terrain);
-    let charges = rules::judge(&outcomes, &inventory.clusters);
+    let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
+    let charges = rules::judge(&outcomes, &inventory.clusters, &access);
     let rulings =
         charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
-    let mut findings: Vec<Finding> = rulings
-        .map(|ruling| explain::finding(&ruling, |marks| (context.locate)(marks, ruling.subject.resource())))
-        .collect();
+    let mut findings: Vec<Finding> = rulings.map(|ruling| explain::finding(&ruling, context.locate)).collect();
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(findings)
 }

@@ -89,7 +89,7 @@ fn add(facts: &mut Facts, kind: &str, item: Item<'_>) -> Option<()> {
     let group = api_version.and_then(|version| version.split_once('/')).map(|(group, _)| group);
     let named = |metadata: Metadata| Some(metadata).filter(|metadata| !metadata.name.is_empty());
     match (group, kind) {
-        (None, "Node") => facts.nodes.push(part::<NodeSpec>(spec)?.into_fact(named(metadata)?)),
+        (None, "Node") => facts.nodes.push(part::<NodeSpec>(spec)?.into_fact(named(metadata)?, part(status)?)),
         (None, "Pod") => facts.pods.push(part::<PodSpec>(Some(spec?))?.into_fact(metadata, &part::<Status>(status)?)),
         (None, "PersistentVolume") => {
             facts.volumes.push(part::<VolumeSpec>(Some(spec?))?.into_fact(named(metadata)?, &part(status)?))

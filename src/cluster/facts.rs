@@ -34,14 +34,18 @@ pub struct Facts {
     pub replicas: Vec<Replica>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Node {
     pub name: String,
     pub labels: Labels,
     pub cordoned: bool,
+    /// Only those that may name its pool.
+    pub annotations: Labels,
+    /// Its internal IP addresses.
+    pub addresses: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pod {
     pub namespace: String,
     pub node: Option<String>,
@@ -49,7 +53,7 @@ pub struct Pod {
     pub workload: Option<Workload>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Workload {
     pub kind: String,
     pub name: String,
@@ -61,7 +65,7 @@ pub struct Workload {
     pub data_paths: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Volume {
     pub name: String,
     /// `namespace/name`
@@ -78,14 +82,14 @@ pub struct Volume {
     pub affinity: Vec<Vec<Requirement>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Claim {
     /// `namespace/name`
     pub name: String,
     pub volume: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Budget {
     pub namespace: String,
     pub name: String,
@@ -93,7 +97,7 @@ pub struct Budget {
     pub disruptions_allowed: Option<i64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Replica {
     pub name: String,
     pub namespace: String,
@@ -102,7 +106,7 @@ pub struct Replica {
     pub healthy: bool,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Requirement {
     pub key: String,
     pub operator: String,

@@ -14,6 +14,8 @@ type Needed<'f> = (&'f str, Option<&'f str>);
 pub struct Index<'f> {
     pub facts: &'f Facts,
     nodes_by_name: HashMap<&'f str, Vec<NodeId>>,
+    nodes_by_address: HashMap<&'f str, Vec<NodeId>>,
+    /// And by the annotations that may name a pool.
     nodes_by_label: HashMap<Needed<'f>, Vec<NodeId>>,
     pods_by_node: HashMap<&'f str, Vec<&'f Pod>>,
     /// By namespace, and the rarest label that the selector needs.
@@ -31,7 +33,12 @@ impl<'f> Index<'f> {
         let pods_by_node = grouped(facts.pods.iter().filter_map(|pod| Some((pod.node.as_deref()?, pod))));
         Index {
             facts,
-            nodes_by_label: grouped(nodes().flat_map(|(id, node)| offered(&node.labels).map(move |label| (label, id)))),
+            nodes_by_label: grouped(nodes().flat_map(|(id, node)| {
+                offered(&node.labels).chain(offered(&node.annotations)).map(move |label| (label, id))
+            })),
+            nodes_by_address: grouped(
+                nodes().flat_map(|(id, node)| node.addresses.iter().map(move |address| (address.as_str(), id))),
+            ),
             budgets: budgets_by_label(&facts.budgets),
             volumes_by_claim: grouped(
                 facts.volumes.iter().filter_map(|volume| Some((volume.claim.as_deref()?, volume))),
@@ -49,6 +56,10 @@ impl<'f> Index<'f> {
 
     pub fn nodes_named(&self, name: &str) -> &[NodeId] {
         self.nodes_by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn nodes_at(&self, address: &str) -> &[NodeId] {
+        self.nodes_by_address.get(address).map_or(&[], Vec::as_slice)
     }
 
     /// With `value`, or with any.

@@ -40,14 +40,8 @@ pub struct Metadata {
     #[serde(deserialize_with = "null_as_default")]
     owner_references: Vec<Owner>,
     #[serde(deserialize_with = "null_as_default")]
-    annotations: Annotations,
+    annotations: Labels,
     deletion_timestamp: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-struct Annotations {
-    #[serde(rename = "kubernetes.io/config.mirror")]
-    mirror: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,6 +57,14 @@ struct Owner {
 pub struct Status {
     phase: Option<String>,
     disruptions_allowed: Option<i64>,
+    addresses: Option<Vec<Address>>,
+}
+
+#[derive(Deserialize)]
+struct Address {
+    #[serde(rename = "type")]
+    kind: String,
+    address: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -72,8 +74,17 @@ pub struct NodeSpec {
 }
 
 impl NodeSpec {
-    pub fn into_fact(self, metadata: Metadata) -> facts::Node {
-        facts::Node { name: metadata.name, labels: metadata.labels, cordoned: self.unschedulable == Some(true) }
+    pub fn into_fact(self, mut metadata: Metadata, status: Status) -> facts::Node {
+        // Other annotations may hold anything.
+        metadata.annotations.retain(|key, _| key.ends_with("pool-id") || key.ends_with("group-id"));
+        let internal = status.addresses.into_iter().flatten().filter(|address| address.kind == "InternalIP");
+        facts::Node {
+            name: metadata.name,
+            labels: metadata.labels,
+            cordoned: self.unschedulable == Some(true),
+            annotations: metadata.annotations,
+            addresses: internal.map(|internal| internal.address).collect(),
+        }
     }
 }
 
@@ -145,7 +156,7 @@ impl PodSpec {
             && !owners.iter().any(|owner| owner.kind == "StatefulSet")
             || owners.iter().any(|owner| owner.api_version.starts_with("longhorn.io/"))
             || metadata.labels.contains_key("longhorn.io/managed-by");
-        let belongs_to_node = metadata.annotations.mirror.is_some()
+        let belongs_to_node = metadata.annotations.contains_key("kubernetes.io/config.mirror")
             || owners.iter().any(|owner| matches!(owner.kind.as_str(), "DaemonSet" | "Node"));
         let is_finished = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
         let namespace = metadata.namespace.clone();

@@ -16,7 +16,7 @@ use pattern::Patterns;
 pub use waivers::{Waiver, Waivers};
 
 use crate::input::{self, CONFIG_FILE};
-use crate::provider::{Catalog, ProfileError};
+use crate::provider::{Catalog, Flaw, ProfileError};
 use crate::registry::Rule;
 use crate::severity::{FailOn, Level};
 use crate::span::{Lines, Span};
@@ -30,8 +30,16 @@ pub struct Config {
     pub levels: BTreeMap<Rule, Level>,
     pub waivers: Waivers,
     pub profile_files: Vec<PathBuf>,
+    pub idle_tables: Vec<IdleTable>,
     pub pools: Vec<PoolSetting>,
     pool_addresses: Patterns,
+}
+
+/// A table of a format 1 profile that can match nothing.
+pub struct IdleTable {
+    pub name: String,
+    pub flaw: Flaw,
+    pub span: Span,
 }
 
 /// One `[[pool]]`.
@@ -53,15 +61,21 @@ impl Config {
         let file: ConfigFile =
             toml::from_str(&text).map_err(|error| Mistake::new(path, &text, error.message(), error.span()))?;
         let mut catalog = Catalog::default();
-        let mut profile_files = Vec::new();
+        let (mut profile_files, mut idle_tables) = (Vec::new(), Vec::new());
         for profile in &file.profiles {
             let profile_path = path.with_file_name(profile.get_ref());
             let profile_text = read(&profile_path).map_err(|unread| {
                 Mistake::new(path, &text, &format!("the profile {}", unread.message), Some(profile.span()))
             })?;
-            catalog.add(&profile_text).map_err(|error: ProfileError| {
+            let dead = catalog.add(&profile_text).map_err(|error: ProfileError| {
                 Mistake::new(&profile_path, &profile_text, &error.to_string(), error.span())
             })?;
+            let lines = Lines::new(&profile_path, profile_text.clone());
+            idle_tables.extend(dead.into_iter().map(|table| IdleTable {
+                name: profile_text[table.span.clone()].to_owned(),
+                flaw: table.flaw,
+                span: lines.span(table.span, "this table"),
+            }));
             profile_files.push(profile_path);
         }
         let too_many = |_| Mistake::new(path, &text, "has more addresses than poolguard can search", None);
@@ -81,6 +95,7 @@ impl Config {
             pools,
             waivers: Waivers::new(file.waiver, path, &lines).map_err(too_many)?,
             profile_files,
+            idle_tables,
         })
     }
 

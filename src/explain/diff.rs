@@ -1,8 +1,9 @@
 //! The subject's part of the plan, as `terraform plan` would word it.
 
 use crate::finding::ChangedAttribute;
-use crate::rules::Subject;
-use crate::tfplan::{Action, Change, PathSet, Resource};
+use crate::pool::Forcing;
+use crate::rules::{Subject, Violation};
+use crate::tfplan::{Action, Change, Path, PathSet, Resource, diff};
 
 pub fn headline(resource: &Resource) -> String {
     let (sign, fate) = match resource.action {
@@ -18,17 +19,38 @@ pub fn headline(resource: &Resource) -> String {
     format!("{sign}{}{deposed} {fate}", resource.address)
 }
 
-pub fn changes(subject: &Subject<'_>) -> Vec<ChangedAttribute> {
-    let (changes, forcing) = match subject {
+/// The subject's own changes, then those in other resources that reach it.
+pub fn changes(subject: &Subject<'_>, violation: &Violation<'_>) -> Vec<ChangedAttribute> {
+    let resource = subject.resource();
+    let (own, forcing): (&[Change], &[Forcing]) = match subject {
         Subject::Pool(outcome) => (&outcome.pool.changes, &outcome.pool.forcing),
         Subject::Cluster { cluster, .. } => (&cluster.changes, &cluster.forcing),
+        Subject::Other { .. } if resource.action == Action::Update => {
+            (&diff(&Path::default(), &resource.before, &resource.after), &[])
+        }
+        Subject::Other { .. } => (&[], &[]),
     };
     let forcing: PathSet<'_> = forcing.iter().map(|forcing| &forcing.path).collect();
-    let changed = |change: &Change| ChangedAttribute {
-        path: change.path.to_string(),
+    let changed = |change: &Change, path: String, forces_replacement: bool| ChangedAttribute {
+        path,
         before: change.before.to_string(),
         after: change.after.to_string(),
-        forces_replacement: forcing.overlaps(&change.path),
+        forces_replacement,
     };
-    changes.iter().map(changed).collect()
+    let mut changes: Vec<_> =
+        own.iter().map(|change| changed(change, change.path.to_string(), forcing.overlaps(&change.path))).collect();
+    for edit in violation.losses.iter().flat_map(|loss| &loss.edit) {
+        let prefix = if edit.resource.address == resource.address {
+            String::new()
+        } else {
+            format!("{}.", edit.resource.address)
+        };
+        changes.extend(
+            edit.changes
+                .iter()
+                .filter(|change| !prefix.is_empty() || own.iter().all(|known| known.path != change.path))
+                .map(|change| changed(change, format!("{prefix}{}", change.path), false)),
+        );
+    }
+    changes
 }

@@ -1,5 +1,6 @@
 //! A ruling becomes sentences and remedies. Nothing edits a finding after this.
 
+mod access;
 mod bounds;
 mod contents;
 mod data;
@@ -21,10 +22,11 @@ use crate::mark::Mark;
 use crate::outcome::{Outcome, Vacancy};
 use crate::rules::{Breach, Subject, Violation};
 use crate::span::Span;
+use crate::tfplan::Resource;
 use crate::triage::Ruling;
 
-/// `locate` finds the marks in the user's files.
-pub fn finding(ruling: &Ruling<'_>, locate: impl FnOnce(&[Mark]) -> Vec<Span>) -> Finding {
+/// `locate` finds the marks of one resource in the user's files.
+pub fn finding(ruling: &Ruling<'_>, locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>) -> Finding {
     let Ruling { subject, violation, .. } = ruling;
     let mut words = words(subject, violation);
     if let Some((vacancy, outcome)) = ruling.vacancy.zip(subject.outcomes().first()) {
@@ -33,7 +35,7 @@ pub fn finding(ruling: &Ruling<'_>, locate: impl FnOnce(&[Mark]) -> Vec<Span>) -
     words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other)));
     words.evidence.extend(settings::waiver_remark(ruling));
     let mut marked = HashSet::new();
-    words.marks.retain(|mark| marked.insert(mark.path.clone()));
+    words.marks.retain(|mark| marked.insert((mark.elsewhere.clone(), mark.path.clone())));
     let hides_numbers = subject.outcomes().iter().any(|outcome| outcome.pool.hides_numbers());
     Finding {
         rule: violation.rule(),
@@ -42,28 +44,45 @@ pub fn finding(ruling: &Ruling<'_>, locate: impl FnOnce(&[Mark]) -> Vec<Span>) -
         address: subject.resource().address.clone(),
         pool: match subject {
             Subject::Pool(outcome) => outcome.pool.name().public_text(),
-            Subject::Cluster { .. } => None,
+            Subject::Cluster { .. } | Subject::Other { .. } => None,
         },
         headline: diff::headline(subject.resource()),
-        changes: diff::changes(subject),
+        changes: diff::changes(subject, violation),
         nodes_removed_max: violation.nodes_removed_max.filter(|_| !hides_numbers),
         stakes: if ruling.vacancy.is_some() { Stakes::default() } else { contents::stakes(subject, violation) },
         covers: ruling.stands_in_for.iter().copied().chain(ruling.behind.iter().map(|other| other.rule())).collect(),
         fingerprint: ruling.fingerprint.clone(),
         waived: settings::waived(ruling),
         waiver: settings::waiver_lines(ruling),
-        spans: locate(&words.marks),
+        spans: spans(ruling, &words.marks, locate),
         words,
     }
 }
 
+/// Each mark is looked for in its own resource. An edit elsewhere comes first, since it is what the user wrote.
+fn spans(ruling: &Ruling<'_>, marks: &[Mark], locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>) -> Vec<Span> {
+    let own = ruling.subject.resource();
+    let mut edited: Vec<&Resource> =
+        ruling.violation.losses.iter().flat_map(|loss| &loss.edit).map(|edit| edit.resource).collect();
+    edited.retain(|resource| resource.address != own.address);
+    edited.dedup_by_key(|resource| &resource.address);
+    let in_resource = |resource: &Resource| {
+        let is_its = |mark: &&Mark| *mark.elsewhere.as_ref().unwrap_or(&own.address) == resource.address;
+        locate(&marks.iter().filter(is_its).cloned().collect::<Vec<_>>(), resource)
+    };
+    edited.into_iter().chain([own]).flat_map(in_resource).collect()
+}
+
 fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
-    let outcome = match subject {
-        Subject::Pool(outcome) => outcome,
-        Subject::Cluster { cluster, members, .. } => return removal::cluster_destroy(cluster, members),
+    let outcome = match (subject, &violation.breach) {
+        (Subject::Pool(outcome), _) => outcome,
+        (_, Breach::NoProfile) => return notices::no_profile(subject.resource(), "cluster"),
+        (_, Breach::NodeAccessLost(loss)) => return access::node_access_lost(loss, subject.outcomes()),
+        (Subject::Cluster { cluster, members, .. }, _) => return removal::cluster_destroy(cluster, members),
+        (Subject::Other { .. }, _) => unreachable!("no other rule has such a subject"),
     };
     let words = match &violation.breach {
-        Breach::ClusterDestroy => unreachable!("its subject is a cluster"),
+        Breach::ClusterDestroy | Breach::NodeAccessLost(_) => unreachable!("its subject is no pool"),
         Breach::ImportEmpty => removal::import_empty(outcome, violation),
         Breach::TagReplace => removal::tag_replace(outcome, violation),
         Breach::PoolRename { successor } => removal::pool_rename(outcome, violation, successor),
@@ -78,7 +97,7 @@ fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
         Breach::VolumeStranded => data::volume_stranded(outcome),
         Breach::EvictingTaint => update::evicting_taint(outcome, violation),
         Breach::ScalingBounds(bounds) => bounds::scaling_bounds(outcome.pool, *bounds),
-        Breach::NoProfile => notices::no_profile(outcome.pool),
+        Breach::NoProfile => notices::no_profile(outcome.pool.resource, "node pool"),
         Breach::WeakEvidence(doubts) => notices::weak_evidence(outcome.pool, doubts),
     };
     Words { at_risk: words.at_risk.or(outcome.data().map(|_| "node-local data")), ..words }

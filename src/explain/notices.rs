@@ -7,11 +7,12 @@ use crate::finding::{Remedy, Words};
 use crate::mark::Mark;
 use crate::pool::Pool;
 use crate::text::listed;
+use crate::tfplan::Resource;
 
-pub fn no_profile(pool: &Pool<'_>) -> Words {
+pub fn no_profile(resource: &Resource, noun: &str) -> Words {
     Words {
-        summary: format!("poolguard has no profile for {}", pool.resource.kind),
-        marks: vec![Mark::resource("a node pool, by its type's name")],
+        summary: format!("poolguard has no profile for {}", resource.kind),
+        marks: vec![Mark::resource(&format!("a {noun}, by its type's name"))],
         effect: "Only a replacement or a deletion is checked. What an update in place does to the nodes is not known."
             .to_owned(),
         fix: vec![Remedy::say("Write a profile for it, and list that under profiles in .poolguard.toml.")],

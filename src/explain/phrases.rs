@@ -1,6 +1,7 @@
 //! How sentences name pools, counts and settings.
 
 use crate::census::Basis;
+use crate::impact::Loss;
 use crate::mark::Mark;
 use crate::outcome::Outcome;
 use crate::pool::{Forcing, Pool, Remark};
@@ -13,9 +14,9 @@ pub fn noun(pool: &Pool<'_>) -> &'static str {
 }
 
 pub fn title(pool: &Pool<'_>) -> String {
-    match pool.name().public_text() {
+    match pool.name().public_text().filter(|_| pool.profile.order.is_none() || pool.profile.called.is_none()) {
         Some(name) => format!("{} {}", noun(pool), text::quoted(&text::shortened(&name, 80))),
-        None => format!("this {}", noun(pool)),
+        None => pool.profile.called.clone().unwrap_or_else(|| format!("this {}", noun(pool))),
     }
 }
 
@@ -79,10 +80,10 @@ pub fn live_count(outcome: &Outcome<'_>) -> String {
 
 /// `force_update_version = true`
 pub fn setting(setting: &Setting) -> String {
-    let owner = match setting.owner {
-        Owner::Own => "",
-        Owner::Cluster => "the cluster's ",
-        Owner::Template => "the template's ",
+    let owner = match &setting.owner {
+        Owner::Own => String::new(),
+        Owner::Cluster => "the cluster's ".to_owned(),
+        Owner::Link(name) => format!("the {}'s ", name.replace('-', " ")),
     };
     format!("{owner}{} = {}", setting.path, setting.value)
 }
@@ -100,8 +101,35 @@ pub fn marks<'p>(pool: &Pool<'_>, paths: impl IntoIterator<Item = &'p Path>, lab
     paths
         .into_iter()
         .take(Mark::MOST)
-        .flat_map(|path| Mark::all_at(path, pool.resource, &pool.changes, label))
+        .flat_map(|path| Mark::all_at(path, pool.value_at(path), &pool.changes, label))
         .collect()
+}
+
+/// The attributes that ask for `loss`: the pool's own, or those of another resource.
+pub fn loss_marks(pool: &Pool<'_>, loss: &Loss<'_>, label: &str) -> Vec<Mark> {
+    let Some(edit) = &loss.edit else { return marks(pool, &loss.paths, label) };
+    let elsewhere = Some(edit.resource.address.clone()).filter(|address| *address != pool.resource.address);
+    edit.changes
+        .iter()
+        .take(Mark::MOST)
+        .map(|change| Mark { elsewhere: elsewhere.clone(), ..Mark::change(change, label) })
+        .collect()
+}
+
+/// `version`, or `version in google_container_cluster.main`.
+pub fn asking_attributes(pool: &Pool<'_>, losses: &[&Loss<'_>]) -> String {
+    let of_loss = |loss: &&Loss<'_>| match &loss.edit {
+        Some(edit) => {
+            let paths = listed(edit.changes.iter().map(|change| &change.path));
+            vec![if edit.resource.address == pool.resource.address {
+                paths
+            } else {
+                format!("{paths} in {}", edit.resource.address)
+            }]
+        }
+        None => loss.paths.iter().map(Path::to_string).collect(),
+    };
+    listed(losses.iter().flat_map(of_loss))
 }
 
 /// The sentences that are there, one after the other.

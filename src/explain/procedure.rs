@@ -4,6 +4,7 @@ use super::phrases::{self, forcing_paths};
 use crate::finding::{Act, Remedy};
 use crate::outcome::{Data, Outcome};
 use crate::pool::{ClusterRef, Forcing, Pool};
+use crate::provider::Truth;
 use crate::text::{self, shell_word};
 use crate::tfplan::{Action, Reason, Resource};
 
@@ -45,7 +46,7 @@ pub fn ignore_changes(pool: &Pool<'_>, lead: &str, otherwise: &str) -> Remedy {
 }
 
 pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
-    let module = pool.resource.installed_module.as_ref()?;
+    let module = pool.resource.declared.installed_module.as_ref()?;
     Some(format!(
         "The pool is inside the installed module {}, whose lifecycle block you cannot edit.",
         text::quoted(module)
@@ -55,8 +56,8 @@ pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
 /// Moves everything to a second pool, and removes this one once it is drained.
 pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
-    let noun = phrases::noun(pool);
-    let route = if pool.resource.installed_module.is_some() {
+    let (noun, labels) = (phrases::noun(pool), &pool.profile.nodes);
+    let route = if pool.resource.declared.installed_module.is_some() {
         " Use the module's inputs or a second call of it; the installed module needs no edit."
     } else {
         ""
@@ -76,12 +77,15 @@ pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     } else {
         format!("Remove the old {noun} in an apply of its own")
     };
-    let naming =
-        if pool.profile.nodes.id_label.is_some() { String::new() } else { format!(" and {}", cluster_id_flag(pool)) };
+    let naming = if labels.id_label.is_some() || labels.id_annotation.is_some() {
+        String::new()
+    } else {
+        format!(" and {}", cluster_id_flag(pool))
+    };
     let last = format!(
         "{last}. Checked with --kube-context or --cluster{naming}, that plan passes once the {noun} is drained."
     );
-    let last = if pool.profile.is_guess {
+    let last = if !labels.tell_the_pool() {
         format!("Once the old {noun} is drained, remove it in an apply of its own, with a waiver.")
     } else {
         last
@@ -123,9 +127,15 @@ fn target(outcome: &Outcome<'_>) -> String {
     let labels = &pool.profile.nodes;
     let node = |name: &str| shell_word(&format!("node/{name}"));
     // A deposed pool shares its name with the one that took its place.
-    let by_id = labels.id_label.as_ref().zip(pool.id().public_text()).filter(|_| pool.resource.deposed.is_some());
-    let selector = by_id.or(labels.name_label.as_ref().zip(pool.old_name().public_text()));
-    match (named_nodes(outcome), selector, labels.node_name.first(pool.values.before).public_text()) {
+    let by_id = labels.id_label.as_ref().zip(pool.node_id().filter(|(_, is_public)| *is_public).map(|(id, _)| id));
+    let by_name = labels.name_label.as_ref().zip(pool.old_name().public_text());
+    let selector = if pool.resource.deposed.is_some() { by_id.or(by_name) } else { by_name.or(by_id) };
+    let is_named_so = pool.scope().as_it_is().any(&labels.named_otherwise) == Truth::No;
+    match (
+        named_nodes(outcome),
+        selector,
+        labels.node_name.first(pool.values.before).public_text().filter(|_| is_named_so),
+    ) {
         (Some(names), ..) => names.into_iter().map(node).collect::<Vec<_>>().join(" "),
         (_, Some((label, value)), _) => format!("-l {}", shell_word(&format!("{label}={value}"))),
         (.., Some(name)) => node(&name),

@@ -21,11 +21,9 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words
         cluster.name().public_text().map_or("this cluster".to_owned(), |name| format!("cluster {}", quoted(&name)));
     let is_deleted = cluster.action == Action::Delete;
     let why = why(resource, &cluster.forcing);
-    let marks = cluster
-        .forcing
-        .iter()
-        .take(Mark::MOST)
-        .flat_map(|forcing| Mark::all_at(&forcing.path, resource, &cluster.changes, "forces replacement"));
+    let marks = cluster.forcing.iter().take(Mark::MOST).flat_map(|forcing| {
+        Mark::all_at(&forcing.path, resource.before.at(&forcing.path), &cluster.changes, "forces replacement")
+    });
     let pools =
         listed(members.iter().map(|member| format!("{} ({})", title(member.pool), member.pool.resource.address)));
     let includes = if pools.is_empty() { String::new() } else { format!(" That includes {pools}.") };
@@ -98,7 +96,7 @@ pub fn pool_rename(outcome: &Outcome<'_>, violation: &Violation<'_>, successor: 
         Remedy::say(format!(
             "{to} is another pool now, so the instances have shifted. Key them by name with for_each, and give each one a moved block."
         ))
-    } else if let Some(module) = &pool.resource.installed_module {
+    } else if let Some(module) = &pool.resource.declared.installed_module {
         let lead = format!(
             "The pool is inside the installed module {}. Move it in state, which needs no edit there, and plan again:",
             quoted(module)
@@ -143,7 +141,10 @@ pub fn pool_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, room: Opti
 
 pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     Words {
-        summary: format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[])),
+        summary: match outcome.pool.profile.order {
+            Some(_) => format!("this resource deletes {}", title(outcome.pool)),
+            None => format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[])),
+        },
         fix: procedure::undo_or_migrate(outcome),
         ..of_all_nodes(outcome, violation)
     }
@@ -153,6 +154,7 @@ pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
 pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     let (pool, losses) = (outcome.pool, &violation.losses);
     let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).chain(drift(&pool.forcing)).collect();
+    evidence.dedup();
     evidence.extend(pool.delete_remarks.iter().filter(|_| pool.action.destroys()).map(phrases::remark));
     evidence.extend((outcome.census.live.basis == Basis::UnprovenZero).then(|| phrases::live_count(outcome)));
     evidence.extend(contents::occupants(outcome));
@@ -164,6 +166,7 @@ pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     }
     let label = match losses[0].cause {
         Cause::WithCluster => "destroyed with its cluster".to_owned(),
+        _ if pool.profile.order.is_some() => "orders the removal".to_owned(),
         _ => why(pool.resource, &[]),
     };
     let mut effects: Vec<String> = losses.iter().map(|loss| effect(outcome, loss)).collect();
@@ -177,12 +180,20 @@ pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
 }
 
 fn marks(pool: &Pool<'_>, loss: &Loss<'_>) -> Vec<Mark> {
-    let label = if matches!(loss.cause, Cause::Roll(_)) { "shown as an update in place" } else { "forces replacement" };
-    let force = match &loss.manner {
-        Manner::Forced(Some(setting)) if setting.owner == Owner::Own => Some(&setting.path),
-        _ => None,
+    let label = match loss.cause {
+        Cause::Roll(_) if loss.edit.is_some() => "reaches the pool's nodes",
+        Cause::Roll(_) => "shown as an update in place",
+        _ if pool.resource.action == Action::Update => "replaces the pool, though the plan shows an update in place",
+        _ => "forces replacement",
     };
-    [phrases::marks(pool, &loss.paths, label), phrases::marks(pool, force, "overrides disruption budgets")].concat()
+    let force = match &loss.manner {
+        Manner::Forced(Some(setting)) if setting.owner == Owner::Own => {
+            phrases::marks(pool, [&setting.path], "overrides disruption budgets")
+        }
+        Manner::Together(Some(setting)) => phrases::marks(pool, [&setting.path], "lets all nodes go at once"),
+        _ => Vec::new(),
+    };
+    [phrases::loss_marks(pool, loss, label), force].concat()
 }
 
 /// What a roll rests on.
@@ -192,6 +203,9 @@ fn basis(loss: &Loss<'_>) -> Vec<String> {
     let force = match &loss.manner {
         Manner::Forced(Some(setting)) => {
             Some(format!("With {}, disruption budgets do not hold the roll back.", phrases::setting(setting)))
+        }
+        Manner::Together(Some(setting)) => {
+            Some(format!("With {}, every node may be unavailable at the same time.", phrases::setting(setting)))
         }
         _ => None,
     };

@@ -157,10 +157,17 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
         format!("To shrink the pool, choose the nodes yourself and drain them. {removal} Then make the edit."),
         ["kubectl drain NODE --ignore-daemonsets --delete-emptydir-data".to_owned()],
     );
-    let keep = cuts[0].paths.first().map(|path| keep_the_nodes(pool, path));
+    let keep = match cuts[0].paths.first() {
+        _ if pool.profile.order.is_some() => None,
+        Some(path) => Some(keep_the_nodes(pool, path)),
+        None => Some(Remedy::say(format!(
+            "If this was not meant, put {} back.",
+            phrases::asking_attributes(pool, &cuts[..1])
+        ))),
+    };
     Words {
         summary: format!("{} {}", title(pool), cut(pool, cuts[0])),
-        marks: phrases::marks(pool, cuts.iter().flat_map(|cut| &cut.paths), "takes nodes away"),
+        marks: cuts.iter().flat_map(|cut| phrases::loss_marks(pool, cut, "takes nodes away")).collect(),
         effect: phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink)),
         evidence: [
             vec![phrases::live_count(outcome)],

@@ -75,6 +75,10 @@ pub fn stale(stale: Stale<'_>) -> Finding {
                 Some(pool.span.clone()),
             )
         }
+        StaleSetting::ProfileTable(table) => {
+            let summary = format!("this table of a profile can match nothing: {}", table.flaw);
+            (table.name.as_str(), unmatched(summary, "What it describes is not checked."), Some(table.span.clone()))
+        }
         StaleSetting::ProviderVersion(name) => {
             let summary = format!("--provider-version {name} names no provider of this run");
             (COMMAND_LINE, unmatched(summary, "That version applies to nothing."), None)

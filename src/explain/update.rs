@@ -3,12 +3,14 @@
 use super::phrases::{self, title};
 use super::{advice, contents, procedure, removal};
 use crate::finding::{Remedy, Words};
-use crate::impact::{Cause, Certainty, Loss, Manner, Refusal};
+use crate::impact::{Cause, Certainty, Loss, Manner, Refusal, Which};
 use crate::mark::Mark;
 use crate::outcome::Outcome;
 use crate::pool::Pool;
+use crate::provider::Truth;
 use crate::rules::Violation;
 use crate::text::listed;
+use crate::tfplan::Path;
 
 pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>) -> Words {
     let pool = outcome.pool;
@@ -37,30 +39,61 @@ pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>) -> Words {
 
 /// What the rolls do, as a clause: `changing version rebuilds every node of pool "web"`.
 pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>]) -> String {
-    let paths = listed(rolls.iter().flat_map(|roll| &roll.paths));
+    let paths = phrases::asking_attributes(pool, rolls);
     let cause = if paths.is_empty() { "this update".to_owned() } else { format!("changing {paths}") };
-    let verb = if rolls.iter().any(|roll| roll.certainty == Certainty::Certain) { "rebuilds" } else { "may rebuild" };
-    let nodes = if pool.profile.single_node { "" } else { "every node of " };
-    format!("{cause} {verb} {nodes}{}", title(pool))
+    let of_all = || rolls.iter().filter(|roll| roll.which == Which::All && roll.is_of_whole_pool());
+    let (verb, nodes) =
+        match of_all().map(|roll| roll.certainty).min_by_key(|certainty| *certainty != Certainty::Certain) {
+            Some(Certainty::Certain) => ("rebuilds", "every node of "),
+            Some(_) => ("may rebuild", "every node of "),
+            None => ("may rebuild", "nodes of "),
+        };
+    format!("{cause} {verb} {}{}", if pool.profile.single_node { "" } else { nodes }, title(pool))
 }
 
 pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: bool) -> Words {
     let (pool, rolls) = (outcome.pool, &violation.losses);
-    let unforce = |roll: &&Loss<'_>| match &roll.manner {
+    let facts = || rolls.iter().filter_map(|roll| if let Cause::Roll(fact) = roll.cause { Some(fact) } else { None });
+    let gentler = |roll: &&Loss<'_>| match &roll.manner {
         Manner::Forced(Some(setting)) => {
-            Some(Remedy::say(format!("Turn off {}, so that disruption budgets hold.", phrases::setting(setting))))
+            Some(format!("Turn off {}, so that disruption budgets hold.", phrases::setting(setting)))
         }
+        Manner::Together(Some(setting)) => Some(format!(
+            "Lower {} in an earlier apply, so that the nodes go a few at a time.",
+            phrases::setting(setting)
+        )),
         _ => None,
     };
-    let mut fix: Vec<Remedy> = rolls.iter().filter_map(unforce).collect();
-    if rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.drained)) {
+    let mut steps: Vec<String> =
+        rolls.iter().filter_map(gentler).chain(facts().filter_map(|fact| fact.fix.clone())).collect();
+    steps.dedup();
+    let mut fix: Vec<Remedy> = steps.into_iter().map(Remedy::say).collect();
+    if rolls.iter().any(|roll| roll.is_of_whole_pool() && matches!(roll.manner, Manner::Forced(None))) {
+        fix.extend(procedure::migrate(outcome));
+    } else if rolls.iter().any(|roll| roll.is_of_whole_pool()) {
         let check = "See that each workload has a disruption budget that allows an eviction, and that the cluster has room for a node's pods:";
         fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()]));
-        fix.extend(advice(&pool.profile.advice.roll));
-    } else {
-        fix.extend(procedure::migrate(outcome));
+        fix.extend(
+            advice(&pool.profile.advice.roll)
+                .filter(|_| pool.scope().any(&pool.profile.advice.roll_unless) == Truth::No),
+        );
+    } else if rolls.iter().any(|roll| roll.certainty == Certainty::Unlikely) {
+        fix.push(Remedy::say("To be sure that nothing rolls, write the old value, so that the plan shows no change."));
+    } else if fix.is_empty() {
+        fix.push(Remedy::say("See that each workload can lose a pod at any time."));
     }
-    let manner = if is_drained { "draining them in turn" } else { "with no orderly drain" };
+    let manner = match is_drained {
+        _ if !rolls.iter().any(|roll| roll.is_of_whole_pool())
+            && rolls.iter().any(|roll| roll.certainty == Certainty::Unlikely) =>
+        {
+            "though it probably changes nothing"
+        }
+        _ if !rolls.iter().any(|roll| roll.is_of_whole_pool()) => "a few at a time",
+        true if facts().any(|fact| fact.drain_unverified) => "probably draining them in turn",
+        true => "draining them in turn",
+        false if rolls.iter().any(|roll| matches!(roll.manner, Manner::Together(_))) => "all at once",
+        false => "with no orderly drain",
+    };
     Words {
         summary: format!("{}, {manner}", roll_clause(pool, rolls)),
         fix,
@@ -81,7 +114,8 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words
         ),
     };
     // One line for the taint, rather than one each for its key, value and effect.
-    let mark = |path: &crate::tfplan::Path| Mark {
+    let mark = |path: &Path| Mark {
+        elsewhere: None,
         path: path.clone(),
         shown: format!("{} -> {}", pool.resource.before.at(path), pool.resource.after.at(path)),
         is_change: true,

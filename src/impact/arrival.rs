@@ -1,7 +1,9 @@
 //! The nodes that apply creates, and whether they can take the pods of those that go.
 
+use std::collections::HashMap;
+
 use crate::pool::{Pool, Taint};
-use crate::tfplan::{Action, Value};
+use crate::tfplan::Action;
 
 pub struct Arrival {
     /// None where the plan does not say.
@@ -58,12 +60,6 @@ fn obstacle(pool: &Pool<'_>) -> Option<Obstacle> {
 }
 
 fn loses_a_label(pool: &Pool<'_>) -> bool {
-    pool.profile.attributes.labels.0.iter().any(|labels| {
-        match (labels.first(pool.values.before).exposed(), labels.first(pool.values.after).exposed()) {
-            (Value::Map(old), Value::Map(new)) => {
-                old.iter().any(|(key, value)| !new.get(key).is_some_and(|new| new.same_as(value)))
-            }
-            (old, _) => old.parts().next().is_some(),
-        }
-    })
+    let new: HashMap<&String, _> = pool.new.labels.iter().map(|label| (&label.key, &label.value)).collect();
+    pool.old.labels.iter().any(|old| !new.get(&old.key).is_some_and(|value| value.same_as(&old.value)))
 }

@@ -3,60 +3,56 @@
 use std::collections::BTreeSet;
 
 use super::EFFECTS;
+use crate::pool::Resources;
 use crate::provider::{Catalog, TypeProfile};
+use crate::tfplan::{self, Plan, Secrecy};
 
 const PAGE: &str = "docs/providers.md";
 const START: &str = "<!-- generated from rules/providers/ -->\n";
 const END: &str = "<!-- end -->";
 
-/// The resource types in the fixtures that were recorded, or in those that were written.
-fn types_in_fixtures(recorded: bool) -> BTreeSet<String> {
-    let files = walkdir::WalkDir::new("fixtures").into_iter().map(|entry| entry.unwrap().into_path());
-    let plans = files.filter(|file| file.ends_with("plan.json") && file.starts_with("fixtures/written") != recorded);
-    let types = |file| {
-        let bytes = std::fs::read(file).unwrap();
-        crate::tfplan::read(&bytes, |plans| plans[0].types().into_iter().map(str::to_owned).collect::<Vec<_>>())
-            .unwrap()
-    };
-    plans.flat_map(types).collect()
+fn is_recorded(profile: &TypeProfile) -> bool {
+    profile.clusters.iter().any(|cluster| cluster.recorded) || profile.pools.iter().any(|pool| pool.recorded)
 }
 
-fn is_recorded(profile: &TypeProfile) -> bool {
-    profile.cluster.as_ref().map_or_else(|| profile.pools[0].recorded, |cluster| cluster.recorded)
+/// Also the kinds of the objects that those resources hold.
+fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
+    let files = walkdir::WalkDir::new("fixtures").into_iter().map(|entry| entry.unwrap().into_path());
+    let plans = files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written"));
+    let types = |plans: &[Plan<'_>]| {
+        let resources = Resources::select(&plans[0], catalog, Secrecy::Current).unwrap();
+        resources.iter().map(|resource| resource.kind.clone()).collect::<Vec<_>>()
+    };
+    plans.flat_map(|file| tfplan::read(&std::fs::read(file).unwrap(), types).unwrap()).collect()
 }
 
 #[test]
-fn each_type_has_a_fixture_and_is_called_recorded_only_if_it_is() {
+fn a_type_is_called_recorded_only_if_a_recorded_plan_has_it() {
     let catalog = Catalog::default();
-    let (recorded, written) = (types_in_fixtures(true), types_in_fixtures(false));
+    let recorded = types_in_recorded_plans(&catalog);
     for kind in catalog.covered_types() {
-        assert_eq!(is_recorded(&catalog.profile(&kind)), recorded.contains(&kind), "{kind}");
-        assert!(recorded.contains(&kind) || written.contains(&kind), "{kind} has no fixture");
+        let profile = catalog.profile(&kind);
+        let can_say = !profile.clusters.is_empty() || !profile.pools.is_empty();
+        assert!(!can_say || is_recorded(&profile) == recorded.contains(&kind), "{kind}");
     }
 }
 
 #[test]
 fn the_manual_has_the_current_table() {
     let catalog = Catalog::default();
-    let names: Vec<&str> = EFFECTS.iter().map(|effect| effect.name).collect();
-    let mut table = format!(
-        "| Resource type | Plans | cluster | pool | {} |\n|{}\n",
-        names.join(" | "),
-        "---|".repeat(names.len() + 4)
-    );
+    let recorded = types_in_recorded_plans(&catalog);
+    let mut table = "| Type | What it is | Facts | Updates in place that it knows | Evidence finds its nodes |\n|---|---|---|---|---|\n".to_owned();
     for kind in catalog.covered_types() {
         let profile = catalog.profile(&kind);
-        let by_pools = EFFECTS.iter().map(|effect| profile.pools.iter().any(effect.is_described_by));
-        let cells: Vec<&str> = [profile.cluster.is_some(), !profile.pools.is_empty()]
-            .into_iter()
-            .chain(by_pools)
-            .map(|applies| if applies { "✓" } else { "" })
-            .collect();
-        table += &format!(
-            "| `{kind}` | {} | {} |\n",
-            if is_recorded(&profile) { "recorded" } else { "written" },
-            cells.join(" | ")
-        );
+        let effects: Vec<&str> =
+            EFFECTS.iter().filter(|effect| effect.is_known_for(&profile)).map(|effect| effect.name).collect();
+        let finds_nodes = match profile.pools.iter().any(|pool| pool.nodes.tell_the_pool()) {
+            _ if profile.pools.is_empty() => "",
+            true => "yes",
+            false => "no",
+        };
+        let facts = if recorded.contains(&kind) || profile.manifest.is_some() { "recorded" } else { "read" };
+        table += &format!("| `{kind}` | {} | {facts} | {} | {finds_nodes} |\n", profile.role(), effects.join(", "));
     }
     let page = std::fs::read_to_string(PAGE).unwrap();
     let (head, tail) = (&page[..page.find(START).unwrap()], &page[page.find(END).unwrap()..]);

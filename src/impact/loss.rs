@@ -1,15 +1,17 @@
 //! One way in which apply takes nodes from a pool, or pods from its nodes.
 
 use crate::cluster::facts::Node;
-use crate::pool::{Pool, Taint, is_zone};
-use crate::provider::profile::RollFact;
+use crate::pool::{Edit, Pool, Taint, is_zone};
+use crate::provider::profile::{Reach, RollFact};
 use crate::provider::{Setting, Truth};
 use crate::tfplan::Path;
 
 pub struct Loss<'a> {
     pub cause: Cause<'a>,
-    /// The attributes that ask for it.
+    /// The pool's own attributes that ask for it.
     pub paths: Vec<Path>,
+    /// Or the edit of its cluster or of a linked resource that does.
+    pub edit: Option<Edit<'a>>,
     pub which: Which,
     /// The most nodes that it can reach; None where nothing bounds that.
     pub most: Option<u64>,
@@ -68,7 +70,8 @@ pub enum Manner {
     Drained,
     /// Past the budgets: by the service's nature, or by this setting.
     Forced(Option<Setting>),
-    Together,
+    /// All at once: by the nature of the change, or by this setting.
+    Together(Option<Setting>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,6 +81,8 @@ pub enum Certainty {
     Undecided,
     /// It was inferred or reported, and not read in a source.
     Unverified,
+    /// An update is sent, but it probably leaves the nodes as they are.
+    Unlikely,
 }
 
 impl Which {
@@ -95,9 +100,16 @@ impl Loss<'_> {
         }
     }
 
+    pub fn ends_pool(&self) -> bool {
+        matches!(self.cause, Cause::WithCluster | Cause::Deleted { .. } | Cause::Replaced)
+    }
+
     /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
     pub fn is_of_whole_pool(&self) -> bool {
-        matches!(self.cause, Cause::WithCluster | Cause::Deleted { .. } | Cause::Replaced | Cause::Roll(_))
+        match self.cause {
+            Cause::Roll(fact) => fact.reach != Reach::Few && self.certainty != Certainty::Unlikely,
+            _ => self.ends_pool(),
+        }
     }
 
     /// Whether the data on the nodes goes.

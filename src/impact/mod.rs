@@ -1,14 +1,17 @@
 //! What apply does to each pool. No other stage works out which nodes go, how, or what arrives.
 
+mod access;
 mod arrival;
 #[cfg(test)]
 mod coverage;
 mod loss;
+mod pace;
 mod removal;
 mod resize;
 mod roll;
 mod taints;
 
+pub use access::{AccessLoss, lost_access};
 pub use arrival::{Arrival, Obstacle, Order};
 pub use loss::{Cause, Certainty, Fate, Loss, Manner, Which, most_removed};
 pub use resize::SentCount;
@@ -16,7 +19,8 @@ pub use roll::Refusal;
 
 use crate::census::Census;
 use crate::pool::{Pool, Unreadable};
-use crate::provider::profile::PoolProfile;
+use crate::provider::profile::{ClusterProfile, PoolProfile, TypeProfile};
+use crate::tfplan::Action;
 
 #[derive(Default)]
 pub struct Impact<'a> {
@@ -31,8 +35,23 @@ pub struct Impact<'a> {
 pub struct Effect {
     pub name: &'static str,
     /// Whether a profile says enough for it. Nothing else decides whether `losses` is asked.
-    pub is_described_by: fn(&PoolProfile) -> bool,
+    is_described_by: fn(&PoolProfile, Option<&ClusterProfile>) -> bool,
+    /// False where an edit of another resource may do it.
+    needs_update: bool,
     losses: for<'a> fn(&'a Pool<'a>, &Census<'_>) -> Vec<Loss<'a>>,
+}
+
+impl Effect {
+    fn applies_to(&self, pool: &Pool<'_>) -> bool {
+        (self.is_described_by)(pool.profile, pool.cluster.map(|cluster| cluster.profile))
+            && (pool.is_updated || !self.needs_update)
+    }
+
+    pub fn is_known_for(&self, profile: &TypeProfile) -> bool {
+        let no_pool = [PoolProfile::default()];
+        let pools = if profile.pools.is_empty() { &no_pool } else { profile.pools.as_slice() };
+        pools.iter().any(|pool| (self.is_described_by)(pool, profile.clusters.first()))
+    }
 }
 
 pub const EFFECTS: &[Effect] =
@@ -44,7 +63,7 @@ pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impa
     let impact = |(pool, census): (&'a Pool<'a>, &Census<'_>)| {
         let impact = match removal::loss(pool, census, &successors) {
             Some(loss) => Impact { losses: vec![loss], ..Impact::default() },
-            None if pool.is_updated => of_update(pool, census),
+            None if matches!(pool.action, Action::Keep | Action::Update) => of_update(pool, census),
             None => Impact::default(),
         };
         if pool.is_updated || !impact.losses.is_empty() {
@@ -56,12 +75,12 @@ pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impa
 }
 
 fn of_update<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Impact<'a> {
-    let effects = EFFECTS.iter().filter(|effect| (effect.is_described_by)(pool.profile));
+    let effects = EFFECTS.iter().filter(|effect| effect.applies_to(pool));
     Impact {
         losses: effects.flat_map(|effect| (effect.losses)(pool, census)).collect(),
         arrival: None,
-        count: SentCount::of(pool, census.live),
-        refusals: roll::refusals(pool),
+        count: SentCount::of(pool, census.live).filter(|_| pool.is_updated),
+        refusals: if pool.is_updated { roll::refusals(pool) } else { Vec::new() },
     }
 }
 

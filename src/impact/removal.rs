@@ -6,7 +6,7 @@ use super::{Cause, Certainty, Fate, Loss, Manner, Which};
 use crate::census::Census;
 use crate::grouping::grouped;
 use crate::pool::{ByCluster, Pool};
-use crate::tfplan::Action;
+use crate::tfplan::{Action, Value};
 
 pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Successors<'a>) -> Option<Loss<'a>> {
     let cause = match pool.action {
@@ -18,30 +18,54 @@ pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Succes
     Some(Loss {
         cause,
         paths: pool.forcing.iter().map(|forcing| forcing.path.clone()).collect(),
+        edit: None,
         which: Which::All,
         most: census.live.all(),
         fate: Fate::Destroyed,
-        manner: Manner::Together,
+        manner: Manner::Together(None),
         certainty: Certainty::Certain,
     })
 }
 
-/// The pools that apply creates, by their name and their cluster.
-pub(super) struct Successors<'a>(HashMap<String, ByCluster<&'a Pool<'a>>>);
+/// The pools that apply creates, by their name.
+pub(super) struct Successors<'a> {
+    in_clusters: HashMap<String, ByCluster<&'a Pool<'a>>>,
+    /// Kubernetes objects name no cluster.
+    in_none: HashMap<String, Vec<&'a Pool<'a>>>,
+}
 
 impl<'a> Successors<'a> {
     pub fn new(pools: &'a [Pool<'a>]) -> Successors<'a> {
-        let created = pools.iter().filter(|pool| pool.action.creates());
-        let by_name = grouped(
-            created.filter_map(|pool| Some((pool.new_name().exposed_text()?, (pool.new.cluster.clone()?, pool)))),
-        );
-        Successors(by_name.into_iter().map(|(name, pools)| (name, pools.into_iter().collect())).collect())
+        let created = pools.iter().filter(|pool| pool.action.creates() && !pool.is_inline);
+        let named = created.filter_map(|pool| Some((stem(pool, pool.values.after)?, pool)));
+        let by_name = grouped(named.clone().filter_map(|(name, pool)| Some((name, (pool.new.cluster.clone()?, pool)))));
+        Successors {
+            in_clusters: by_name.into_iter().map(|(name, pools)| (name, pools.into_iter().collect())).collect(),
+            in_none: grouped(named.filter(|(_, pool)| pool.resource.held_in.is_some())),
+        }
     }
 
     fn of(&self, pool: &Pool<'_>) -> Option<&'a Pool<'a>> {
-        // A deposed object cannot be moved.
-        let cluster = pool.old.cluster.as_ref().filter(|_| pool.resource.deposed.is_none())?;
-        let mut namesakes = self.0.get(&pool.old_name().exposed_text()?)?.in_cluster(cluster).copied();
-        namesakes.find(|other| other.resource.address != pool.resource.address)
+        // Neither a deposed object nor a block can be moved.
+        let name = stem(pool, pool.values.before).filter(|_| pool.resource.deposed.is_none() && !pool.is_inline)?;
+        let is_elsewhere = |other: &&Pool<'_>| other.resource.address != pool.resource.address;
+        match &pool.old.cluster {
+            Some(cluster) => self.in_clusters.get(&name)?.in_cluster(cluster).copied().find(is_elsewhere),
+            None => self
+                .in_none
+                .get(&name)?
+                .iter()
+                .copied()
+                .filter(|other| other.resource.kind == pool.resource.kind)
+                .find(is_elsewhere),
+        }
     }
+}
+
+/// The name, or what it is generated from.
+fn stem(pool: &Pool<'_>, object: &Value) -> Option<String> {
+    let names = &pool.profile.attributes;
+    [&names.name_prefix, &names.name]
+        .into_iter()
+        .find_map(|name| name.first(object).exposed_text().filter(|text| !text.is_empty()))
 }

@@ -7,25 +7,40 @@ use crate::provider::Truth;
 use crate::provider::profile::{CountOnUpdate, PoolProfile, Sent};
 use crate::tfplan::Path;
 
-pub(super) const RESET: Effect = Effect { name: "count reset", is_described_by: may_resend_count, losses: reset };
+pub(super) const RESET: Effect = Effect {
+    needs_update: true,
+    name: "count reset",
+    is_described_by: |profile, _| may_resend_count(profile),
+    losses: reset,
+};
 
 pub(super) const MINIMUM: Effect = Effect {
+    needs_update: true,
     name: "roll on a new minimum",
-    is_described_by: |profile| profile.size.min_change_rolls.is_some() || may_resend_count(profile),
+    is_described_by: |profile, _| profile.size.min_change_rolls.is_some() || may_resend_count(profile),
     losses: changed_minimum,
 };
 
 pub(super) const COUNT: Effect = Effect {
+    needs_update: true,
     name: "lower count",
-    is_described_by: |profile| !profile.attributes.count.is_empty(),
+    is_described_by: |profile, _| !profile.attributes.count.is_empty(),
     losses: lower_count,
 };
 
-pub(super) const ZONES: Effect =
-    Effect { name: "dropped zone", is_described_by: |profile| profile.size.per_zone, losses: fewer_zones };
+pub(super) const ZONES: Effect = Effect {
+    needs_update: false,
+    name: "dropped zone",
+    is_described_by: |profile, _| profile.size.per_zone,
+    losses: fewer_zones,
+};
 
-pub(super) const MAXIMUM: Effect =
-    Effect { name: "lower maximum", is_described_by: |profile| profile.size.max_enforced, losses: lower_maximum };
+pub(super) const MAXIMUM: Effect = Effect {
+    needs_update: true,
+    name: "lower maximum",
+    is_described_by: |profile, _| profile.size.max_enforced,
+    losses: lower_maximum,
+};
 
 fn may_resend_count(profile: &PoolProfile) -> bool {
     profile.count_on_update.iter().any(|fact| fact.sent == Sent::Always)
@@ -44,10 +59,13 @@ pub struct SentCount<'a> {
 impl<'a> SentCount<'a> {
     pub(super) fn of(pool: &Pool<'a>, live: Live) -> Option<SentCount<'a>> {
         // A doubt never selects the harmless behaviour.
-        let fact = pool.profile.count_on_update.iter().find(|fact| match pool.scope().all(&fact.when) {
-            Truth::Maybe => fact.sent == Sent::Always,
-            truth => truth == Truth::Yes,
-        })?;
+        let fact =
+            pool.profile.count_on_update.iter().filter(|_| !pool.new.size.has_no_count()).find(|fact| {
+                match pool.scope().all(&fact.when) {
+                    Truth::Maybe => fact.sent == Sent::Always,
+                    truth => truth == Truth::Yes,
+                }
+            })?;
         Some(SentCount {
             fact,
             adds: pool.new.size.sent_total().unwrap_or(0).saturating_sub(live.low),
@@ -65,10 +83,11 @@ fn shrink<'a>(cause: Cause<'a>, path: Option<Path>, kept: Option<u64>, most: Opt
     Loss {
         cause,
         paths: path.into_iter().collect(),
+        edit: None,
         which: Which::down_to(kept),
         most,
         fate: Fate::Destroyed,
-        manner: Manner::Together,
+        manner: Manner::Together(None),
         certainty: if kept.is_some() { Certainty::Certain } else { Certainty::Undecided },
     }
 }
@@ -93,10 +112,11 @@ fn changed_minimum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) ->
     let loss = |path: &Path| Loss {
         cause: Cause::MinimumChanged { reports },
         paths: vec![path.clone()],
+        edit: None,
         which: Which::All,
         most: live.all(),
         fate: Fate::Reimaged,
-        manner: Manner::Together,
+        manner: Manner::Together(None),
         certainty: Certainty::Unverified,
     };
     changed.map(loss).collect()
@@ -113,7 +133,7 @@ fn lower_count<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec
     };
     let highest = live.known().or(live.high.map(|high| high.max(old.total().unwrap_or(0))));
     let most = highest.map(|highest| highest.saturating_sub(kept.unwrap_or(0)));
-    if is_ignored || old.count.value == new.count.value || most == Some(0) {
+    if is_ignored || new.has_no_count() || old.count.value == new.count.value || most == Some(0) {
         return Vec::new();
     }
     vec![shrink(Cause::CountLowered { grown_from: grown_from(pool) }, new.count.path.clone(), kept, most)]
@@ -136,14 +156,15 @@ fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
         new_count.map_or(in_dropped, |count| in_dropped.max(high.saturating_sub(count.saturating_mul(all - lost))))
     });
     // Otherwise the cluster's own zones change, and that is listed last.
-    let path = pool.changed_zones().or_else(|| Some(pool.changes.last()?.path.clone()));
+    let path = pool.changed_zones().or_else(|| Some(pool.changes.last().filter(|_| pool.is_inline)?.path.clone()));
     vec![Loss {
         cause: Cause::ZonesDropped,
         paths: path.into_iter().collect(),
+        edit: pool.imposed_zones.clone(),
         which: Which::Zones(dropped),
         most,
         fate: Fate::Destroyed,
-        manner: Manner::Together,
+        manner: Manner::Together(None),
         certainty: if new.zones.known().is_some() { Certainty::Certain } else { Certainty::Undecided },
     }]
 }

@@ -1,13 +1,18 @@
 //! Updates in place that rebuild every node, and those that apply refuses.
 
-use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, declarations};
+use super::{Cause, Certainty, Effect, Fate, Loss, Which, declarations, pace};
 use crate::census::Census;
-use crate::pool::Pool;
-use crate::provider::profile::{Rejection, RollFact};
-use crate::provider::{Attribute, Names, Owner, Setting, Truth};
-use crate::tfplan::Path;
+use crate::pool::{Edit, Pool};
+use crate::provider::profile::{Reach, Rejection, RollFact};
+use crate::provider::{Attribute, Names, Owner, Scope, Sides, Truth};
+use crate::tfplan::{Action, Change, Path, Resource, Value, diff};
 
-pub(super) const ROLL: Effect = Effect { name: "roll", is_described_by: |profile| !profile.roll.is_empty(), losses };
+pub(super) const ROLL: Effect = Effect {
+    name: "roll",
+    needs_update: false,
+    is_described_by: |pool, cluster| !pool.roll.is_empty() || cluster.is_some_and(|cluster| !cluster.roll.is_empty()),
+    losses,
+};
 
 pub enum Refusal<'a> {
     Rejected {
@@ -29,58 +34,145 @@ impl Refusal<'_> {
     }
 }
 
+/// A roll that the plan may start.
+struct Asked<'a> {
+    fact: &'a RollFact,
+    /// What the fact's conditions look at, and whose settings are their own.
+    scope: (Scope<'a>, Owner),
+    pool: &'a Pool<'a>,
+    paths: Vec<Path>,
+    edit: Option<Edit<'a>>,
+}
+
 fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
-    let of_declaration = |pool: &'a Pool<'a>| {
-        asked_for(pool).filter(|(fact, _)| lacking(pool, fact).is_none()).map(|(fact, paths)| Loss {
-            cause: Cause::Roll(fact),
-            paths,
-            which: Which::All,
-            most: census.live.all(),
-            fate: Fate::Reimaged,
-            manner: manner(pool, fact),
-            certainty: if fact.unverified { Certainty::Unverified } else { Certainty::Certain },
-        })
+    let own = declarations(pool).flat_map(by_own_update).filter(|asked| lacking(asked).is_none());
+    let loss = |Asked { fact, scope: (scope, owner), pool, paths, edit }: Asked<'a>| Loss {
+        cause: Cause::Roll(fact),
+        paths,
+        edit,
+        which: if fact.reach == Reach::All { Which::All } else { Which::Any { kept: None } },
+        most: census.live.all(),
+        fate: Fate::Reimaged,
+        manner: pace::manner(pool, census.live, fact, &scope, &owner),
+        certainty: match fact.unverified {
+            _ if !fact.idle_when.is_empty() && scope.all(&fact.idle_when) == Truth::Yes => Certainty::Unlikely,
+            true => Certainty::Unverified,
+            false => Certainty::Certain,
+        },
     };
-    declarations(pool).flat_map(of_declaration).collect()
+    let is_held = pool.scope().any(&pool.profile.roll_held_by) == Truth::Yes;
+    own.chain(by_other_edits(pool)).filter(|_| !is_held).map(loss).collect()
 }
 
 pub(super) fn refusals<'a>(pool: &'a Pool<'a>) -> Vec<Refusal<'a>> {
     let rejected = pool.profile.rejected.iter().filter_map(|fact| {
-        let paths = changed(pool, &fact.attributes);
+        let named = paths_of(&fact.attributes, &pool.base);
+        let paths: Vec<Path> =
+            pool.changes.iter().map(|change| &change.path).filter(|path| overlaps(&named, path)).cloned().collect();
         (!paths.is_empty() && pool.scope().all(&fact.when) == Truth::Yes).then_some(Refusal::Rejected { paths, fact })
     });
-    let unprepared = asked_for(pool)
-        .filter_map(|(fact, paths)| Some(Refusal::Unprepared { paths, fact, needed: lacking(pool, fact)? }));
+    let unprepared = by_own_update(pool).filter_map(|asked| {
+        Some(Refusal::Unprepared { needed: lacking(&asked)?, paths: asked.paths, fact: asked.fact })
+    });
     rejected.chain(unprepared).collect()
 }
 
-/// The profile's rolls that this update may start, each with the attributes that do.
-fn asked_for<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = (&'a RollFact, Vec<Path>)> {
-    let possible = pool.profile.roll.iter().filter(|fact| pool.scope().all(&fact.when) != Truth::No);
-    let with_paths = possible.map(|fact| (fact, changed(pool, &fact.attributes)));
-    with_paths.filter(|(fact, paths)| !paths.is_empty() || fact.attributes.is_empty())
+fn by_own_update<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = Asked<'a>> {
+    let facts = pool
+        .profile
+        .roll
+        .iter()
+        .filter(|fact| pool.is_updated && fact.of == Owner::Own && pool.scope().all(&fact.when) != Truth::No);
+    facts.filter_map(|fact| {
+        let paths: Vec<Path> =
+            starting(fact, &pool.changes, &pool.base, pool.values.after).map(|change| change.path.clone()).collect();
+        let is_any_update = fact.attributes.is_empty() && fact.attributes_in.is_none();
+        (is_any_update || !paths.is_empty()).then(|| Asked {
+            fact,
+            scope: (pool.scope(), Owner::Own),
+            pool,
+            paths,
+            edit: None,
+        })
+    })
 }
 
-fn lacking<'a>(pool: &Pool<'_>, fact: &'a RollFact) -> Option<&'a Attribute> {
-    fact.needs.as_ref().filter(|needed| needed.first(pool.values.after).is_empty())
-}
-
-fn manner(pool: &Pool<'_>, fact: &RollFact) -> Manner {
-    let scope = pool.scope();
-    let from_resource = |setting: Setting| match setting.owner {
-        Owner::Own => Setting { path: pool.base.join(&setting.path), ..setting },
-        _ => setting,
-    };
-    match fact.forced_by.iter().find(|condition| condition.holds(&scope) != Truth::No) {
-        Some(force) => Manner::Forced(force.setting(&scope).map(from_resource)),
-        None if fact.drained => Manner::Drained,
-        None => Manner::Forced(None),
+/// The rolls that an edit of the cluster or of a linked resource starts.
+fn by_other_edits<'a>(pool: &'a Pool<'a>) -> Vec<Asked<'a>> {
+    let cluster = pool.cluster.map(|cluster| cluster.resource);
+    let of_cluster = pool.cluster.iter().flat_map(|cluster| &cluster.profile.roll);
+    let as_cluster = Scope { own: Sides::of(cluster), ..pool.scope() };
+    let mut candidates: Vec<_> =
+        of_cluster.filter_map(|fact| Some((fact, cluster?, (as_cluster, Owner::Cluster)))).collect();
+    for fact in &pool.profile.roll {
+        let linked = pool
+            .links
+            .iter()
+            .filter(|link| matches!(&fact.of, Owner::Link(name) if name == link.name))
+            .map(|link| link.resource);
+        let resources = linked.chain(cluster.filter(|_| fact.of == Owner::Cluster));
+        candidates.extend(resources.map(|resource| (fact, resource, (pool.scope(), Owner::Own))));
     }
+    let asked = |(fact, resource, scope): (&'a RollFact, &'a Resource, (Scope<'a>, Owner))| {
+        let is_edited =
+            matches!(resource.action, Action::Update | Action::Replace { .. }) && scope.0.all(&fact.when) != Truth::No;
+        let changes = edited_attributes(resource, fact).filter(|_| is_edited);
+        let changes: Vec<Change> = starting(fact, &changes?, &Path::default(), &resource.after).cloned().collect();
+        (!changes.is_empty()).then(|| Asked {
+            fact,
+            scope,
+            pool,
+            paths: Vec::new(),
+            edit: Some(Edit { resource, changes }),
+        })
+    };
+    candidates.into_iter().filter_map(asked).collect()
 }
 
-/// The changed paths under `names`; all of them if there are no names.
-fn changed(pool: &Pool<'_>, names: &Names) -> Vec<Path> {
-    let named: Vec<Path> = names.0.iter().map(|name| pool.base.join(&name.path())).collect();
-    let is_named = |path: &&Path| named.is_empty() || named.iter().any(|name| name.overlaps(path));
-    pool.changes.iter().map(|change| &change.path).filter(is_named).cloned().collect()
+/// Only the top-level attributes that `fact` names, since a cluster may list thousands of pools.
+fn edited_attributes(resource: &Resource, fact: &RollFact) -> Option<Vec<Change>> {
+    let mut tops: Vec<Path> = fact.attributes.0.iter().map(|name| name.path().attribute()).collect();
+    tops.sort();
+    tops.dedup();
+    if tops.is_empty() {
+        tops.push(Path::default());
+    }
+    let only = |side: &Value, top: &Path| match top.0.first().and_then(|step| step.key()) {
+        Some(key) => Value::Map([(key.to_owned(), side.at(top).clone())].into()),
+        None => side.clone(),
+    };
+    let changes = |top: &Path| diff(&Path::default(), &only(&resource.before, top), &only(&resource.after, top));
+    (resource.action != Action::Keep).then(|| tops.iter().flat_map(changes).collect())
+}
+
+/// The changes that start the roll. Dropping a block that holds only zero values changes nothing.
+fn starting<'c>(
+    fact: &RollFact,
+    changes: &'c [Change],
+    base: &Path,
+    after: &Value,
+) -> impl Iterator<Item = &'c Change> + use<'c> {
+    let listed =
+        fact.attributes_in.iter().flat_map(|list| list.exposed_texts(after)).map(|name| base.join(&Path::key(&name)));
+    let named: Vec<Path> = paths_of(&fact.attributes, base).into_iter().chain(listed).collect();
+    let (is_any, excepted) = (fact.attributes.is_empty() && fact.attributes_in.is_none(), paths_of(&fact.except, base));
+    changes.iter().filter(move |change| {
+        let is_idle =
+            matches!(change.before.exposed(), Value::Map(_)) && change.before.is_empty() && change.after == Value::Null;
+        !is_idle
+            && (is_any || overlaps(&named, &change.path))
+            && !excepted.iter().any(|path| change.path.starts_with(path))
+    })
+}
+
+fn paths_of(names: &Names, base: &Path) -> Vec<Path> {
+    names.0.iter().map(|name| base.join(&name.path())).collect()
+}
+
+fn overlaps(named: &[Path], path: &Path) -> bool {
+    named.iter().any(|name| name.overlaps(path))
+}
+
+fn lacking<'a>(asked: &Asked<'a>) -> Option<&'a Attribute> {
+    asked.fact.needs.as_ref().filter(|needed| needed.first(asked.pool.values.after).is_empty())
 }

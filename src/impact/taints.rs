@@ -5,17 +5,22 @@ use crate::census::Census;
 use crate::pool::{Pool, Taint};
 use crate::provider::Truth;
 
-pub(super) const TAINT: Effect =
-    Effect { name: "new taint", is_described_by: |profile| !profile.attributes.taints.is_empty(), losses };
+pub(super) const TAINT: Effect = Effect {
+    needs_update: true,
+    name: "new taint",
+    is_described_by: |profile, _| !profile.attributes.taints.is_empty(),
+    losses,
+};
 
 fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
     let loss = |taint: &'a Taint| Loss {
         cause: Cause::Taint(taint),
         paths: vec![taint.path.clone()],
+        edit: None,
         which: Which::All,
         most: census.live.all(),
         fate: Fate::Evicted,
-        manner: Manner::Together,
+        manner: Manner::Together(None),
         certainty: if taint.evicts() == Truth::Yes { Certainty::Certain } else { Certainty::Undecided },
     };
     declarations(pool).flat_map(evicting).map(loss).collect()
@@ -23,7 +28,7 @@ fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
 
 fn evicting<'a>(pool: &'a Pool<'a>) -> Vec<&'a Taint> {
     let scope = pool.scope();
-    if pool.profile.taints_spare_running_nodes.iter().any(|condition| condition.holds(&scope) == Truth::Yes) {
+    if scope.any(&pool.profile.taints_spare_running_nodes) == Truth::Yes {
         return Vec::new();
     }
     let was_there =

@@ -1,21 +1,23 @@
-//! Picks the pools and clusters out of a plan and ties them together.
+//! Ties a plan's pools, clusters and linked resources together.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::build::{self, Surroundings};
 use super::cluster::Cluster;
-use super::declaration::{Declaration, declarations};
+use super::declaration::{self, Declaration};
+use super::grants::Grant;
+use super::links::Links;
 use super::reader::Fault;
-use super::{ByCluster, Pool, hidden_sizes, signs};
-use crate::provider::{Catalog, TypeProfile, Versions};
-use crate::tfplan::{Action, Path, Plan, Refusal, Resource, Secrecy, Secrets, Value};
+use super::select::{Resources, Typed};
+use super::{ByCluster, Pool, cluster_zones, signs};
+use crate::provider::profile::{Pairing, PoolProfile};
+use crate::provider::{Condition, Scope, Sides, Truth, Versions};
+use crate::tfplan::{Action, Resource, Value};
 
-/// The resources of a plan that bear on pools, each with its profile.
-pub struct Resources {
-    typed: Vec<(Resource, Rc<TypeProfile>)>,
-    pub secrets: Secrets,
-}
+/// Stands for the pools of a cluster when the plan holds none of them.
+static UNLISTED: LazyLock<PoolProfile> =
+    LazyLock::new(|| PoolProfile { called: Some("the cluster's pools".to_owned()), ..PoolProfile::default() });
 
 #[derive(Debug, thiserror::Error)]
 #[error("has a pool that poolguard cannot judge: in {address}, {fault}")]
@@ -27,113 +29,137 @@ pub struct Unreadable {
 pub struct Inventory<'a> {
     pub pools: Vec<Pool<'a>>,
     pub clusters: Vec<Cluster<'a>>,
+    pub grants: Vec<Grant<'a>>,
+}
+
+impl Inventory<'_> {
+    /// The pools that the plan declares: not orders, and not the stand-in for those that it does not.
+    pub fn declared_pools(&self) -> impl Iterator<Item = &Pool<'_>> {
+        self.pools.iter().filter(|pool| pool.profile.order.is_none() && !std::ptr::eq(pool.profile, &*UNLISTED))
+    }
+}
+
+struct Assembly<'a, 'v> {
+    clusters: Vec<Cluster<'a>>,
+    by_reference: ByCluster<(usize, &'a str)>,
+    links: Links<'a>,
+    releases: Vec<signs::Sign>,
+    versions: &'v Versions,
 }
 
 impl Resources {
-    pub fn select(plan: &Plan<'_>, catalog: &Catalog, secrecy: Secrecy) -> Result<Resources, Refusal> {
-        let mut wanted = HashSet::new();
-        for kind in plan.types() {
-            let profile = catalog.profile(kind);
-            if profile.cluster.is_some() || !profile.pools.is_empty() {
-                wanted.extend([kind, signs::HELM_RELEASE].map(str::to_owned));
-                wanted.extend(profile.pools.iter().filter_map(|pool| Some(pool.template.as_ref()?.kind.clone())));
+    pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Unreadable> {
+        let clusters: Vec<Cluster<'_>> = self.typed.iter().filter_map(Typed::cluster).collect();
+        let references = clusters.iter().enumerate().filter_map(|(position, cluster)| {
+            Some((cluster.reference(&cluster.resource.before)?, (position, cluster.resource.address.as_str())))
+        });
+        let releases =
+            self.iter().filter(|resource| resource.kind == signs::HELM_RELEASE).filter_map(signs::of_release);
+        let (by_reference, releases) = (references.collect(), releases.take(1).collect());
+        let assembly = Assembly { by_reference, clusters, links: Links::new(self.iter()), releases, versions };
+        let mut pools = Vec::new();
+        let mut cluster_positions = (0..assembly.clusters.len()).peekable();
+        for typed in &self.typed {
+            let own_cluster = cluster_positions
+                .next_if(|position| std::ptr::eq(assembly.clusters[*position].resource, &typed.resource));
+            for profile in typed.profile.pools.iter().filter(|profile| typed.meets(&profile.when)) {
+                let cluster_action = own_cluster.map(|position| assembly.clusters[position].action);
+                let declared = declaration::all(&typed.resource, profile, cluster_action)
+                    .map_err(|fault| Unreadable { address: typed.resource.address.clone(), fault })?;
+                pools.extend(declared.iter().map(|declared| assembly.pool(&typed.resource, declared, own_cluster)));
             }
         }
-        let selection = plan.select(secrecy, |kind| wanted.contains(kind))?;
-        let typed = selection.resources.into_iter().map(|mut resource| {
-            let profile = catalog.profile(&resource.kind);
-            if secrecy == Secrecy::Current {
-                profile.pools.iter().for_each(|pool| hidden_sizes::conceal(&mut resource, pool));
-            }
-            (resource, profile)
-        });
-        Ok(Resources { typed: typed.collect(), secrets: selection.secrets })
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Resource> {
-        self.typed.iter().map(|(resource, _)| resource)
-    }
-
-    pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Unreadable> {
-        let clusters: Vec<Cluster<'_>> = self
+        assembly.follow_cluster_zones(&mut pools);
+        pools.extend(assembly.unlisted_pools(&pools));
+        let grants = self
             .typed
             .iter()
-            .filter_map(|(resource, profile)| Some(Cluster::read(resource, profile.cluster.as_ref()?)))
-            .collect();
-        let links = Links::new(self, &clusters);
-        let releases = self.typed.iter().filter(|(resource, _)| resource.kind == signs::HELM_RELEASE);
-        let releases: Vec<_> = releases.filter_map(|(release, _)| signs::of_release(release)).take(1).collect();
-        let mut pools = Vec::new();
-        let mut cluster_indexes = 0..;
-        for (resource, profile) in &self.typed {
-            let own_cluster = profile.cluster.as_ref().and_then(|_| cluster_indexes.next());
-            let unreadable = |fault| Unreadable { address: resource.address.clone(), fault };
-            for pool_profile in &profile.pools {
-                for declared in
-                    declarations(resource, pool_profile, own_cluster.map(|index: usize| clusters[index].action))
-                        .map_err(unreadable)?
-                {
-                    let around = Surroundings {
-                        cluster: own_cluster
-                            .or_else(|| links.cluster_of(resource, &declared))
-                            .map(|index| (index, &clusters[index])),
-                        is_inline: own_cluster.is_some(),
-                        template: links.template_of(&declared),
-                        version: versions.of(&resource.provider),
-                        releases: &releases,
-                    };
-                    pools.push(build::pool(resource, &declared, &around));
-                }
-            }
-        }
-        Ok(Inventory { pools: without_repeats(pools), clusters })
+            .flat_map(|typed| typed.profile.access.iter().map(|profile| Grant::read(&typed.resource, profile)));
+        Ok(Inventory { pools: without_repeats(pools), grants: grants.collect(), clusters: assembly.clusters })
     }
 }
 
-/// Indexes for the resources that a pool refers to.
-struct Links<'a> {
-    clusters: ByCluster<(usize, &'a str)>,
-    by_id: HashMap<(&'a str, String), &'a Resource>,
+impl Typed {
+    /// A resource is what it was, whatever apply makes of it.
+    fn meets(&self, conditions: &[Condition]) -> bool {
+        let object = Sides::of(Some(&self.resource)).existing();
+        Scope::of(Sides { before: object, after: object }).all(conditions) == Truth::Yes
+    }
+
+    fn cluster(&self) -> Option<Cluster<'_>> {
+        Some(Cluster::read(&self.resource, self.profile.clusters.iter().find(|profile| self.meets(&profile.when))?))
+    }
 }
 
-impl<'a> Links<'a> {
-    fn new(resources: &'a Resources, clusters: &[Cluster<'a>]) -> Links<'a> {
-        let named = clusters.iter().enumerate().filter_map(|(index, cluster)| {
-            Some((cluster.reference(&cluster.resource.before)?, (index, cluster.resource.address.as_str())))
-        });
-        let others = resources.typed.iter().filter(|(_, profile)| profile.pools.is_empty());
-        let by_id = others.filter_map(|(resource, _)| {
-            Some(((resource.kind.as_str(), resource.before.at(&Path::key("id")).exposed_text()?), resource))
-        });
-        Links { clusters: named.collect(), by_id: by_id.collect() }
+impl<'a> Assembly<'a, '_> {
+    fn pool(&self, resource: &'a Resource, declared: &Declaration<'a>, own_cluster: Option<usize>) -> Pool<'a> {
+        let around = Surroundings {
+            cluster: own_cluster
+                .or_else(|| self.cluster_of(resource, declared))
+                .map(|position| (position, &self.clusters[position])),
+            is_inline: own_cluster.is_some(),
+            links: self.links.of(declared.profile, declared.values),
+            version: self.versions.of(&resource.provider),
+            releases: &self.releases,
+        };
+        build::pool(resource, declared, around)
     }
 
     /// Of clusters that share a name, as in two accounts, the one nearest in the module tree.
     fn cluster_of(&self, resource: &Resource, declared: &Declaration<'_>) -> Option<usize> {
-        let object =
-            if *declared.values.before == Value::Null { declared.values.after } else { declared.values.before };
-        let wanted = build::cluster_ref(resource, declared, object)?;
+        let wanted = build::cluster_ref(resource, declared, declared.values.existing())?;
         let shared = |address: &str| address.bytes().zip(resource.address.bytes()).take_while(|(a, b)| a == b).count();
-        self.clusters.in_cluster(&wanted).max_by_key(|(_, address)| shared(address)).map(|(index, _)| *index)
+        self.by_reference.in_cluster(&wanted).max_by_key(|(_, address)| shared(address)).map(|(position, _)| *position)
     }
 
-    fn template_of(&self, declared: &Declaration<'a>) -> Option<&'a Resource> {
-        let template = declared.profile.template.as_ref()?;
-        self.by_id.get(&(template.kind.as_str(), template.id.first(declared.values.before).exposed_text()?)).copied()
+    /// Where the cluster lists a pool too, the loss is reported there.
+    fn follow_cluster_zones(&self, pools: &mut [Pool<'a>]) {
+        let listed: HashSet<_> = pools.iter().filter(|pool| pool.is_inline).filter_map(key).collect();
+        for pool in
+            pools.iter_mut().filter(|pool| pool.is_inline || !key(pool).is_some_and(|key| listed.contains(&key)))
+        {
+            pool.cluster.into_iter().for_each(|cluster| cluster_zones::follow(pool, &self.clusters[cluster.position]));
+        }
     }
+
+    /// An edit of a cluster reaches its pools also where they are managed elsewhere.
+    fn unlisted_pools(&self, pools: &[Pool<'a>]) -> Vec<Pool<'a>> {
+        let with_pools: HashSet<usize> =
+            pools.iter().filter(|pool| pool.exists()).filter_map(|pool| Some(pool.cluster?.position)).collect();
+        let may_roll = |cluster: &Cluster<'_>| cluster.action == Action::Update && !cluster.profile.roll.is_empty();
+        let bare = self
+            .clusters
+            .iter()
+            .enumerate()
+            .filter(|(position, cluster)| may_roll(cluster) && !with_pools.contains(position));
+        let values = Sides { before: &Value::Null, after: &Value::Null };
+        let declared = Declaration {
+            profile: &UNLISTED,
+            action: Action::Keep,
+            base: Default::default(),
+            values,
+            before_refresh: None,
+        };
+        bare.map(|(position, cluster)| self.pool(cluster.resource, &declared, Some(position))).collect()
+    }
+}
+
+fn key(pool: &Pool<'_>) -> Option<(usize, String)> {
+    Some((pool.cluster?.position, pool.old_name().exposed_text().filter(|name| !name.is_empty())?))
 }
 
 /// Refresh lists every pool inside its cluster, whoever manages it. Each counts once: as its own
 /// resource unless the cluster changes it, and else with all that the cluster does to it.
 fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
-    let key = |pool: &Pool<'_>| Some((pool.cluster?.position, pool.old_name().exposed_text()?));
-    let separate: HashSet<_> = pools.iter().filter(|pool| !pool.is_inline).filter_map(key).collect();
+    let separate: HashSet<_> =
+        pools.iter().filter(|pool| !pool.is_inline && pool.profile.order.is_none()).filter_map(key).collect();
     let mut kept: Vec<Pool<'_>> = Vec::new();
     let mut positions = HashMap::new();
     for pool in pools {
         let is_changed_by_cluster =
             pool.is_updated || pool.action == Action::Delete && pool.resource.action == Action::Update;
-        match key(&pool).filter(|_| pool.is_inline) {
+        // Where position tells pools apart, two may share a name.
+        match key(&pool).filter(|_| pool.is_inline && pool.profile.pairing != Pairing::Position) {
             Some(key) if separate.contains(&key) && !is_changed_by_cluster => {}
             Some(key) => match *positions.entry(key).or_insert(kept.len()) {
                 position if position == kept.len() => kept.push(pool),

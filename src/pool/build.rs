@@ -5,17 +5,17 @@ use std::cell::RefCell;
 use super::cluster::{Cluster, ClusterRef};
 use super::declaration::Declaration;
 use super::reader::{Field, Reader};
-use super::replacement::{self, Forcing};
+use super::replacement::{self, Forcing, Remark};
 use super::size::Size;
 use super::{ClusterLink, Pool, Refreshed, Side, signs};
-use crate::provider::{ProviderVersion, Scope, Sides, Truth};
+use crate::provider::{Linked, ProviderVersion, Scope, Sides, Truth};
 use crate::tfplan::{Action, Path, Resource, Value, diff};
 
 /// What the rest of the plan says about a pool.
 pub(super) struct Surroundings<'a, 'c> {
     pub cluster: Option<(usize, &'c Cluster<'a>)>,
     pub is_inline: bool,
-    pub template: Option<&'a Resource>,
+    pub links: Vec<Linked<'a>>,
     pub version: Option<ProviderVersion>,
     pub releases: &'c [signs::Sign],
 }
@@ -23,36 +23,36 @@ pub(super) struct Surroundings<'a, 'c> {
 /// How a pool resource names its cluster in `object`.
 pub(super) fn cluster_ref(resource: &Resource, declared: &Declaration<'_>, object: &Value) -> Option<ClusterRef> {
     let names = &declared.profile.attributes;
-    ClusterRef::read(resource, names.cluster.first(object), &names.cluster_scope, object)
+    let part = names.cluster_from.as_ref().and_then(|part| {
+        let name = Value::String(part.exposed_text(object)?);
+        Some(if part.is_sensitive(object) { Value::Sensitive(Box::new(name)) } else { name })
+    });
+    ClusterRef::read(resource, part.as_ref().unwrap_or(names.cluster.first(object)), &names.cluster_scope, object)
 }
 
-pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, around: &Surroundings<'a, '_>) -> Pool<'a> {
+pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, around: Surroundings<'a, '_>) -> Pool<'a> {
     let Declaration { profile, values, base, .. } = declared;
     let cluster = around.cluster.map(|(_, cluster)| cluster);
     let scope = Scope {
-        own: *values,
         cluster: Sides::of(cluster.map(|cluster| cluster.resource)),
-        template: Sides::of(around.template),
+        links: &around.links,
         version: around.version.as_ref().map(|version| &version.number),
+        ..Scope::of(*values)
     };
     let faults = RefCell::default();
-    let reader = |object| Reader { object, base, faults: &faults };
+    let reader =
+        |object| Reader { object, base, faults: &faults, may_leave_numbers_blank: profile.size.null_count_is_unset };
     let side = |object, whole, is_old| Side {
         size: Size::read(&reader(object), profile, is_old),
         cluster: match cluster.filter(|_| around.is_inline) {
             Some(cluster) => cluster.reference(whole),
             None => cluster_ref(resource, declared, object),
         },
-        taints: reader(object).taints(&profile.attributes.taints),
+        labels: reader(object).labels(&profile.attributes),
+        taints: reader(object).taints(&profile.attributes),
     };
     let (old, new) = (side(values.before, &resource.before, true), side(values.after, &resource.after, false));
-    let is_deleted_by_cluster =
-        !profile.delete.caused_by.is_empty() && scope.all(&profile.delete.caused_by) != Truth::No;
-    let (action, delete_remarks) = match around.is_inline {
-        true if declared.action == Action::Update && is_deleted_by_cluster => (Action::Delete, Vec::new()),
-        true => (declared.action, Vec::new()),
-        false => replacement::deletion(declared.action, &profile.delete, &scope),
-    };
+    let (action, delete_remarks) = real_action(declared, &scope, around.is_inline);
     let live_count = |object| {
         let count = reader(object).number(&profile.attributes.live_count).value;
         count.known().map(|count| count.saturating_mul(old.size.zone_factor()))
@@ -63,6 +63,7 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
     let link = |(position, cluster): (usize, &Cluster<'a>)| ClusterLink {
         position,
         resource: cluster.resource,
+        profile: cluster.profile,
         action: cluster.action,
     };
     let mut pool = Pool {
@@ -75,7 +76,8 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         base: base.clone(),
         is_inline: around.is_inline,
         cluster: around.cluster.map(link),
-        template: around.template,
+        links: around.links,
+        imposed_zones: None,
         twin: None,
         is_imported: resource.importing
             || profile.size.null_count_means_imported && old.size.count.value == Field::Null,
@@ -88,18 +90,13 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         delete_remarks,
         fault: None,
     };
-    if let Some(cluster) = cluster.filter(|cluster| around.is_inline && cluster.action == Action::Update) {
-        follow_cluster_zones(
-            &mut pool,
-            cluster,
-            &Reader { object: &resource.after, base: &Path::default(), faults: &faults },
-        );
-    }
-    let forced = replacement::forced_paths(action, resource, &profile.replace.forced_by, &pool.changes);
+    let forced = match declared.action {
+        Action::Update if action.destroys() => unannounced(declared),
+        _ => replacement::forced_paths(action, resource, &profile.replace.forced_by, &pool.changes),
+    };
     let own = forced.into_iter().filter(|path| path.overlaps(base));
     pool.forcing = own.map(|path| Forcing::classify(path, &profile.replace, resource, pool.is_imported)).collect();
-    pool.is_updated =
-        action == Action::Update && (reaches_provider(*values) || pool.old.size.zones != pool.new.size.zones);
+    pool.is_updated = action == Action::Update && reaches_provider(*values);
     pool.signs = signs::of_pool(&pool, &reader(values.before));
     pool.signs.extend_from_slice(around.releases);
     pool.fault = faults.take().into_iter().next();
@@ -114,19 +111,24 @@ fn reaches_provider(sides: Sides<'_>) -> bool {
     before.keys().chain(after.keys()).filter(|key| *key != "timeouts").any(differs)
 }
 
-/// A zone that the cluster gives up is taken from its pools, though their blocks show no change.
-fn follow_cluster_zones(pool: &mut Pool<'_>, cluster: &Cluster<'_>, planned: &Reader<'_, '_>) {
-    let names = &cluster.profile.zones;
-    let before = Reader { object: &pool.resource.before, ..*planned }.strings(names);
-    let (Field::Known(before), Field::Known(zones)) = (before, pool.new.size.zones.clone()) else { return };
-    let after = planned.strings(names);
-    let stays = |zone: &String| !before.contains(zone) || after.known().is_some_and(|after| after.contains(zone));
-    if zones.iter().all(stays) {
-        return;
+/// The plan's action, corrected for what the provider really does with it.
+fn real_action<'a>(declared: &Declaration<'a>, scope: &Scope<'_>, is_inline: bool) -> (Action, Vec<Remark<'a>>) {
+    let delete = &declared.profile.delete;
+    match declared.action {
+        Action::Update if is_inline && !delete.caused_by.is_empty() && scope.all(&delete.caused_by) != Truth::No => {
+            (Action::Delete, Vec::new())
+        }
+        Action::Update if !unannounced(declared).is_empty() => (Action::Replace { create_first: false }, Vec::new()),
+        action if is_inline => (action, Vec::new()),
+        action => replacement::deletion(action, delete, scope),
     }
-    pool.new.size.zones =
-        if after == Field::Unknown { Field::Unknown } else { Field::Known(zones.into_iter().filter(stays).collect()) };
-    for path in names.0.iter().map(|name| name.path()).filter(|path| !pool.is_changed(path)).collect::<Vec<_>>() {
-        pool.changes.extend(diff(&path, pool.resource.before.at(&path), pool.resource.after.at(&path)));
-    }
+}
+
+/// The changed attributes for which the provider replaces a pool that the plan shows as updated.
+fn unannounced(declared: &Declaration<'_>) -> Vec<Path> {
+    let Sides { before, after } = declared.values;
+    let paths = declared.profile.replace.unannounced.0.iter().map(|name| name.path());
+    let is_changed =
+        |path: &Path| !after.at(path).is_empty() && !diff(path, before.at(path), after.at(path)).is_empty();
+    paths.filter(is_changed).map(|path| declared.base.join(&path)).collect()
 }

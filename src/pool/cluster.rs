@@ -16,10 +16,11 @@ pub struct ClusterRef {
 
 impl ClusterRef {
     pub(super) fn read(resource: &Resource, given: &Value, scope: &[Fragment], object: &Value) -> Option<ClusterRef> {
+        let (is_sensitive, given) = (given.is_sensitive(), given.exposed_text().filter(|text| !text.is_empty())?);
         Some(ClusterRef {
-            family: resource.kind.split('_').next()?.to_owned(),
-            given: given.exposed_text().filter(|text| !text.is_empty())?,
-            is_sensitive: given.is_sensitive(),
+            family: family(&resource.kind, &given).to_owned(),
+            given,
+            is_sensitive,
             scope: scope.iter().map(|fragment| fragment.exposed_text(object)).collect(),
         })
     }
@@ -59,6 +60,11 @@ impl ClusterRef {
     }
 }
 
+/// An id that is an absolute path names one cluster, whichever provider writes it.
+fn family<'k>(kind: &'k str, given: &str) -> &'k str {
+    if given.starts_with('/') { "" } else { kind.split('_').next().unwrap_or(kind) }
+}
+
 pub struct Cluster<'a> {
     pub resource: &'a Resource,
     pub profile: &'a ClusterProfile,
@@ -71,7 +77,7 @@ pub struct Cluster<'a> {
 impl<'a> Cluster<'a> {
     pub(super) fn read(resource: &'a Resource, profile: &'a ClusterProfile) -> Cluster<'a> {
         let own = Sides { before: &resource.before, after: &resource.after };
-        let scope = Scope { own, cluster: own, template: Sides::ABSENT, version: None };
+        let scope = Scope { cluster: own, ..Scope::of(own) };
         let (action, delete_remarks) = replacement::deletion(resource.action, &profile.delete, &scope);
         let changes = replacement::changes(action, resource, &Default::default(), own);
         let paths = replacement::forced_paths(action, resource, &profile.forced_by, &changes);

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::orders;
 use super::reader::Fault;
 use crate::grouping::grouped;
 use crate::provider::Sides;
-use crate::provider::profile::PoolProfile;
+use crate::provider::profile::{Pairing, PoolProfile};
 use crate::tfplan::{Action, Path, Resource, Step, Value};
 
 pub(super) struct Declaration<'a> {
@@ -18,41 +19,72 @@ pub(super) struct Declaration<'a> {
 }
 
 /// `cluster_action` is set where the resource is a cluster.
-pub(super) fn declarations<'a>(
+pub(super) fn all<'a>(
     resource: &'a Resource,
     profile: &'a PoolProfile,
     cluster_action: Option<Action>,
 ) -> Result<Vec<Declaration<'a>>, Fault> {
-    let Some(block) = &profile.block else {
-        let values = Sides { before: &resource.before, after: &resource.after };
-        let is_there = cluster_action.is_none() || !profile.attributes.name.first(values.before).is_empty();
-        let action = cluster_action.unwrap_or(resource.action);
-        let whole = Declaration {
-            profile,
-            action,
-            base: Path::default(),
-            values,
-            before_refresh: resource.before_refresh.as_ref(),
-        };
-        return Ok(is_there.then_some(whole).into_iter().collect());
+    let action = cluster_action.unwrap_or(resource.action);
+    match &profile.block {
+        Some(list) => blocks(resource, profile, list, action),
+        None => Ok(whole(resource, profile, action, cluster_action.is_some()).into_iter().collect()),
+    }
+}
+
+fn whole<'a>(
+    resource: &'a Resource,
+    profile: &'a PoolProfile,
+    planned: Action,
+    is_cluster: bool,
+) -> Option<Declaration<'a>> {
+    let values = Sides::of(Some(resource));
+    let action = profile.order.as_ref().map_or(Some(planned), |order| orders::action(planned, order.does))?;
+    let is_there = !is_cluster || profile.called.is_some() || !profile.attributes.name.first(values.before).is_empty();
+    is_there.then(|| Declaration {
+        profile,
+        action,
+        base: Path::default(),
+        values,
+        before_refresh: resource.before_refresh.as_ref(),
+    })
+}
+
+fn blocks<'a>(
+    resource: &'a Resource,
+    profile: &'a PoolProfile,
+    list: &Path,
+    action: Action,
+) -> Result<Vec<Declaration<'a>>, Fault> {
+    let (old, new) = (resource.before.at(list), resource.after.at(list));
+    let is_pool = |item: &Value| {
+        matches!(item.exposed(), Value::Map(_) | Value::Unknown) || !profile.attributes.name.first(item).is_empty()
     };
-    let (list, action) = (Path::key(block), cluster_action.unwrap_or(resource.action));
-    let (old, new) = (resource.before.at(&list), resource.after.at(&list));
-    let is_block = |item: &Value| matches!(item.exposed(), Value::Map(_) | Value::Unknown);
     let is_list = |side: &Value| {
-        matches!(side.exposed(), Value::List(_) | Value::Null | Value::Unknown) && side.parts().all(is_block)
+        matches!(side.exposed(), Value::List(_) | Value::Null | Value::Unknown) && side.parts().all(is_pool)
     };
     if action == Action::Update && !(is_list(old) && is_list(new)) {
-        return Err(Fault { path: list, expected: "a list of blocks" });
+        return Err(Fault { path: list.clone(), expected: "a list of blocks" });
     }
     let name = |block: &Value| profile.attributes.name.first(block).exposed_text();
-    let state = resource.before_refresh.as_ref().map_or(&Value::Null, |state| state.at(&list));
+    let state = resource.before_refresh.as_ref().map_or(&Value::Null, |state| state.at(list));
     let [in_old, in_new, in_state] = [old, new, state].map(|blocks| {
         let by_name = grouped(blocks.parts().enumerate().filter_map(|(index, block)| Some((name(block)?, index))));
         move |like: &Value| Some(by_name.get(&name(like)?)?[0])
     });
+    let partner = |index: usize, before: &Value| {
+        let in_place = new.child(&Step::Index(index));
+        match profile.pairing {
+            Pairing::Position => in_place.map(|_| index),
+            // A name that is unknown until apply may be the old one.
+            Pairing::Name => in_new(before).or(in_place.filter(|after| name(after).is_none()).map(|_| index)),
+            Pairing::NameOrPosition => {
+                in_new(before).or(in_place.filter(|after| in_old(after).is_none()).map(|_| index))
+            }
+        }
+    };
     let declare = |index: usize, action: Action, before: &'a Value, after: &'a Value| {
-        let before_refresh = in_state(before).and_then(|index| state.child(&Step::Index(index)));
+        let in_state = if profile.pairing == Pairing::Position { Some(index) } else { in_state(before) };
+        let before_refresh = in_state.and_then(|index| state.child(&Step::Index(index)));
         Declaration {
             profile,
             action,
@@ -61,19 +93,15 @@ pub(super) fn declarations<'a>(
             before_refresh,
         }
     };
+    let removed = if action == Action::Update || action.destroys() { Action::Delete } else { action };
     let mut found = Vec::new();
     let mut paired = HashSet::new();
     for (old_index, before) in old.parts().enumerate() {
-        // A block that keeps its place under another name, or an unknown one, is still that pool.
-        let in_place = new.child(&Step::Index(old_index)).filter(|after| in_old(after).is_none()).map(|_| old_index);
-        let index = in_new(before).or(in_place);
+        let index = partner(old_index, before);
         paired.extend(index);
         found.push(match index.and_then(|index| Some((index, new.child(&Step::Index(index))?))) {
             Some((index, after)) => declare(index, action, before, after),
-            None if action == Action::Update || action.destroys() => {
-                declare(old_index, Action::Delete, before, &Value::Null)
-            }
-            None => declare(old_index, action, before, &Value::Null),
+            None => declare(old_index, removed, before, &Value::Null),
         });
     }
     let added = new.parts().enumerate().filter(|(index, _)| !paired.contains(index));

@@ -21,7 +21,7 @@ pub(super) fn conceal(resource: &mut Resource, profile: &PoolProfile) {
 
 /// Where the resource declares its pools.
 fn bases(resource: &Resource, profile: &PoolProfile) -> Vec<Path> {
-    let Some(list) = profile.block.as_deref().map(Path::key) else { return vec![Path::default()] };
-    let blocks = resource.before.at(&list).parts().count().max(resource.after.at(&list).parts().count());
+    let Some(list) = &profile.block else { return vec![Path::default()] };
+    let blocks = resource.before.at(list).parts().count().max(resource.after.at(list).parts().count());
     (0..blocks).map(|index| list.child(Step::Index(index))).collect()
 }

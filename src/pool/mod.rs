@@ -4,25 +4,33 @@ mod assemble;
 mod build;
 mod by_cluster;
 mod cluster;
+mod cluster_zones;
 mod declaration;
+mod grants;
 mod hidden_sizes;
+mod links;
+mod manifest;
+mod orders;
 mod reader;
 mod replacement;
+mod select;
 mod signs;
 mod size;
 mod taint;
 
-pub use assemble::{Inventory, Resources, Unreadable};
+pub use assemble::{Inventory, Unreadable};
 pub use by_cluster::ByCluster;
 pub use cluster::{Cluster, ClusterRef};
-pub use reader::{Field, Number};
+pub use grants::{Grant, role_name};
+pub use reader::{Field, Label, Number};
 pub use replacement::{Forcing, Ground, Remark};
+pub use select::Resources;
 pub use signs::{Sign, SignKind};
 pub use size::{Size, is_zone};
 pub use taint::Taint;
 
-use crate::provider::profile::PoolProfile;
-use crate::provider::{ProviderVersion, Scope, Sides};
+use crate::provider::profile::{ClusterProfile, PoolProfile};
+use crate::provider::{Linked, ProviderVersion, Scope, Sides};
 use crate::tfplan::{Action, Change, Path, Resource, Value};
 
 /// One node pool, or one standalone node, as the plan declares it. Paths start at the resource.
@@ -39,8 +47,9 @@ pub struct Pool<'a> {
     pub base: Path,
     pub is_inline: bool,
     pub cluster: Option<ClusterLink<'a>>,
-    /// The resource that holds part of its settings.
-    pub template: Option<&'a Resource>,
+    pub links: Vec<Linked<'a>>,
+    /// The edit of its cluster that takes zones from a pool with a resource of its own.
+    pub imposed_zones: Option<Edit<'a>>,
     /// The same pool, as its cluster's own settings address it.
     pub twin: Option<Box<Pool<'a>>>,
     pub is_imported: bool,
@@ -60,6 +69,7 @@ pub struct Pool<'a> {
 pub struct Side {
     pub size: Size,
     pub cluster: Option<ClusterRef>,
+    pub labels: Vec<Label>,
     pub taints: Vec<Taint>,
 }
 
@@ -69,7 +79,15 @@ pub struct ClusterLink<'a> {
     /// In [`Inventory::clusters`].
     pub position: usize,
     pub resource: &'a Resource,
+    pub profile: &'a ClusterProfile,
     pub action: Action,
+}
+
+/// Changes outside a pool's own declaration.
+#[derive(Clone)]
+pub struct Edit<'a> {
+    pub resource: &'a Resource,
+    pub changes: Vec<Change>,
 }
 
 /// A count that refresh keeps in state.
@@ -106,7 +124,9 @@ impl Pool<'_> {
         Scope {
             own: self.values,
             cluster: Sides::of(self.cluster.map(|cluster| cluster.resource)),
-            template: Sides::of(self.template),
+            links: &self.links,
+            arguments: self.resource.declared.arguments.as_ref().filter(|_| !self.is_inline),
+            is_as_it_is: false,
             version: self.version.as_ref().map(|version| &version.number),
         }
     }
@@ -116,6 +136,22 @@ impl Pool<'_> {
         let fault = self.fault.clone().filter(|_| !self.profile.is_guess);
         fault.map_or(Ok(()), |fault| Err(Unreadable { address: self.resource.address.clone(), fault }))?;
         self.twin.as_deref().map_or(Ok(()), Pool::readable)
+    }
+
+    /// The id that its nodes carry, and whether that may be shown.
+    pub fn node_id(&self) -> Option<(String, bool)> {
+        match &self.profile.nodes.id_from {
+            Some(part) => Some((part.exposed_text(self.values.before)?, !part.is_sensitive(self.values.before))),
+            None => Some((self.id().exposed_text().filter(|id| !id.is_empty())?, !self.id().is_sensitive())),
+        }
+    }
+
+    /// The value that stands at `path` now, or will in a new pool. A block may have moved in its list.
+    pub fn value_at(&self, path: &Path) -> &Value {
+        match path.starts_with(&self.base) && *self.values.existing() != Value::Null {
+            true => self.values.existing().at(&Path(path.0[self.base.0.len()..].to_vec())),
+            false => self.resource.before.at(path),
+        }
     }
 
     /// Where the plan changes the pool's zones, if it does so on the pool itself.

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::taint::Taint;
+use crate::provider::profile::Attributes;
 use crate::provider::{Attribute, Names, Truth};
 use crate::tfplan::{Path, Step, Value};
 
@@ -31,6 +32,14 @@ pub struct Number {
     pub is_sensitive: bool,
 }
 
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub key: String,
+    pub value: Value,
+    /// None where even the key is sensitive.
+    pub path: Option<Path>,
+}
+
 /// An attribute of the wrong type.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{path} is not {expected}")]
@@ -44,6 +53,8 @@ pub struct Reader<'a, 'f> {
     pub object: &'a Value,
     pub base: &'f Path,
     pub faults: &'f RefCell<Vec<Fault>>,
+    /// Some providers keep a count in a string, which is empty when it is not set.
+    pub may_leave_numbers_blank: bool,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -71,6 +82,7 @@ impl<'a> Reader<'a, '_> {
         let value = match (found.exposed(), found.exposed_text().and_then(|text| text.parse().ok())) {
             (_, Some(number)) => Field::Known(number),
             (Value::Null, _) => Field::Null,
+            (Value::String(text), _) if text.is_empty() && self.may_leave_numbers_blank => Field::Null,
             (Value::Unknown, _) => Field::Unknown,
             _ => {
                 self.fault(&path, "a whole number of nodes");
@@ -101,7 +113,8 @@ impl<'a> Reader<'a, '_> {
 
     /// A string or a list of strings.
     pub fn strings(&self, names: &Names) -> Field<Vec<String>> {
-        let Some((path, found)) = self.pick(names) else { return Field::Null };
+        let Some(attribute) = names.pick(self.object) else { return Field::Null };
+        let (path, found) = (self.find(attribute).0, &attribute.gathered(self.object));
         let strings = match found.exposed() {
             _ if found.holds_unknown() => return Field::Unknown,
             Value::Null => return Field::Null,
@@ -119,23 +132,55 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// The taints under each of `names`.
-    pub fn taints(&self, names: &Names) -> Vec<Taint> {
-        let mut taints = Vec::new();
-        for (path, list) in names.0.iter().map(|attribute| self.find(attribute)) {
-            match list.exposed() {
-                Value::Null => {}
-                Value::Unknown => taints.extend(Taint::read(path, list)),
-                Value::List(items) => {
-                    for (index, item) in items.iter().enumerate() {
-                        let path = path.child(Step::Index(index));
-                        match Taint::read(path.clone(), item) {
-                            Some(taint) => taints.push(taint),
-                            None => self.fault(&path, "a taint with a key and an effect"),
-                        }
-                    }
+    /// From a map, or from blocks of `key` and `value`.
+    pub fn labels(&self, names: &Attributes) -> Vec<Label> {
+        let mut labels = Vec::new();
+        for (path, found) in names.labels.0.iter().map(|attribute| self.find(attribute)) {
+            let label = |key: &str, value: &Value, step: Step, is_hidden: bool| {
+                let key = key.strip_prefix(&names.label_prefix)?.to_owned();
+                Some(Label { key, value: value.clone(), path: (!is_hidden).then(|| path.child(step)) })
+            };
+            match found.exposed() {
+                Value::Map(map) => {
+                    labels
+                        .extend(map.iter().filter_map(|(key, value)| {
+                            label(key, value, Step::Key(key.clone()), found.is_sensitive())
+                        }));
                 }
-                _ => self.fault(&path, "a list of taints"),
+                _ => labels.extend(found.parts().enumerate().filter_map(|(index, block)| {
+                    let [key, value] = ["key", "value"].map(|part| block.at(&Path::key(part)));
+                    label(&key.exposed_text()?, value, Step::Index(index), key.is_sensitive())
+                })),
+            }
+        }
+        labels
+    }
+
+    /// From a list of blocks or strings, or from a map of keys to `value:Effect`.
+    pub fn taints(&self, names: &Attributes) -> Vec<Taint> {
+        let effect = names.taint_effect.as_deref().unwrap_or("effect");
+        let mut taints = Vec::new();
+        for (path, found) in names.taints.0.iter().map(|attribute| self.find(attribute)) {
+            let read: Vec<(Path, Option<Taint>)> = match found.exposed() {
+                Value::Null => Vec::new(),
+                Value::Unknown => vec![(path.clone(), Taint::read(path, found, effect))],
+                Value::List(items) => {
+                    let paths = (0..).map(|index| path.child(Step::Index(index)));
+                    paths.zip(items).map(|(path, item)| (path.clone(), Taint::read(path, item, effect))).collect()
+                }
+                Value::Map(map) => {
+                    let step = if found.is_sensitive() { Step::HiddenKey } else { Step::Key };
+                    map.iter()
+                        .map(|(key, item)| (path.clone(), Taint::of_entry(path.child(step(key.clone())), key, item)))
+                        .collect()
+                }
+                _ => vec![(path, None)],
+            };
+            for (path, taint) in read {
+                match taint {
+                    Some(taint) => taints.push(taint),
+                    None => self.fault(&path, "a taint with a key and an effect, or a list of them"),
+                }
             }
         }
         taints

@@ -1,11 +1,11 @@
 //! Signs in the plan that a pool's nodes hold data.
 
 use super::reader::Reader;
-use super::{Pool, Taint};
+use super::{Label, Pool, Taint};
 use crate::provider::{Owner, Setting, Truth};
 use crate::storage_facts::STORAGE;
 use crate::text;
-use crate::tfplan::{Path, Resource, Step, Value};
+use crate::tfplan::{Path, Resource, Value};
 
 pub(super) const HELM_RELEASE: &str = "helm_release";
 
@@ -36,17 +36,11 @@ pub enum SignKind {
 pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
     let names = &pool.profile.attributes;
     let mut signs = Vec::new();
-    for (path, labels) in names.labels.0.iter().map(|attribute| old.find(attribute)) {
-        let Value::Map(map) = labels.exposed() else { continue };
-        for (key, value) in map {
-            signs.extend(pair(key, &value.exposed_text().unwrap_or_default(), || match labels.is_sensitive() {
-                true => (SignKind::HiddenLabel, None),
-                false => (
-                    SignKind::Label { key: key.clone(), value: value.clone() },
-                    Some(path.child(Step::Key(key.clone()))),
-                ),
-            }));
-        }
+    for Label { key, value, path } in &pool.old.labels {
+        signs.extend(pair(key, &value.exposed_text().unwrap_or_default(), || match path {
+            Some(path) => (SignKind::Label { key: key.clone(), value: value.clone() }, Some(path.clone())),
+            None => (SignKind::HiddenLabel, None),
+        }));
     }
     for taint in &pool.old.taints {
         let [key, value] = [&taint.key, &taint.value].map(|part| part.as_deref().unwrap_or_default());

@@ -15,6 +15,7 @@ pub struct Size {
     pub zones: Field<Vec<String>>,
     pub is_sensitive: bool,
     pub zones_are_sensitive: bool,
+    sends_null_as_zero: bool,
     count_per_zone: bool,
     limits_per_zone: bool,
 }
@@ -37,7 +38,10 @@ impl Size {
                 .iter()
                 .any(|number| number.is_sensitive),
             zones_are_sensitive: names.zones.first(reader.object).holds_sensitive(),
-            autoscaled: reader.switch(&names.autoscaling).unwrap_or(has_old_limits.into()),
+            autoscaled: reader
+                .switch(&names.autoscaling)
+                .unwrap_or((has_old_limits || profile.size.always_autoscaled).into()),
+            sends_null_as_zero: !profile.size.null_count_is_unset,
             count_per_zone: profile.size.per_zone,
             limits_per_zone: profile.size.per_zone && !uses_totals,
             count,
@@ -56,6 +60,11 @@ impl Size {
     /// The count for the whole pool.
     pub fn total(&self) -> Option<u64> {
         self.count.value.known().map(|count| count.saturating_mul(self.zone_factor()))
+    }
+
+    /// Whether an update leaves the count out.
+    pub fn has_no_count(&self) -> bool {
+        self.count.value == Field::Null && !self.sends_null_as_zero
     }
 
     /// The total that an update sends: a null count goes as 0. None if it is unknown until apply.

@@ -1,4 +1,4 @@
-//! A node taint, in either of the shapes that providers give it.
+//! A node taint, in any of the shapes that providers give it.
 
 use std::fmt;
 
@@ -17,18 +17,26 @@ pub struct Taint {
 }
 
 impl Taint {
-    /// A block of `key`, `value` and `effect`, or a string `key=value:Effect`.
-    pub(super) fn read(path: Path, item: &Value) -> Option<Taint> {
+    /// One entry of a map from keys to `value:Effect`.
+    pub(super) fn of_entry(path: Path, key: &str, item: &Value) -> Option<Taint> {
+        let whole = item.exposed_text().map_or(item.clone(), |rest| Value::String(format!("{key}={rest}")));
+        Some(Taint { is_sensitive: item.holds_sensitive(), ..Taint::read(path, &whole, "effect")? })
+    }
+
+    /// A block of `key`, `value` and `effect_name`, or a string `key=value:Effect`.
+    pub(super) fn read(path: Path, item: &Value, effect_name: &str) -> Option<Taint> {
         let [key, value, effect] = match item.exposed() {
             Value::String(text) => {
                 let (pair, effect) = text.rsplit_once(':')?;
                 let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
                 [key, value, effect].map(|part| Some(part.to_owned()))
             }
-            Value::Map(_) | Value::Unknown => ["key", "value", "effect"].map(|name| match item.at(&Path::key(name)) {
-                Value::Unknown => None,
-                part => Some(part.exposed_text().unwrap_or_default()),
-            }),
+            Value::Map(_) | Value::Unknown => {
+                ["key", "value", effect_name].map(|name| match item.at(&Path::key(name)) {
+                    Value::Unknown => None,
+                    part => Some(part.exposed_text().unwrap_or_default()),
+                })
+            }
             _ => return None,
         };
         let taint = Taint { path, key, value, effect, is_sensitive: item.holds_sensitive() };

@@ -22,28 +22,58 @@ pub struct Attribute(Vec<Part>);
 #[derive(Debug)]
 pub struct Misshapen;
 
-impl TryFrom<String> for Attribute {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+pub enum Misspelt {
+    #[error("write an attribute with dots alone, as in scaling_config.0.min_size")]
+    Path,
+    #[error("an attribute's name starts with a lower-case letter, and has only letters, digits and underscores")]
+    Name,
+}
 
-    fn try_from(text: String) -> Result<Attribute, String> {
-        let part = |part: &str| match (part.parse(), part.split_once('=')) {
-            _ if part.is_empty() || part.contains(['[', ']', ' ']) => {
-                Err("write an attribute with dots alone, as in scaling_config.0.min_size".to_owned())
-            }
-            _ if part == "*" => Ok(Part::Each),
-            (Ok(index), _) => Ok(Part::Step(Step::Index(index))),
-            (_, Some((key, value))) => Ok(Part::Where(key.to_owned(), value.to_owned())),
-            _ => Ok(Part::Step(Step::Key(part.to_owned()))),
-        };
+/// The value itself, where a pool is one item of a list of names.
+const ITSELF: &str = "@";
+
+impl TryFrom<String> for Attribute {
+    type Error = Misspelt;
+
+    fn try_from(text: String) -> Result<Attribute, Misspelt> {
         let name = text.split('.').next().unwrap_or_default();
-        if !name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "_[]".contains(c)) {
-            return Err("an attribute's name has only lower-case letters, digits and underscores".to_owned());
+        let is_name =
+            !name.starts_with(char::is_uppercase) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        match text.as_str() {
+            ITSELF => Ok(Attribute(Vec::new())),
+            _ if text.split('.').any(|part| part.is_empty() || part.contains(['[', ']', ' '])) => Err(Misspelt::Path),
+            _ if !is_name && name != "*" => Err(Misspelt::Name),
+            _ => Ok(Attribute::unchecked(&text)),
         }
-        text.split('.').map(part).collect::<Result<_, _>>().map(Attribute)
     }
 }
 
 impl Attribute {
+    pub fn unchecked(text: &str) -> Attribute {
+        let part = |part: &str| match (part.parse(), part.split_once('=')) {
+            _ if part == "*" => Part::Each,
+            (Ok(index), _) => Part::Step(Step::Index(index)),
+            (_, Some((key, value))) => Part::Where(key.to_owned(), value.to_owned()),
+            _ => Part::Step(Step::Key(part.to_owned())),
+        };
+        Attribute(text.split('.').map(part).collect())
+    }
+
+    /// The value that this names, or the list of them all if it has a `*`.
+    pub fn gathered(&self, object: &Value) -> Value {
+        if !self.0.iter().any(|part| matches!(part, Part::Each)) {
+            return self.first(object).clone();
+        }
+        Value::List(self.select(object).unwrap_or_default().into_iter().map(|(_, value)| value.clone()).collect())
+    }
+
+    /// The texts that this names in `object`, but for empty ones.
+    pub fn exposed_texts(&self, object: &Value) -> Vec<String> {
+        let found = self.select(object).unwrap_or_default().into_iter();
+        found.filter_map(|(_, value)| value.exposed_text()).filter(|text| !text.is_empty()).collect()
+    }
+
     /// Every value that this names in `object`, with its path. An absent attribute yields none.
     pub fn select<'v>(&self, object: &'v Value) -> Result<Vec<(Path, &'v Value)>, Misshapen> {
         let mut found = vec![(Path::default(), object)];
@@ -132,6 +162,10 @@ impl Names {
         self.pick(object).map_or(&Value::Null, |name| name.first(object))
     }
 
+    pub fn exposed_texts(&self, object: &Value) -> Vec<String> {
+        self.0.iter().flat_map(|name| name.exposed_texts(object)).collect()
+    }
+
     /// Whether `path` is one of these attributes, lies inside one or holds one.
     pub fn cover(&self, path: &Path) -> bool {
         self.0.iter().any(|name| name.path().overlaps(path))
@@ -144,7 +178,11 @@ impl Names {
 
 /// An attribute's text, or one part of it, as an account is one part of an ARN.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected an attribute, or a table of attribute, split and part")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected an attribute, or a table of attribute and either after, or split and part"
+)]
 pub enum Fragment {
     Whole(Attribute),
     /// Parts are counted from 0.
@@ -153,15 +191,35 @@ pub enum Fragment {
         split: String,
         part: usize,
     },
+    /// What follows one of these prefixes, in the first value that has one.
+    Rest {
+        attribute: Names,
+        after: Vec<String>,
+    },
 }
 
 impl Fragment {
+    pub fn is_sensitive(&self, object: &Value) -> bool {
+        match self {
+            Fragment::Whole(attribute) | Fragment::Part { attribute, .. } => attribute.first(object).is_sensitive(),
+            Fragment::Rest { attribute, .. } => attribute
+                .0
+                .iter()
+                .flat_map(|name| name.select(object).unwrap_or_default())
+                .any(|(_, value)| value.is_sensitive()),
+        }
+    }
+
     /// None if it is empty or unknown.
     pub fn exposed_text(&self, object: &Value) -> Option<String> {
         let text = match self {
             Fragment::Whole(attribute) => attribute.first(object).exposed_text()?,
             Fragment::Part { attribute, split, part } => {
                 attribute.first(object).exposed_text()?.split(split).nth(*part)?.to_owned()
+            }
+            Fragment::Rest { attribute, after } => {
+                let rest = |text: String| after.iter().find_map(|prefix| text.strip_prefix(prefix).map(str::to_owned));
+                attribute.exposed_texts(object).into_iter().find_map(rest)?
             }
         };
         Some(text).filter(|text| !text.is_empty())

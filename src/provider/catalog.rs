@@ -1,38 +1,33 @@
 //! Finds the profile of a resource type: the user's, a built-in one, or a guess from its name.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Table;
 
-use super::profile::{ClusterProfile, PoolProfile, ProfileFile};
-use crate::text;
+use super::attribute::Attribute;
+use super::dead_tables::{self, DeadTable};
+use super::profile::{AccessProfile, ClusterProfile, PoolProfile, ProfileFile, TypeProfile};
+use super::{guess, inheritance};
 
 /// Each file is named after the prefix of its resource types, and parsed only when a plan has one.
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/providers.rs"));
-const FORMAT: u32 = 1;
-
-/// Everything that is known of one resource type.
-#[derive(Debug, Default)]
-pub struct TypeProfile {
-    pub cluster: Option<ClusterProfile>,
-    /// The resource itself as a pool, or the pools that a cluster resource declares.
-    pub pools: Vec<PoolProfile>,
-}
+const FORMATS: [u32; 2] = [1, 2];
+const SECTIONS: [&str; 4] = ["pool", "cluster", "access", "manifest"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProfileError {
     #[error("{}", .0.message())]
     Toml(#[from] toml::de::Error),
-    #[error("this poolguard reads profile format {FORMAT}")]
+    #[error("this poolguard reads profile formats 1 and 2")]
     Format(Range<usize>),
     #[error("{cause}")]
-    Like { cause: LikeError, span: Option<Range<usize>> },
+    Like { cause: LikeError, span: Range<usize> },
+    #[error("this table can match nothing: {}", .0.flaw)]
+    Dead(DeadTable),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,14 +42,14 @@ impl ProfileError {
     pub fn span(&self) -> Option<Range<usize>> {
         match self {
             ProfileError::Toml(error) => error.span(),
-            ProfileError::Format(span) => Some(span.clone()),
-            ProfileError::Like { span, .. } => span.clone(),
+            ProfileError::Format(span) | ProfileError::Like { span, .. } => Some(span.clone()),
+            ProfileError::Dead(table) => Some(table.span.clone()),
         }
     }
 }
 
 /// Profile tables by section and name, with `like` not yet followed.
-type Tables = HashMap<(&'static str, String), Table>;
+type Tables = BTreeMap<(&'static str, String), Table>;
 
 #[derive(Default)]
 pub struct Catalog {
@@ -64,25 +59,40 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Adds a user's profile. Its types take the place of built-in ones of the same name.
-    pub fn add(&mut self, text: &str) -> Result<(), ProfileError> {
+    /// Adds a user's profile, whose tables take the place of built-in ones of the same name.
+    /// Returns those that can match nothing, which only format 1 may have.
+    pub fn add(&mut self, text: &str) -> Result<Vec<DeadTable>, ProfileError> {
         let file: ProfileFile = toml::from_str(text)?;
-        if *file.format.get_ref() != FORMAT {
+        let format = *file.format.get_ref();
+        if !FORMATS.contains(&format) {
             return Err(ProfileError::Format(file.format.span()));
         }
-        self.custom.extend(tables(text)?);
+        let own = tables(text)?;
+        self.custom.extend(own.clone());
         self.resolved.take();
-        let pools = file.pool.iter().map(|(name, pool)| ("pool", name, &pool.like));
-        for (section, name, like) in
-            pools.chain(file.cluster.iter().map(|(name, cluster)| ("cluster", name, &cluster.like)))
-        {
-            let resolved = match section {
-                "pool" => self.resolve::<PoolProfile>(section, name).map(drop),
-                _ => self.resolve::<ClusterProfile>(section, name).map(drop),
-            };
-            resolved.map_err(|cause| ProfileError::Like { cause, span: like.as_ref().map(toml::Spanned::span) })?;
+        let mut dead = Vec::new();
+        for (name, written) in &file.pool {
+            let span = written.like.as_ref().map_or(name.span(), toml::Spanned::span);
+            let pool = self.pool(name.get_ref()).map_err(|cause| ProfileError::Like { cause, span })?;
+            let kind = type_of(name.get_ref(), &own[&("pool", name.get_ref().clone())]);
+            dead.extend(dead_tables::of_pool(kind, &pool, format).map(|flaw| DeadTable { flaw, span: name.span() }));
         }
-        Ok(())
+        for (name, written) in &file.cluster {
+            let span = written.like.as_ref().map_or(name.span(), toml::Spanned::span);
+            self.resolve::<ClusterProfile>("cluster", name.get_ref())
+                .map_err(|cause| ProfileError::Like { cause, span })?;
+            dead.extend(dead_tables::of_cluster(name.get_ref()).map(|flaw| DeadTable { flaw, span: name.span() }));
+        }
+        for name in file.access.keys() {
+            self.resolve::<AccessProfile>("access", name.get_ref())
+                .map_err(|cause| ProfileError::Like { cause, span: name.span() })?;
+        }
+        if format == 1 {
+            // A nested block was never found in format 1, and finding it now would change verdicts.
+            self.custom.retain(|(_, name), _| !dead.iter().any(|table| table.is_nested_block(name, text)));
+            return Ok(dead);
+        }
+        dead.into_iter().next().map_or(Ok(Vec::new()), |table| Err(ProfileError::Dead(table)))
     }
 
     pub fn profile(&self, kind: &str) -> Rc<TypeProfile> {
@@ -94,46 +104,64 @@ impl Catalog {
         profile
     }
 
-    /// Every resource type that has a profile, sorted.
+    /// Whether `kind` is a pool, or something that a pool links to.
+    pub fn concerns_pools(&self, kind: &str) -> bool {
+        let links_to_it = |own: &String| {
+            self.profile(own)
+                .pools
+                .iter()
+                .flat_map(PoolProfile::all_links)
+                .any(|(_, link)| link.types.iter().any(|other| other == kind))
+        };
+        !self.profile(kind).pools.is_empty() || self.covered_types().iter().any(links_to_it)
+    }
+
+    /// Every resource type and Kubernetes kind that has a profile, sorted.
     pub fn covered_types(&self) -> BTreeSet<String> {
         let built_in: Vec<Rc<Tables>> = BUILT_IN.iter().map(|(prefix, _)| self.built_in_for(prefix)).collect();
-        let names = built_in.iter().flat_map(|tables| tables.keys()).chain(self.custom.keys());
-        names.map(|(_, name)| split_block(name).0.to_owned()).collect()
+        let tables = built_in.iter().flat_map(|tables| tables.iter()).chain(&self.custom);
+        tables.map(|((_, name), table)| type_of(name, table).to_owned()).collect()
     }
 
     fn load(&self, kind: &str) -> TypeProfile {
         const CHECKED: &str = "profiles are checked when added, and built-in ones by a test";
         let built_in = self.built_in_for(kind);
-        let keys = built_in.keys().chain(self.custom.keys());
-        let names: BTreeSet<(&str, &str)> = keys
-            .map(|(section, name)| (*section, name.as_str()))
-            .filter(|(_, name)| split_block(name).0 == kind)
-            .collect();
-        let mut profile = TypeProfile::default();
-        for (section, name) in &names {
-            if *section == "cluster" {
-                profile.cluster = Some(self.resolve("cluster", name).expect(CHECKED));
-            } else {
-                let block = split_block(name).1.map(str::to_owned);
-                profile.pools.push(PoolProfile { block, ..self.resolve("pool", name).expect(CHECKED) });
-            }
-        }
+        let own = built_in.iter().chain(&self.custom).filter(|((_, name), table)| type_of(name, table) == kind);
+        let names: BTreeSet<&(&str, String)> = own.map(|(key, _)| key).collect();
         if names.is_empty() {
-            profile.pools.extend(guess(kind));
+            return guess::of(kind);
+        }
+        let mut profile = TypeProfile::default();
+        for (section, name) in names {
+            match *section {
+                "cluster" => profile.clusters.push(self.resolve(section, name).expect(CHECKED)),
+                "access" => profile.access.push(self.resolve(section, name).expect(CHECKED)),
+                "manifest" => profile.manifest = Some(self.resolve(section, name).expect(CHECKED)),
+                _ => {
+                    let was_guessed =
+                        !self.custom.contains_key(&(section, name.clone())) && guess::was_guessed_at_first(kind);
+                    profile.pools.push(PoolProfile { was_guessed, ..self.pool(name).expect(CHECKED) });
+                }
+            }
         }
         profile
     }
 
+    /// `TYPE.BLOCK` names the pools that a cluster resource declares in that block.
+    fn pool(&self, name: &str) -> Result<PoolProfile, LikeError> {
+        let block = name.split_once('.').map(|(_, block)| Attribute::unchecked(block).path());
+        Ok(PoolProfile { block, ..self.resolve("pool", name)? })
+    }
+
     fn built_in_for(&self, kind: &str) -> Rc<Tables> {
-        let prefix = kind.split('_').next().unwrap_or(kind);
+        let prefix = inheritance::provider_of(kind);
         let Some((prefix, text)) = BUILT_IN.iter().find(|(name, _)| *name == prefix) else { return Rc::default() };
         let parse = || Rc::new(tables(text).expect("a test parses every built-in profile"));
         self.built_in.borrow_mut().entry(prefix).or_insert_with(parse).clone()
     }
 
     fn resolve<T: DeserializeOwned>(&self, section: &'static str, name: &str) -> Result<T, LikeError> {
-        let table = self.inherited(section, name, &mut Vec::new())?;
-        Ok(table.try_into()?)
+        Ok(self.inherited(section, name, &mut Vec::new())?.try_into()?)
     }
 
     /// A custom table that is `like` its own name starts from the built-in one.
@@ -145,55 +173,24 @@ impl Catalog {
             .or_else(|| self.built_in_for(name).get(&key).cloned())
             .ok_or_else(|| LikeError::Missing { section, name: name.to_owned() })?;
         let Some(toml::Value::String(like)) = own.remove("like") else { return Ok(own) };
-        let mut table = self.inherited(section, &like, used_custom)?;
-        table.remove("recorded");
-        for (key, value) in own {
-            match (table.get_mut(&key), value) {
-                (Some(toml::Value::Table(inherited)), toml::Value::Table(own)) => inherited.extend(own),
-                (_, value) => _ = table.insert(key, value),
-            }
-        }
-        Ok(table)
+        Ok(inheritance::merge((&like, self.inherited(section, &like, used_custom)?), (name, own)))
     }
 }
 
 fn tables(text: &str) -> Result<Tables, toml::de::Error> {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Sections {
-        pool: HashMap<String, Table>,
-        cluster: HashMap<String, Table>,
+    let mut file: Table = text.parse()?;
+    let mut tables = Tables::new();
+    for section in SECTIONS {
+        let named: BTreeMap<String, Table> =
+            file.remove(section).map(toml::Value::try_into).transpose()?.unwrap_or_default();
+        tables.extend(named.into_iter().map(|(name, table)| ((section, name), table)));
     }
-    let sections: Sections = toml::from_str(text)?;
-    let pools = sections.pool.into_iter().map(|(name, table)| (("pool", name), table));
-    Ok(pools.chain(sections.cluster.into_iter().map(|(name, table)| (("cluster", name), table))).collect())
+    Ok(tables)
 }
 
-/// `type.block` names the pools that a cluster resource declares in that block.
-fn split_block(name: &str) -> (&str, Option<&str>) {
-    name.split_once('.').map_or((name, None), |(kind, block)| (kind, Some(block)))
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Guess {
-    endings: Vec<String>,
-    endings_beside_kubernetes: Vec<String>,
-    kubernetes_words: Vec<String>,
-    other_words: Vec<String>,
-    pool: PoolProfile,
-}
-
-fn guess(kind: &str) -> Option<PoolProfile> {
-    static GUESS: LazyLock<Guess> =
-        LazyLock::new(|| toml::from_str(include_str!("../../rules/any-pool.toml")).expect("a test parses it"));
-    let mut words: Vec<String> = text::words(kind).collect();
-    words.pop_if(|word| word.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok()));
-    let name = words.join("_");
-    let ends = |endings: &[String]| endings.iter().any(|ending| name.trim_end_matches('s').ends_with(ending));
-    let has = |wanted: &[String]| words.iter().any(|word| wanted.contains(word));
-    let is_pool = ends(&GUESS.endings) || ends(&GUESS.endings_beside_kubernetes) && has(&GUESS.kubernetes_words);
-    (is_pool && !has(&GUESS.other_words)).then(|| PoolProfile { is_guess: true, ..GUESS.pool.clone() })
+/// A table is for the type that it is named after, unless it says otherwise.
+fn type_of<'a>(name: &'a str, table: &'a Table) -> &'a str {
+    table.get("type").and_then(toml::Value::as_str).unwrap_or(name.split('.').next().unwrap_or(name))
 }
 
 #[cfg(test)]
@@ -204,33 +201,17 @@ mod tests {
     fn every_built_in_profile_is_valid_sourced_and_in_its_own_file() {
         for (prefix, text) in BUILT_IN {
             let mut catalog = Catalog::default();
-            catalog.add(text).unwrap();
-            for (_, name) in tables(text).unwrap().keys() {
-                assert!(name.starts_with(&format!("{prefix}_")), "{name} is in {prefix}.toml");
-                let profile = catalog.profile(split_block(name).0);
-                let mut sources = profile
-                    .pools
-                    .iter()
-                    .map(|pool| &pool.sources)
-                    .chain(profile.cluster.iter().map(|cluster| &cluster.sources));
+            assert!(
+                catalog.add(text).unwrap_or_else(|error| panic!("{prefix}: {error} at {:?}", error.span())).is_empty()
+            );
+            for ((_, name), table) in &tables(text).unwrap() {
+                let kind = type_of(name, table);
+                assert_eq!([name.as_str(), kind].map(inheritance::provider_of), [*prefix; 2], "{name}");
+                let profile = catalog.profile(kind);
+                let of_pools = profile.pools.iter().map(|pool| &pool.sources);
+                let mut sources = of_pools.chain(profile.clusters.iter().map(|cluster| &cluster.sources));
                 assert!(sources.all(|sources| !sources.is_empty()), "{name} cites no source");
             }
-        }
-    }
-
-    #[test]
-    fn a_kubernetes_pool_is_known_by_its_name() {
-        let pools = "digitalocean_kubernetes_node_pool scaleway_k8s_pool ovh_cloud_project_kube_nodepool oci_containerengine_node_pool \
-            alicloud_cs_kubernetes_node_pool ionoscloud_k8s_node_pool vultr_kubernetes_node_pools yandex_kubernetes_node_group \
-            ibm_container_vpc_worker_pool openstack_containerinfra_nodegroup_v1 exoscale_sks_nodepool awscc_eks_nodegroup";
-        let others = "google_compute_node_group nomad_node_pool opentelekomcloud_cce_node_pool_config_v3 huaweicloud_cce_node_pool_scale \
-            google_cloudbuild_worker_pool azurerm_batch_pool aws_cognito_user_pool huaweicloud_modelarts_node_pool \
-            azurerm_container_registry_agent_pool";
-        for kind in pools.split_whitespace() {
-            assert!(guess(kind).is_some(), "{kind}");
-        }
-        for kind in others.split_whitespace() {
-            assert!(guess(kind).is_none(), "{kind}");
         }
     }
 }

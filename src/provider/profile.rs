@@ -3,25 +3,76 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::attribute::{Attribute, Fragment, Names};
-use super::condition::Condition;
+use super::condition::{Condition, Operand};
+use super::scope::Owner;
+use crate::tfplan::Path;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ProfileFile {
-    pub format: toml::Spanned<u32>,
+    pub format: Spanned<u32>,
     #[serde(default)]
-    pub pool: BTreeMap<String, PoolProfile>,
+    pub pool: BTreeMap<Spanned<String>, PoolProfile>,
     #[serde(default)]
-    pub cluster: BTreeMap<String, ClusterProfile>,
+    pub cluster: BTreeMap<Spanned<String>, ClusterProfile>,
+    #[serde(default)]
+    pub access: BTreeMap<Spanned<String>, AccessProfile>,
+    #[serde(default, rename = "manifest")]
+    _manifest: BTreeMap<String, ManifestProfile>,
+}
+
+/// Everything that is known of one resource type. A table's `when` says which resources it is for.
+#[derive(Debug, Default)]
+pub struct TypeProfile {
+    pub clusters: Vec<ClusterProfile>,
+    /// The resource itself as a pool, or the pools that a cluster resource declares.
+    pub pools: Vec<PoolProfile>,
+    pub access: Vec<AccessProfile>,
+    pub manifest: Option<ManifestProfile>,
+}
+
+impl TypeProfile {
+    /// What a resource of the type is, in a few words.
+    pub fn role(&self) -> &'static str {
+        match (self.clusters.first(), self.pools.first()) {
+            (Some(cluster), Some(_)) if !cluster.when.is_empty() => "cluster or node pool",
+            (Some(_), Some(_)) => "cluster, with the pools inside it",
+            (Some(_), None) => "cluster",
+            (None, Some(pool)) if pool.order.is_some() => "order to a pool",
+            (None, Some(pool)) if pool.single_node => "standalone node",
+            (None, Some(_)) => "node pool",
+            (None, None) if self.manifest.is_some() => "Kubernetes object",
+            (None, None) => "nodes' access",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PoolProfile {
     /// Another pool type, whose keys this one starts from.
-    pub like: Option<toml::Spanned<String>>,
+    pub like: Option<Spanned<String>>,
+    #[serde(rename = "extend")]
+    pub _extend: Vec<String>,
+    #[serde(rename = "type")]
+    pub _kind: Option<String>,
+    /// The table is for the resources of its type that meet all of these.
+    pub when: Vec<Condition>,
+    /// What a sentence calls a pool that has no name.
+    pub called: Option<String>,
+    /// How the blocks of a list are told to be the same pool before and after.
+    pub pairing: Pairing,
+    /// Set for a resource that is no pool, but orders something done to one.
+    pub order: Option<Order>,
+    pub links: BTreeMap<String, Link>,
+    pub pace: Pace,
+    /// Any one of these keeps every roll from starting.
+    pub roll_held_by: Vec<Condition>,
+    /// Attributes that may hold their value as a JSON string.
+    pub decoded: Vec<String>,
     /// Whether the facts were seen in a recorded plan, and not only read.
     pub recorded: bool,
     pub sources: Vec<String>,
@@ -42,10 +93,86 @@ pub struct PoolProfile {
     pub advice: Advice,
     /// The block of a cluster resource that declares the pool, from the table's name.
     #[serde(skip)]
-    pub block: Option<String>,
+    pub block: Option<Path>,
     /// Set for a type that is known as a pool only by its name.
     #[serde(skip)]
     pub is_guess: bool,
+    /// Whether fingerprints of the first kind knew the type only by its name.
+    #[serde(skip)]
+    pub was_guessed: bool,
+}
+
+impl PoolProfile {
+    /// `template` is format 1's one link.
+    pub fn all_links(&self) -> impl Iterator<Item = (&str, &Link)> {
+        let template = self.template.iter().map(|template| ("template", &template.0));
+        template.chain(self.links.iter().map(|(name, link)| (name.as_str(), link)))
+    }
+
+    pub(super) fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        let of_rolls =
+            self.roll.iter().flat_map(|roll| [&roll.when, &roll.forced_by, &roll.drained_when, &roll.idle_when]);
+        let of_rest = [
+            &self.local_disks,
+            &self.taints_spare_running_nodes,
+            &self.size.live_when,
+            &self.delete.skipped_by,
+            &self.delete.caused_by,
+        ];
+        let of_facts =
+            self.rejected.iter().map(|fact| &fact.when).chain(self.count_on_update.iter().map(|fact| &fact.when));
+        of_rolls.chain(of_rest).chain(of_facts).flatten()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pairing {
+    /// By name, and a block that keeps its place under a new name is still that pool.
+    #[default]
+    NameOrPosition,
+    Name,
+    Position,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Order {
+    pub does: Ordered,
+    /// The link to the pool, whose values fill in what the order leaves out.
+    pub to: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ordered {
+    Resize,
+    Delete,
+}
+
+/// Other resources, found where one of `own` has the value of one of their `other`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub types: Vec<String>,
+    /// Whose attributes `own` are: the pool's, or those of a link whose name sorts earlier.
+    #[serde(default)]
+    pub from: Owner,
+    pub own: Names,
+    pub other: Names,
+}
+
+/// How many nodes a roll takes at a time.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Pace {
+    /// A number of nodes, or a percentage with its sign.
+    pub unavailable: Names,
+    pub unavailable_percent: Names,
+    /// The provider applies a new pace only after the roll.
+    pub applies_later: bool,
+    /// Any one of these takes all nodes at once.
+    pub together_when: Vec<Condition>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -53,7 +180,13 @@ pub struct PoolProfile {
 pub struct Attributes {
     pub id: Names,
     pub name: Names,
+    /// What a generated name starts with.
+    pub name_prefix: Names,
     pub cluster: Names,
+    /// Where the cluster's name is only part of a value.
+    pub cluster_from: Option<Fragment>,
+    /// The role by which the nodes join the cluster. The first that has a value counts.
+    pub role: Vec<Operand>,
     /// What tells apart clusters of one name, in the order of the cluster's own `scope`.
     pub cluster_scope: Vec<Fragment>,
     pub count: Names,
@@ -66,7 +199,11 @@ pub struct Attributes {
     pub total_max: Names,
     pub zones: Names,
     pub labels: Names,
+    /// Only the keys that start so are node labels.
+    pub label_prefix: String,
     pub taints: Names,
+    /// What a taint's block calls its effect, if not `effect`.
+    pub taint_effect: Option<String>,
 }
 
 /// How a Kubernetes node shows which pool it is in.
@@ -74,18 +211,46 @@ pub struct Attributes {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct NodeLabels {
     pub id_label: Option<String>,
+    pub id_annotation: Option<String>,
+    /// What the label or annotation holds, where that is not the pool's `id`.
+    pub id_from: Option<Fragment>,
     pub name_label: Option<String>,
     /// The attribute that holds a standalone node's Kubernetes name.
     pub node_name: Names,
+    /// Any one of these means that `node-name` holds only the node's address.
+    pub named_otherwise: Vec<Condition>,
 }
 
-/// Another resource that holds part of the pool's settings.
+impl NodeLabels {
+    /// Whether cluster evidence can find the pool's nodes.
+    pub fn tell_the_pool(&self) -> bool {
+        [&self.id_label, &self.id_annotation, &self.name_label].iter().any(|key| key.is_some())
+            || !self.node_name.is_empty()
+    }
+}
+
+/// A link to one type by its `id`.
 #[derive(Clone, Debug, Deserialize)]
+#[serde(from = "WrittenTemplate")]
+pub struct Template(Link);
+
+#[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Template {
+struct WrittenTemplate {
     #[serde(rename = "type")]
-    pub kind: String,
-    pub id: Attribute,
+    kind: String,
+    id: Attribute,
+}
+
+impl From<WrittenTemplate> for Template {
+    fn from(WrittenTemplate { kind, id }: WrittenTemplate) -> Template {
+        Template(Link {
+            types: vec![kind],
+            from: Owner::Own,
+            own: Names(vec![id]),
+            other: Names(vec![Attribute::unchecked("id")]),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -93,7 +258,12 @@ pub struct Template {
 pub struct SizeFacts {
     pub per_zone: bool,
     pub max_enforced: bool,
+    pub always_autoscaled: bool,
+    /// The service moves a count that is outside the limits into them.
+    pub count_follows_limits: bool,
     pub null_count_means_imported: bool,
+    /// A null count is left out of the request, and not sent as 0.
+    pub null_count_is_unset: bool,
     /// When refresh fills `live-count`; always, if empty.
     pub live_when: Vec<Condition>,
     /// Zone values that leave the choice to the service.
@@ -108,6 +278,8 @@ pub struct SizeFacts {
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ReplaceFacts {
     pub forced_by: Names,
+    /// The provider replaces the pool for these, though the plan shows an update.
+    pub unannounced: Names,
     pub tags: Names,
     pub always_set: Names,
     pub never_read: Names,
@@ -156,21 +328,51 @@ pub enum Sent {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct RollFact {
-    /// Any update at all, if empty.
+    /// Whose `attributes` they are.
+    #[serde(default)]
+    pub of: Owner,
+    /// Any update at all, if this and `attributes-in` are empty.
     #[serde(default)]
     pub attributes: Names,
+    /// A list in the resource that names more attributes.
+    pub attributes_in: Option<Attribute>,
+    #[serde(default)]
+    pub except: Names,
     #[serde(default)]
     pub when: Vec<Condition>,
+    /// When all of these hold, the edit probably leaves the nodes as they are.
+    #[serde(default)]
+    pub idle_when: Vec<Condition>,
     /// Without this attribute the provider refuses the update.
     pub needs: Option<Attribute>,
+    #[serde(default)]
+    pub reach: Reach,
     pub drained: bool,
+    /// Any one of these gives a drain to a roll that has none of its own.
+    #[serde(default)]
+    pub drained_when: Vec<Condition>,
+    #[serde(default)]
+    pub drain_unverified: bool,
     /// Any one of these overrides the drain.
     #[serde(default)]
     pub forced_by: Vec<Condition>,
     #[serde(default)]
     pub unverified: bool,
     pub effect: String,
+    /// What to do about this roll, beyond the usual.
+    pub fix: Option<String>,
     pub source: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reach {
+    #[default]
+    All,
+    /// Those that no longer fit, which may be all.
+    Some,
+    /// A few, over time. It merits only a note.
+    Few,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -192,13 +394,24 @@ pub struct Advice {
     pub tags: Option<String>,
     pub import: Option<String>,
     pub roll: Option<String>,
+    /// Any one of these means that the advice on rolls does not apply.
+    pub roll_unless: Vec<Condition>,
     pub shrink: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ClusterProfile {
-    pub like: Option<toml::Spanned<String>>,
+    pub like: Option<Spanned<String>>,
+    #[serde(rename = "extend")]
+    pub _extend: Vec<String>,
+    #[serde(rename = "type")]
+    pub _kind: Option<String>,
+    pub when: Vec<Condition>,
+    /// Edits of the cluster that rebuild all its pools.
+    pub roll: Vec<RollFact>,
+    #[serde(skip)]
+    pub is_guess: bool,
     pub recorded: bool,
     pub sources: Vec<String>,
     pub id: Names,
@@ -209,4 +422,44 @@ pub struct ClusterProfile {
     pub forced_by: Names,
     pub delete: DeleteFacts,
     pub advice: Option<String>,
+}
+
+/// A resource without which a role's nodes cannot join their cluster.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct AccessProfile {
+    #[serde(rename = "like")]
+    pub _like: Option<String>,
+    #[serde(rename = "type")]
+    pub _kind: Option<String>,
+    pub when: Vec<Condition>,
+    /// What it gives the role. Another resource that gives the same makes up for its loss.
+    pub gives: String,
+    /// A YAML list in the resource, in whose items `role` is found.
+    pub list: Option<Attribute>,
+    /// Only the items that meet all of these count.
+    pub item_when: Vec<Condition>,
+    pub role: Names,
+    /// The cluster's name, where the grant is for one cluster.
+    pub cluster: Names,
+    /// Any one of these, asked of the pool, means that it does not need this resource.
+    pub unless: Vec<Condition>,
+    pub unverified: bool,
+    pub fix: String,
+    pub source: String,
+}
+
+/// A resource that holds a Kubernetes object, which is judged by the profile of its kind.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ManifestProfile {
+    /// The attribute that holds the object, as a value or as YAML.
+    pub object: String,
+    /// A copy of the YAML with its secrets taken out. Only what that has too is shown.
+    pub public_copy: Option<String>,
+    /// Attributes that repeat the object's kind and namespace.
+    pub kind: Option<Attribute>,
+    pub api_version: Option<Attribute>,
+    #[serde(default)]
+    pub id: Names,
 }

@@ -63,7 +63,7 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
     let mut lines = vec![(finding.headline.clone(), whole.map(|mark| mark.label.as_str()))];
     let marks = finding.words.marks.iter().filter(|mark| !mark.path.0.is_empty());
     let marked = marks.map(|mark| {
-        (if mark.is_change { "~" } else { " " }, mark.path.to_string(), mark.shown.clone(), Some(mark.label.as_str()))
+        (if mark.is_change { "~" } else { " " }, mark.name(), mark.shown.clone(), Some(mark.label.as_str()))
     });
     let others = unmarked(finding)
         .map(|change| ("~", change.path.clone(), format!("{} -> {}", change.before, change.after), None));
@@ -77,7 +77,7 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
 }
 
 pub fn unmarked(finding: &Finding) -> impl Iterator<Item = &ChangedAttribute> {
-    let marked: HashSet<String> = finding.words.marks.iter().map(|mark| mark.path.to_string()).collect();
+    let marked: HashSet<String> = finding.words.marks.iter().map(|mark| mark.name()).collect();
     let is_marked = move |path: &str| {
         marked.contains(path) || path.match_indices(['.', '[']).any(|(end, _)| marked.contains(&path[..end]))
     };

@@ -40,6 +40,7 @@ struct Plan<'r> {
     path: &'r str,
     resource_changes: usize,
     pools_checked: usize,
+    pools_without_profile: usize,
     partial: bool,
 }
 
@@ -90,6 +91,7 @@ pub fn render(report: &Report) -> String {
         path: &plan.path,
         resource_changes: plan.resource_changes,
         pools_checked: plan.pools_checked,
+        pools_without_profile: plan.pools_without_profile,
         partial: plan.is_partial,
     });
     let errors = report.failures.iter().map(|failure| Error {

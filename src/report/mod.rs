@@ -48,7 +48,9 @@ pub struct PlanReport {
     /// None for standard input.
     pub file: Option<PathBuf>,
     pub resource_changes: usize,
+    /// Every pool, with a profile or without.
     pub pools_checked: usize,
+    pub pools_without_profile: usize,
     pub is_partial: bool,
     pub findings: Vec<Finding>,
 }
@@ -154,7 +156,19 @@ impl Report {
         } else {
             ""
         };
-        format!("Checked {} in {}{plans}.{partial}", counted(pools, "node pool"), counted(changes, "resource change"))
+        let unjudged: usize = self.plans.iter().map(|plan| plan.pools_without_profile).sum();
+        let unprofiled = match unjudged {
+            0 => String::new(),
+            count => format!(
+                " {} could not be checked beyond replacement and deletion, for want of a profile.",
+                counted(count, "more pool")
+            ),
+        };
+        format!(
+            "Checked {} in {}{plans}.{unprofiled}{partial}",
+            counted(pools - unjudged, "node pool"),
+            counted(changes, "resource change")
+        )
     }
 }
 

@@ -10,7 +10,7 @@ pub fn scaling_bounds<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     if size.autoscaled != Truth::Yes || !(pool.action.creates() || pool.is_updated) {
         return None;
     }
-    let count = size.total().filter(|_| size.count_compares_with_limits());
+    let count = size.total().filter(|_| size.count_compares_with_limits() && !pool.profile.size.count_follows_limits);
     let (bounds, severity) = match (size.total_min(), count, size.total_max()) {
         (Some(min), _, Some(max)) if min > max => {
             (Bounds::MinimumAboveMaximum([(&size.min, min), (&size.max, max)]), Severity::Error)

@@ -2,12 +2,18 @@
 
 use super::{Breach, Violation};
 use crate::outcome::Outcome;
+use crate::pool::Cluster;
 use crate::severity::Severity;
 use crate::tfplan::Action;
 
 pub fn no_profile<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let is_unjudged = outcome.pool.profile.is_guess && outcome.pool.action != Action::Keep;
     is_unjudged.then(|| Violation::new(Breach::NoProfile, Severity::Note))
+}
+
+pub fn no_cluster_profile<'a>(cluster: &Cluster<'_>) -> Option<Violation<'a>> {
+    (cluster.profile.is_guess && cluster.action == Action::Update)
+        .then(|| Violation::new(Breach::NoProfile, Severity::Note))
 }
 
 pub fn weak_evidence<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {

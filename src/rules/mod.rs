@@ -1,5 +1,6 @@
 //! Pure functions from an outcome to violations. A rule writes no sentence, and knows no other rule.
 
+mod access;
 mod bounds;
 mod coverage;
 mod data;
@@ -11,7 +12,7 @@ mod violation;
 pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
 use crate::grouping::grouped;
-use crate::impact::Cause;
+use crate::impact::{AccessLoss, Cause};
 use crate::outcome::Outcome;
 use crate::pool::Cluster;
 
@@ -42,7 +43,11 @@ pub struct Charge<'a> {
     pub violations: Vec<Violation<'a>>,
 }
 
-pub fn judge<'a>(outcomes: &'a [Outcome<'a>], clusters: &'a [Cluster<'a>]) -> Vec<Charge<'a>> {
+pub fn judge<'a>(
+    outcomes: &'a [Outcome<'a>],
+    clusters: &'a [Cluster<'a>],
+    access: &'a [AccessLoss<'a>],
+) -> Vec<Charge<'a>> {
     let of_pools = outcomes.iter().map(|outcome| Charge {
         subject: Subject::Pool(outcome),
         violations: POOL_RULES.iter().filter_map(|rule| rule(outcome)).collect(),
@@ -54,9 +59,13 @@ pub fn judge<'a>(outcomes: &'a [Outcome<'a>], clusters: &'a [Cluster<'a>]) -> Ve
     let of_clusters = clusters.iter().enumerate().map(|(position, cluster)| {
         let members = members.remove(&position).unwrap_or_default();
         Charge {
-            violations: removal::cluster_destroy(cluster, &members).into_iter().collect(),
+            violations: removal::cluster_destroy(cluster, &members)
+                .into_iter()
+                .chain(coverage::no_cluster_profile(cluster))
+                .collect(),
             subject: Subject::Cluster { position, cluster, members },
         }
     });
-    of_pools.chain(of_clusters).filter(|charge| !charge.violations.is_empty()).collect()
+    let of_others = access.iter().map(|loss| access::node_access_lost(loss, outcomes));
+    of_pools.chain(of_clusters).chain(of_others).filter(|charge| !charge.violations.is_empty()).collect()
 }

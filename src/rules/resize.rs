@@ -59,10 +59,11 @@ mod tests {
         let cut = |which, grown_from| Loss {
             cause: Cause::CountLowered { grown_from },
             paths: Vec::new(),
+            edit: None,
             which,
             most: Some(2),
             fate: Fate::Destroyed,
-            manner: Manner::Together,
+            manner: Manner::Together(None),
             certainty: Certainty::Certain,
         };
         assert!(is_drastic(&cut(Which::All, None)) && is_drastic(&cut(Which::Any { kept: None }, None)));

@@ -3,6 +3,7 @@
 use super::{Breach, Violation};
 use crate::impact::{Cause, Certainty, Manner};
 use crate::outcome::Outcome;
+use crate::provider::profile::Reach;
 use crate::severity::Severity;
 
 pub fn apply_rejected<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
@@ -11,8 +12,14 @@ pub fn apply_rejected<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
 
 pub fn node_roll<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let rolls = outcome.impact.losses_by(|cause| matches!(cause, Cause::Roll(_)));
-    let is_drained = rolls.iter().all(|roll| matches!(roll.manner, Manner::Drained));
-    Violation::of(rolls, Breach::NodeRoll { is_drained }, Severity::error_if(!is_drained))
+    let is_drained =
+        rolls.iter().filter(|roll| roll.is_of_whole_pool()).all(|roll| matches!(roll.manner, Manner::Drained));
+    let is_slight = rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.reach == Reach::Few));
+    Violation::of(
+        rolls,
+        Breach::NodeRoll { is_drained },
+        if is_slight { Severity::Note } else { Severity::error_if(!is_drained) },
+    )
 }
 
 pub fn evicting_taint<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {

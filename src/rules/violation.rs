@@ -1,7 +1,7 @@
 //! What a rule returns: facts, with no words.
 
 use crate::census::Doubt;
-use crate::impact::{self, Loss, Obstacle, Refusal, SentCount};
+use crate::impact::{self, AccessLoss, Loss, Obstacle, Refusal, SentCount};
 use crate::outcome::{Data, Outcome};
 use crate::pool::{Cluster, Number, Pool};
 use crate::registry::Rule;
@@ -14,6 +14,11 @@ pub enum Subject<'a> {
     Cluster {
         position: usize,
         cluster: &'a Cluster<'a>,
+        members: Vec<&'a Outcome<'a>>,
+    },
+    /// A resource that is neither, with the pools that depend on it.
+    Other {
+        resource: &'a Resource,
         members: Vec<&'a Outcome<'a>>,
     },
 }
@@ -47,6 +52,7 @@ pub enum Breach<'a> {
     ScaleDown,
     StatefulDestroy(Data),
     VolumeStranded,
+    NodeAccessLost(&'a AccessLoss<'a>),
     EvictingTaint,
     ScalingBounds(Bounds<'a>),
     NoProfile,
@@ -85,6 +91,7 @@ impl<'a> Subject<'a> {
         match self {
             Subject::Pool(outcome) => outcome.pool.resource,
             Subject::Cluster { cluster, .. } => cluster.resource,
+            Subject::Other { resource, .. } => resource,
         }
     }
 
@@ -92,7 +99,7 @@ impl<'a> Subject<'a> {
     pub fn outcomes(&self) -> &[&'a Outcome<'a>] {
         match self {
             Subject::Pool(outcome) => std::slice::from_ref(outcome),
-            Subject::Cluster { members, .. } => members,
+            Subject::Cluster { members, .. } | Subject::Other { members, .. } => members,
         }
     }
 }
@@ -128,6 +135,7 @@ impl<'a> Violation<'a> {
             Breach::ScaleDown => Rule::ScaleDown,
             Breach::StatefulDestroy(_) => Rule::StatefulDestroy,
             Breach::VolumeStranded => Rule::VolumeStranded,
+            Breach::NodeAccessLost(_) => Rule::NodeAccessLost,
             Breach::EvictingTaint => Rule::EvictingTaint,
             Breach::ScalingBounds(_) => Rule::ScalingBounds,
             Breach::NoProfile => Rule::NoProfile,

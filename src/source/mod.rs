@@ -133,6 +133,8 @@ fn spans_of(
     screen: &Screen<'_>,
 ) -> Option<Vec<Span>> {
     let frame = frames.last()?;
+    let holder = resource.held_in.as_deref().filter(|_| !mark.path.0.is_empty()).map(Path::key).unwrap_or_default();
+    let mark = &Mark { path: holder.join(&mark.path), ..mark.clone() };
     let key = ["resource", &address.kind, &address.resource.name];
     let block = frame.module.block(&key, mark.path.0.first().and_then(Step::key).unwrap_or_default())?;
     let planned = if resource.action == Action::Delete { &resource.before } else { &resource.after };

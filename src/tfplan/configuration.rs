@@ -1,5 +1,7 @@
 //! The plan's copy of the configuration.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -29,6 +31,7 @@ pub struct Provider<'a> {
 pub struct Module<'a> {
     #[serde(borrow)]
     pub module_calls: HashMap<String, Box<ModuleCall<'a>>>,
+    pub resources: Box<[ConfiguredResource<'a>]>,
     pub variables: HashMap<String, Variable<'a>>,
     pub outputs: HashMap<String, Output<'a>>,
 }
@@ -56,4 +59,13 @@ pub struct Output<'a> {
     pub sensitive: bool,
     #[serde(borrow)]
     pub expression: Raw<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ConfiguredResource<'a> {
+    /// Inside its module, and without an instance key.
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    pub expressions: Raw<'a>,
 }

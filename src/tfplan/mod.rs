@@ -2,6 +2,7 @@
 
 mod address;
 mod configuration;
+mod declared;
 mod diff;
 mod document;
 mod first_secrecy;
@@ -17,16 +18,19 @@ mod value;
 use std::collections::{HashMap, HashSet};
 
 pub use address::{Address, Instance};
+use declared::Declarations;
+pub use declared::is_local_source;
 pub use diff::{Change, diff};
 use document::{Document, Entry};
 use harvest::Harvest;
 pub use path::{Path, PathSet, Step};
-pub use refusal::Refusal;
 use refusal::WrongInput;
+pub use refusal::{Flaw, Refusal};
 use resource::provider_of;
 pub use resource::{Action, Reason, Resource};
 pub use secret_names::is_secret_name;
 pub use secrets::{Secrecy, Secrets};
+pub use tree::parse_yaml;
 pub use value::Value;
 
 use crate::input;
@@ -121,33 +125,14 @@ impl<'a> Plan<'a> {
         let drifts = self.document.resource_drift.iter().flatten();
         let drifts: HashMap<_, &Entry<'_>> =
             drifts.map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();
+        let mut declarations = Declarations::new(self.document.configuration.as_ref());
         let read = |entry: &Entry<'_>| {
             let drift = drifts.get(&(&*entry.address, entry.deposed.as_deref())).copied();
-            Ok(Resource {
-                installed_module: self.installed_module(&entry.address),
-                ..Resource::read(entry, drift, &secrets)?
-            })
+            Ok(Resource { declared: declarations.of(&entry.address), ..Resource::read(entry, drift, &secrets)? })
         };
         let resources = wanted.into_iter().map(read).collect::<Result<_, Refusal>>()?;
         Ok(Selection { resources, secrets })
     }
-
-    fn installed_module(&self, address: &str) -> Option<String> {
-        let mut module = &self.document.configuration.as_ref()?.root_module;
-        for instance in Address::parse(address)?.modules {
-            let call = module.module_calls.get(&instance.name)?;
-            if !call.source.is_empty() && !is_local_source(&call.source) {
-                return Some(instance.name);
-            }
-            module = &call.module;
-        }
-        None
-    }
-}
-
-/// Whether a module's `source` is a folder beside its caller, not something that `init` installs.
-pub fn is_local_source(source: &str) -> bool {
-    ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
 }
 
 #[cfg(test)]

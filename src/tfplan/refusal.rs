@@ -48,6 +48,8 @@ pub enum Flaw {
     UnknownAction,
     #[error("an update without both its old and its new values")]
     OneSidedUpdate,
+    #[error("YAML that does not parse, in {0}")]
+    Yaml(String),
     #[error("replace_paths that are not paths")]
     ReplacePaths,
     #[error(transparent)]
@@ -134,6 +136,7 @@ impl Refusal {
             Refusal::Other(WrongInput::Mixed) => {
                 "keep standard error out of the file (no 2>&1): terraform show -json tfplan > plan.json, or terragrunt run --all --json-out-dir DIR -- plan"
             }
+            Refusal::Malformed { flaw: Flaw::Yaml(_), .. } => "mend the manifest's YAML, and plan again",
             Refusal::FormatVersion => "pass the output of terraform show -json unchanged, or upgrade poolguard",
             Refusal::Errored => {
                 "mend what terraform plan reported, then run: terraform plan -out tfplan && terraform show -json tfplan > plan.json"

@@ -1,5 +1,6 @@
 //! One entry of `resource_changes`, with its values as trees.
 
+use super::declared::Declared;
 use super::document::Entry;
 use super::path::{Path, Step};
 use super::refusal::{Flaw, Refusal};
@@ -77,8 +78,9 @@ pub struct Resource {
     pub replace_paths: Vec<Path>,
     /// The values as state had them, where refresh found others. For comparing, never for showing.
     pub before_refresh: Option<Value>,
-    /// The name of the outermost installed module around the resource. Its source may hold credentials.
-    pub installed_module: Option<String>,
+    pub declared: Declared,
+    /// The attribute that holds `before` and `after`, where those are a Kubernetes object inside the resource.
+    pub held_in: Option<String>,
 }
 
 impl Resource {
@@ -116,7 +118,8 @@ impl Resource {
             before,
             after,
             replace_paths,
-            installed_module: None,
+            declared: Declared::default(),
+            held_in: None,
         })
     }
 }

@@ -100,10 +100,12 @@ impl Secrets {
     }
 }
 
-/// A map that holds startup scripts and SSH keys. A block of that name holds names and labels.
+/// A map that holds startup scripts and SSH keys. A Kubernetes object's holds maps of labels.
 fn is_instance_metadata(name: &str, value: &Value) -> bool {
     let is_named = name == "metadata" || name.ends_with("_metadata");
-    is_named && !matches!(value.exposed(), Value::List(_))
+    is_named
+        && !value.parts().any(|part| matches!(part.exposed(), Value::Map(_)))
+        && !matches!(value.exposed(), Value::List(_))
 }
 
 /// A secret as it is, and as it stands inside a JSON or HCL string.

@@ -29,6 +29,12 @@ pub fn of(raw: Raw<'_>) -> Result<Value, TreeError> {
     raw.map_or(Ok(Value::Null), |raw| parse(raw.get()))
 }
 
+/// The first document of `yaml`. None if it does not parse; the parser's message may quote a secret.
+pub fn parse_yaml(yaml: &str) -> Option<Value> {
+    let documents: Vec<Value> = serde_saphyr::from_str_multiple(yaml).ok()?;
+    Some(documents.into_iter().next().unwrap_or_default())
+}
+
 fn parse(json: &str) -> Result<Value, TreeError> {
     let failure = Cell::new(TreeError::Broken);
     Builder { depth: 0, failure: &failure }
@@ -75,6 +81,10 @@ impl<'de> Visitor<'de> for Builder<'_> {
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
     }
 

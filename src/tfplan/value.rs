@@ -143,7 +143,21 @@ impl Value {
         child.into_iter().for_each(|child| child.conceal_at(rest));
     }
 
-    pub(super) fn conceal(&mut self) {
+    /// Hides every part that `public` does not have too.
+    pub fn conceal_beyond(&mut self, public: &Value) {
+        match (self, public) {
+            (Value::Map(map), Value::Map(open)) => {
+                map.iter_mut().for_each(|(key, item)| item.conceal_beyond(open.get(key).unwrap_or(&Value::Null)));
+            }
+            (Value::List(list), Value::List(open)) if list.len() == open.len() => {
+                list.iter_mut().zip(open).for_each(|(item, open)| item.conceal_beyond(open));
+            }
+            (own, open) if own != open => own.conceal(),
+            _ => {}
+        }
+    }
+
+    pub fn conceal(&mut self) {
         if !matches!(self, Value::Null | Value::Unknown | Value::Sensitive(_)) {
             self.parts_mut().into_iter().for_each(Value::conceal);
             *self = Value::Sensitive(Box::new(std::mem::take(self)));

@@ -35,6 +35,11 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
             parts.push(exposed(cluster.id()));
             parts.extend(cluster.changes.iter().flat_map(spelling::change));
         }
+        Subject::Other { members, .. } => {
+            parts.push(exposed(resource.before.at(&Path::key("id"))));
+            parts.extend(of_linked(resource));
+            parts.extend(members.iter().flat_map(|member| identity(member.pool)).map(exposed));
+        }
     }
     parts.extend(claims(subject, violation, |volume| volume.fate == Fate::Lost));
     digits(parts)
@@ -57,7 +62,9 @@ fn of_pool(outcome: &Outcome<'_>) -> Vec<String> {
     );
     // A sensitive count is not hashed, and yet 0 is not like any other.
     parts.extend(outcome.impact.scales_to_zero().then(|| "to zero".to_owned()));
-    parts.extend(pool.template.into_iter().flat_map(of_linked));
+    parts.extend(pool.links.iter().flat_map(|link| of_linked(link.resource)));
+    let edits = outcome.impact.losses.iter().flat_map(|loss| &loss.edit);
+    parts.extend(edits.flat_map(|edit| &edit.changes).flat_map(spelling::change));
     parts
 }
 
@@ -71,8 +78,13 @@ fn of_linked(resource: &Resource) -> Vec<String> {
 }
 
 /// `inventory` hides values as they were hidden then.
-pub fn first(subject: &Subject<'_>, violation: &Violation<'_>, inventory: &Inventory<'_>) -> First {
+pub fn first(subject: &Subject<'_>, violation: &Violation<'_>, inventory: &Inventory<'_>) -> Option<First> {
     let (identity, changes, counts_losses): (_, Vec<&Change>, _) = match subject {
+        Subject::Other { .. } => return None,
+        Subject::Pool(outcome) if outcome.pool.profile.was_guessed => {
+            let pool = &inventory.pools[outcome.position];
+            (identity(pool), pool.changes.iter().collect(), false)
+        }
         Subject::Pool(outcome) => {
             let pool = &inventory.pools[outcome.position];
             let goes_whole =
@@ -87,10 +99,10 @@ pub fn first(subject: &Subject<'_>, violation: &Violation<'_>, inventory: &Inven
     let spelt: Vec<String> = identity.iter().map(|part| spelling::value(part)).collect();
     let head = [violation.rule().id().to_owned(), subject.resource().address.clone(), spelt.join(" ")];
     let lost = claims(subject, violation, |volume| counts_losses && volume.goes_with_pools);
-    First {
+    Some(First {
         digits: digits(head.into_iter().chain(changes.into_iter().flat_map(spelling::change)).chain(lost)),
         is_over_hidden_id: identity[0].is_sensitive(),
-    }
+    })
 }
 
 /// What tells a pool from its namesake in another cluster. One inside a cluster has no id of its own.

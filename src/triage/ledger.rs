@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 
 use super::{Settings, fingerprint};
-use crate::config::{Config, PoolSetting, Waiver, Waivers};
+use crate::config::{Config, IdleTable, PoolSetting, Waiver, Waivers};
 use crate::pool::Pool;
 use crate::provider;
 use crate::registry::Rule;
@@ -44,6 +44,7 @@ pub enum StaleSetting<'a> {
     Unused(&'a Waiver),
     Pool(&'a PoolSetting),
     ProviderVersion(&'a str),
+    ProfileTable(&'a IdleTable),
 }
 
 impl Ledger {
@@ -74,7 +75,11 @@ impl Ledger {
             is_whole_run && !self.matched_pools.contains(&(config.file.clone(), *position))
         };
         let pools = config.pools.iter().enumerate().filter(is_idle).map(|(_, pool)| StaleSetting::Pool(pool));
-        let stale = self.stale_waivers(&config.waivers, settings.today, is_whole_run).chain(pools).collect();
+        let stale = self
+            .stale_waivers(&config.waivers, settings.today, is_whole_run)
+            .chain(pools)
+            .chain(config.idle_tables.iter().map(StaleSetting::ProfileTable))
+            .collect();
         self.weigh(stale, settings)
     }
 
@@ -116,6 +121,7 @@ impl Ledger {
                 }
                 StaleSetting::Pool(pool) => ["pool", &pool.address, ""],
                 StaleSetting::ProviderVersion(name) => ["provider", name, ""],
+                StaleSetting::ProfileTable(table) => ["profile", &table.name, ""],
             };
             let fingerprint = fingerprint::digits([Rule::StaleWaiver.id()].into_iter().chain(parts));
             Stale { setting, severity, is_blocking: settings.fail_on.blocks(severity), fingerprint }

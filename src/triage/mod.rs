@@ -81,7 +81,7 @@ pub fn decide<'a>(
         let fingerprint = fingerprint::current(subject, violation);
         let waiving = match levelled {
             Some(severity) if *severity > Severity::Note => {
-                let first = as_first_shown.map(|inventory| fingerprint::first(subject, violation, inventory));
+                let first = as_first_shown.and_then(|inventory| fingerprint::first(subject, violation, inventory));
                 waiving::consult(subject, violation.rule(), *severity, (&fingerprint, first), settings)
             }
             _ => (Waiving::Unwaived, Vec::new()),

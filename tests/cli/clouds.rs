@@ -315,14 +315,15 @@ fn an_attached_node_is_wiped_by_almost_any_update() {
 
 #[test]
 fn a_pool_without_a_profile_gets_the_destroy_rules_and_a_note() {
-    Scenario::of("written/no-profile-size")
+    let unknown = |case| Scenario::of(case).field("type", json!("civo_kubernetes_node_pool"));
+    unknown("written/no-profile-size")
         .before("labels", json!(["odd"]))
         .before("taint", json!(3))
         .finds(&["error pool-replace", "note no-profile"])
         .says("kubectl cordon NODE...");
-    Scenario::of("written/no-profile-label").finds(&["note no-profile"]);
-    Scenario::of("written/no-profile-label").field("change.actions", json!(["no-op"])).finds(&[]);
-    Scenario::of("written/no-profile-size").field("mode", json!("data")).finds(&[]);
+    unknown("written/no-profile-label").finds(&["note no-profile"]);
+    unknown("written/no-profile-label").field("change.actions", json!(["no-op"])).finds(&[]);
+    unknown("written/no-profile-size").field("mode", json!("data")).finds(&[]);
 }
 
 #[test]

@@ -74,6 +74,7 @@ fn a_snapshot_gives_the_findings_of_its_dump() {
         snapshot.exits(0).never_says("Example-Db-Password-3").never_says("example/app");
         let copy = ["plan.json", "case.json", "main.tf"]
             .iter()
+            .filter(|name| folder.join(name).exists())
             .fold(Scenario::of("otc/tainted"), |copy, name| copy.file(name, std::fs::read(folder.join(name)).unwrap()));
         let copy = copy.file("cluster.json", &snapshot.stdout);
         let findings = |folder| check(folder, &["--format", "json"]).findings();
@@ -88,11 +89,12 @@ fn each_finding_points_at_its_attribute_in_its_block() {
     for folder in cases().iter().filter(|folder| folder.join("main.tf").exists()) {
         let plan = read_json(&folder.join("plan.json"));
         for finding in check(folder, &["--format", "json"]).findings() {
-            let entry = plan["resource_changes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|entry| entry["address"] == finding["address"])
+            // An edit that reaches a pool from another resource is shown there.
+            let edited = finding["changes"][0]["path"].as_str().unwrap_or_default();
+            let entries = || plan["resource_changes"].as_array().unwrap().iter();
+            let entry = entries()
+                .find(|entry| edited.starts_with(&format!("{}.", entry["address"].as_str().unwrap())))
+                .or_else(|| entries().find(|entry| entry["address"] == finding["address"]))
                 .unwrap();
             let header = format!("resource {} {} {{", entry["type"], entry["name"]);
             let files = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
@@ -118,6 +120,8 @@ fn each_finding_points_at_its_attribute_in_its_block() {
                 "scaling-bounds" => named == "min_node_count",
                 "weak-evidence" => line == start,
                 _ if changes.is_empty() => line == start,
+                _ if entry["type"] == "kubectl_manifest" => named == "yaml_body",
+                _ if entry["type"] == "kubernetes_manifest" => named == "manifest",
                 _ if !forcing.is_empty() => forcing.into_iter().any(is_on),
                 _ => changes.iter().any(is_on),
             };

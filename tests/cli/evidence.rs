@@ -385,10 +385,12 @@ fn a_snapshot_of_format_1_opens_and_ages() {
     with(&ago(16), &[]).finds(DOUBTED).says("longer ago than --max-evidence-age (15m)");
     with(&ago(16), &["--max-evidence-age", "1h"]).finds(PASSES);
     with(&ago(-60), &[]).finds(DOUBTED).says("in the future");
-    with(&edited("poolguard_snapshot", json!(2)), &[]).human().exits(2).says("format 2");
+    with(&edited("poolguard_snapshot", json!(99)), &[]).human().exits(2).says("format 99");
     with(&edited("taken_at", Value::Null), &[]).human().exits(2).says("taken_at");
     let again = run(poolguard(&fixture("stored")).args(["snapshot", "--cluster", "snapshot-1.json"]));
-    assert_eq!(again.json(), stored);
+    let upgraded = again.json();
+    assert_eq!((&upgraded["poolguard_snapshot"], &upgraded["taken_at"]), (&json!(2), &stored["taken_at"]));
+    with(&upgraded, &["--max-evidence-age", "36500d"]).finds(PASSES);
 }
 
 #[test]

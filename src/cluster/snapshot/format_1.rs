@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::records::{Convert, records};
 use crate::cluster::facts::{self, Facts};
 
 /// An empty list means "none" if its kind is in `asked`, and else "not recorded".
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 pub struct Snapshot {
-    poolguard_snapshot: u32,
     taken_at: Option<Timestamp>,
     has_undated_part: bool,
     asked: BTreeSet<Kind>,
@@ -23,7 +23,7 @@ pub struct Snapshot {
     replicas: Vec<Replica>,
 }
 
-#[derive(Deserialize, Serialize, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Nodes,
@@ -33,44 +33,8 @@ enum Kind {
     Replicas,
 }
 
-/// Turns a stored record into its fact, or back.
-trait Convert<T> {
-    fn convert(self) -> T;
-}
-
-impl<A: Convert<B>, B> Convert<Vec<B>> for Vec<A> {
-    fn convert(self) -> Vec<B> {
-        self.into_iter().map(A::convert).collect()
-    }
-}
-
-impl<A: Convert<B>, B> Convert<Option<B>> for Option<A> {
-    fn convert(self) -> Option<B> {
-        self.map(A::convert)
-    }
-}
-
-/// Declares each record with its plain fields, then those that hold other records.
-macro_rules! records {
-    ($($name:ident { $($plain:ident: $plain_type:ty),* $(; $nested:ident: $nested_type:ty)? })*) => {$(
-        #[derive(Deserialize, Serialize)]
-        struct $name { $($plain: $plain_type,)* $($nested: $nested_type)? }
-
-        impl Convert<facts::$name> for $name {
-            fn convert(self) -> facts::$name {
-                facts::$name { $($plain: self.$plain,)* $($nested: self.$nested.convert())? }
-            }
-        }
-
-        impl Convert<$name> for facts::$name {
-            fn convert(self) -> $name {
-                $name { $($plain: self.$plain,)* $($nested: self.$nested.convert())? }
-            }
-        }
-    )*};
-}
-
 records! {
+    earlier
     Node { name: String, labels: BTreeMap<String, String>, cordoned: bool }
     Pod { namespace: String, node: Option<String>; workload: Option<Workload> }
     Workload {
@@ -108,24 +72,6 @@ impl From<Snapshot> for Facts {
             claims: stored.claims.convert(),
             budgets: stored.budgets.convert(),
             replicas: stored.replicas.convert(),
-        }
-    }
-}
-
-impl From<Facts> for Snapshot {
-    fn from(facts: Facts) -> Snapshot {
-        Snapshot {
-            poolguard_snapshot: 1,
-            taken_at: facts.taken_at,
-            has_undated_part: facts.has_undated_part,
-            asked: KINDS.into_iter().filter(|(_, kind)| facts.asked.contains(kind)).map(|(kind, _)| kind).collect(),
-            has_conflict: facts.has_conflict,
-            nodes: facts.nodes.convert(),
-            pods: facts.pods.convert(),
-            volumes: facts.volumes.convert(),
-            claims: facts.claims.convert(),
-            budgets: facts.budgets.convert(),
-            replicas: facts.replicas.convert(),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! The snapshot file. Each format is a type of its own, so that no change to the facts alters one.
 
 mod format_1;
+mod format_2;
+mod records;
 
 use std::collections::HashSet;
 
@@ -20,15 +22,16 @@ pub fn write(mut facts: Facts, now: Timestamp) -> String {
     }
     facts.pods.sort();
     facts.pods.dedup();
-    crate::text::json(&format_1::Snapshot::from(facts))
+    crate::text::json(&format_2::Snapshot::from(facts))
 }
 
 pub(super) fn read(format: u32, json: &str) -> Result<Facts, DumpError> {
     let stored = match format {
-        1 => serde_json::from_str::<format_1::Snapshot>(json),
+        1 => serde_json::from_str::<format_1::Snapshot>(json).map(Facts::from),
+        2 => serde_json::from_str::<format_2::Snapshot>(json).map(Facts::from),
         _ => return Err(DumpError::NewerSnapshot { format }),
     };
-    let facts = Facts::from(stored.map_err(|error| DumpError::DamagedSnapshot { line: error.line() })?);
+    let facts = stored.map_err(|error| DumpError::DamagedSnapshot { line: error.line() })?;
     facts.taken_at.ok_or(DumpError::UndatedSnapshot)?;
     Ok(facts)
 }

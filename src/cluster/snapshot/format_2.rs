@@ -1,0 +1,90 @@
+//! Snapshot format 2, which this version writes.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::records::{Convert, records};
+use crate::cluster::facts::{self, Facts, Kind};
+
+#[derive(Deserialize, Serialize)]
+pub struct Snapshot {
+    poolguard_snapshot: u32,
+    taken_at: Option<Timestamp>,
+    has_undated_part: bool,
+    has_conflict: bool,
+    nodes: Listing<Node>,
+    pods: Listing<Pod>,
+    volumes: Listing<Volume>,
+    claims: Vec<Claim>,
+    budgets: Listing<Budget>,
+    replicas: Listing<Replica>,
+}
+
+/// No items mean "none" if the kind was `listed_in_full`, and else "not recorded".
+#[derive(Deserialize, Serialize)]
+struct Listing<T> {
+    listed_in_full: bool,
+    items: Vec<T>,
+}
+
+records! {
+    current
+    Node { name: String, labels: BTreeMap<String, String>, cordoned: bool, annotations: BTreeMap<String, String>, addresses: Vec<String> }
+    Pod { namespace: String, node: Option<String>; workload: Option<Workload> }
+    Workload {
+        kind: String, name: String, labels: BTreeMap<String, String>, claims: Vec<String>, has_inline_volume: bool,
+        data_paths: Vec<String>
+    }
+    Volume {
+        name: String, claim: Option<String>, is_released: bool, size: Option<String>, driver: String,
+        longhorn_name: Option<String>, zones: Vec<String>; affinity: Vec<Vec<Requirement>>
+    }
+    Claim { name: String, volume: String }
+    Budget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
+    Replica { name: String, namespace: String, volume: String, node: String, healthy: bool }
+    Requirement { key: String, operator: String, values: Vec<String> }
+}
+
+impl From<Snapshot> for Facts {
+    fn from(stored: Snapshot) -> Facts {
+        let kinds = [
+            (Kind::Nodes, stored.nodes.listed_in_full),
+            (Kind::Pods, stored.pods.listed_in_full),
+            (Kind::Volumes, stored.volumes.listed_in_full),
+            (Kind::Budgets, stored.budgets.listed_in_full),
+            (Kind::Replicas, stored.replicas.listed_in_full),
+        ];
+        Facts {
+            taken_at: stored.taken_at,
+            has_undated_part: stored.has_undated_part,
+            asked: kinds.into_iter().filter(|(_, is_listed)| *is_listed).map(|(kind, _)| kind).collect(),
+            has_conflict: stored.has_conflict,
+            nodes: stored.nodes.items.convert(),
+            pods: stored.pods.items.convert(),
+            volumes: stored.volumes.items.convert(),
+            claims: stored.claims.convert(),
+            budgets: stored.budgets.items.convert(),
+            replicas: stored.replicas.items.convert(),
+        }
+    }
+}
+
+impl From<Facts> for Snapshot {
+    fn from(facts: Facts) -> Snapshot {
+        let was_asked = |kind| facts.asked.contains(&kind);
+        Snapshot {
+            poolguard_snapshot: 2,
+            taken_at: facts.taken_at,
+            has_undated_part: facts.has_undated_part,
+            has_conflict: facts.has_conflict,
+            nodes: Listing { listed_in_full: was_asked(Kind::Nodes), items: facts.nodes.convert() },
+            pods: Listing { listed_in_full: was_asked(Kind::Pods), items: facts.pods.convert() },
+            volumes: Listing { listed_in_full: was_asked(Kind::Volumes), items: facts.volumes.convert() },
+            claims: facts.claims.convert(),
+            budgets: Listing { listed_in_full: was_asked(Kind::Budgets), items: facts.budgets.convert() },
+            replicas: Listing { listed_in_full: was_asked(Kind::Replicas), items: facts.replicas.convert() },
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! What the plan's copy of the configuration says of one resource.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use serde::de::IgnoredAny;
+
+use super::address::Address;
+use super::configuration::{Configuration, ConfiguredResource, Module};
+
+#[derive(Debug, Default)]
+pub struct Declared {
+    /// The name of the outermost installed module around the resource. Its source may hold credentials.
+    pub installed_module: Option<String>,
+    /// None where the plan does not hold the resource's block.
+    pub arguments: Option<BTreeSet<String>>,
+}
+
+/// Each module's resources are indexed once, since one may have thousands.
+pub(super) struct Declarations<'p, 'a> {
+    root: Option<&'p Module<'a>>,
+    resources: HashMap<*const Module<'a>, HashMap<&'p str, &'p ConfiguredResource<'a>>>,
+}
+
+impl<'p, 'a> Declarations<'p, 'a> {
+    pub fn new(configuration: Option<&'p Configuration<'a>>) -> Declarations<'p, 'a> {
+        Declarations {
+            root: configuration.map(|configuration| &configuration.root_module),
+            resources: HashMap::default(),
+        }
+    }
+
+    pub fn of(&mut self, address: &str) -> Declared {
+        let mut declared = Declared::default();
+        let Some((mut module, address)) = self.root.zip(Address::parse(address)) else { return declared };
+        for instance in address.modules {
+            let Some(call) = module.module_calls.get(&instance.name) else { return declared };
+            if !call.source.is_empty() && !is_local_source(&call.source) {
+                declared.installed_module.get_or_insert(instance.name);
+            }
+            module = &call.module;
+        }
+        let by_address = || module.resources.iter().map(|resource| (&*resource.address, resource)).collect();
+        let block = self
+            .resources
+            .entry(module)
+            .or_insert_with(by_address)
+            .get(&*format!("{}.{}", address.kind, address.resource.name));
+        let arguments =
+            block.and_then(|block| serde_json::from_str::<BTreeMap<String, IgnoredAny>>(block.expressions?.get()).ok());
+        Declared { arguments: arguments.map(|arguments| arguments.into_keys().collect()), ..declared }
+    }
+}
+
+/// Whether a module's `source` is a folder beside its caller, not something that `init` installs.
+pub fn is_local_source(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
+}
