@@ -87,15 +87,21 @@ pub enum Act {
 #[derive(Clone, Debug, Serialize)]
 pub struct VolumeRow {
     pub claim: String,
+    /// "volume", or "service" for what no claim stands for.
+    pub kind: &'static str,
     pub size: Option<String>,
     pub system: String,
+    pub application: Option<String>,
     pub copies_now: u64,
     /// At worst, where the service chooses the nodes.
     pub copies_after: u64,
     /// As JSON spells it.
     pub outcome: &'static str,
+    pub last_backup: Option<jiff::Timestamp>,
     #[serde(skip)]
-    pub outcome_in_words: &'static str,
+    pub outcome_in_words: String,
+    #[serde(skip)]
+    pub is_grave: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]

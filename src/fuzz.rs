@@ -35,7 +35,7 @@ pub fn dump(bytes: &[u8], plan: &[u8]) {
 fn check(bytes: &[u8], facts: Option<&Facts>) {
     thread_local!(static CONFIG: Config = Config::default());
     let index = facts.map(Index::new);
-    let terrain = index.as_ref().map(Terrain::new);
+    let terrain = index.as_ref().map(|index| Terrain::new(index, Timestamp::UNIX_EPOCH));
     let evidence =
         |index| Evidence { index, naming: Naming::default(), max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
     let judge = |plan: &tfplan::Plan<'_>| {

@@ -68,6 +68,7 @@ rules! {
     HiddenRescale   "hidden-rescale"   Cause    Alone;
     ScaleDown       "scale-down"       Cause    Alone;
     StatefulDestroy "stateful-destroy" Beside   WhileOn(&[PoolReplace, PoolDelete, NodeRoll]);
+    StorageDestroy  "storage-destroy"  Beside   Alone;
     VolumeStranded  "volume-stranded"  Beside   Alone;
     NodeAccessLost  "node-access-lost" Beside   Alone;
     EvictingTaint   "evicting-taint"   Beside   Alone;

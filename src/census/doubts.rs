@@ -12,11 +12,23 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt<'a> {
-    Stale { taken_at: Timestamp, max_age: SignedDuration },
+    Stale {
+        taken_at: Timestamp,
+        max_age: SignedDuration,
+    },
     FromTheFuture(Timestamp),
     UnlistedNodes,
     FilesDisagree,
     NoNodes,
+    /// It has no node of any pool in the plan.
+    OtherNodes,
+    /// It lacks the volume that state has.
+    OtherVolume,
+    /// The role may not list the kind that says where a system's data is.
+    Forbidden {
+        system: &'a str,
+        kind: &'a str,
+    },
     NameAlone,
     AmbiguousCluster,
     Lacks(Vec<Kind>),

@@ -52,6 +52,24 @@ impl<'a> Census<'a> {
     }
 }
 
+/// How far the evidence can be trusted on resources that do not name their cluster.
+pub struct Standing<'a> {
+    pub doubts: Vec<Doubt<'a>>,
+}
+
+pub fn standing<'a>(inventory: &Inventory<'_>, censuses: &[Census<'_>], evidence: Evidence<'a>) -> Standing<'a> {
+    let can_be_found = |(pool, census): &(&Pool<'_>, &Census<'_>)| {
+        pool.exists() && pool.profile.nodes.tell_the_pool() && census.live.low > 0
+    };
+    let mut findable = inventory.pools.iter().zip(censuses).filter(can_be_found).peekable();
+    let is_other_cluster = findable.peek().is_some() && findable.all(|(_, census)| census.nodes().is_empty());
+    let own = [
+        is_other_cluster.then_some(Doubt::OtherNodes),
+        evidence.naming.is_ambiguous.then_some(Doubt::AmbiguousCluster),
+    ];
+    Standing { doubts: doubts::of_evidence(evidence).into_iter().chain(own.into_iter().flatten()).collect() }
+}
+
 /// One for each pool of `inventory`. `stated` gives a pool's `--live-count`.
 pub fn take<'a>(
     inventory: &Inventory<'_>,

@@ -84,7 +84,7 @@ impl<'a> Run<'a> {
         let naming = Naming::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
         let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
         let index = facts.map(Index::new);
-        let terrain = index.as_ref().map(Terrain::new);
+        let terrain = index.as_ref().map(|index| Terrain::new(index, self.now));
         let cluster = terrain
             .as_ref()
             .map(|terrain| (Evidence { index: terrain.index, naming, max_age, now: self.now }, terrain));

@@ -6,10 +6,10 @@ use super::args::ClusterSource;
 use crate::cluster::{self, DumpError, Facts, kubectl, snapshot};
 use crate::input;
 use crate::report::Failure;
-use crate::text::counted;
+use crate::text::{counted, listed};
 
 const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json, or kubectl get nodes,pods,pv,pvc,pdb -A -o json";
-const LET_IN: &str = "the context must reach the cluster, and list nodes, pods, persistentvolumes, poddisruptionbudgets and replicas.longhorn.io";
+const LET_IN: &str = "the context must reach the cluster, and may list what deploy/cluster-role.yaml names: at least nodes, pods, persistentvolumes and poddisruptionbudgets";
 
 /// None if no evidence was asked for.
 pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
@@ -41,7 +41,11 @@ pub fn describe(facts: &Facts) -> String {
     let counts = [
         counted(facts.nodes.len(), "node"),
         counted(facts.volumes.len(), "volume"),
-        counted(facts.replicas.len(), "Longhorn replica"),
+        counted(facts.objects.len(), "storage object"),
     ];
-    format!("Cluster evidence: {}. {age}", counts.join(", "))
+    let forbidden = match facts.forbidden.is_empty() {
+        true => String::new(),
+        false => format!(" The role may not list {}.", listed(&facts.forbidden)),
+    };
+    format!("Cluster evidence: {}. {age}{forbidden}", counts.join(", "))
 }

@@ -36,9 +36,11 @@ pub fn findings(
         impact,
         declared_stateful: context.settings.config.is_stateful(&pool.names()),
     });
-    let outcomes = outcome::play(&stakes.collect::<Vec<_>>(), terrain);
+    let outcomes = outcome::play(&stakes.collect::<Vec<_>>(), terrain, &context.settings.config.network_drivers);
+    let standing = evidence.map(|evidence| census::standing(inventory, &censuses, evidence));
+    let fallout = outcome::fallout(&inventory.disposals, terrain.zip(standing));
     let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
-    let charges = rules::judge(&outcomes, &inventory.clusters, &access);
+    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout);
     let rulings =
         charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
     let mut findings: Vec<Finding> = rulings.map(|ruling| explain::finding(&ruling, context.locate)).collect();

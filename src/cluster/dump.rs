@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::error::DumpError;
 use super::facts::Facts;
-use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, ReplicaSpec, Status, VolumeSpec};
-use super::snapshot;
+use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, Status, VolumeSpec};
+use super::{listed, snapshot};
 use crate::input::Position;
 
 #[derive(Deserialize)]
@@ -17,7 +17,7 @@ struct List<'a> {
     kind: Option<String>,
     metadata: Option<ListMetadata>,
     #[serde(borrow)]
-    items: Option<Vec<Item<'a>>>,
+    items: Option<Vec<&'a RawValue>>,
     planned_values: Option<IgnoredAny>,
 }
 
@@ -76,16 +76,19 @@ fn facts_of(list: List<'_>) -> Result<Facts, DumpError> {
     // The API's own lists, such as NodeList, leave the kind off their items.
     let listed_kind = list.kind.as_deref().and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
     let mut facts = Facts { has_undated_part: true, ..Facts::default() };
-    for (position, item) in items.into_iter().enumerate() {
-        let kind = item.kind.or(listed_kind).ok_or(DumpError::NoKind { item: position + 1 })?;
-        add(&mut facts, kind, item).ok_or_else(|| DumpError::BadItem { item: position + 1, kind: kind.to_owned() })?;
+    for (position, json) in items.into_iter().enumerate() {
+        let (position, json) = (position + 1, json.get());
+        let damaged = |kind: &str| DumpError::BadItem { item: position, kind: kind.to_owned() };
+        let item: Item<'_> = serde_json::from_str(json).map_err(|_| damaged("Kubernetes object"))?;
+        let kind = item.kind.or(listed_kind).ok_or(DumpError::NoKind { item: position })?;
+        add(&mut facts, kind, item, json).ok_or_else(|| damaged(kind))?;
     }
     Ok(facts)
 }
 
-fn add(facts: &mut Facts, kind: &str, item: Item<'_>) -> Option<()> {
+fn add(facts: &mut Facts, kind: &str, item: Item<'_>, json: &str) -> Option<()> {
     let Item { metadata, spec, status, api_version, .. } = item;
-    // Other groups reuse kind names: Longhorn has a Node of its own.
+    // Other groups reuse kind names: a storage system may have a Node of its own.
     let group = api_version.and_then(|version| version.split_once('/')).map(|(group, _)| group);
     let named = |metadata: Metadata| Some(metadata).filter(|metadata| !metadata.name.is_empty());
     match (group, kind) {
@@ -98,10 +101,13 @@ fn add(facts: &mut Facts, kind: &str, item: Item<'_>) -> Option<()> {
         (None | Some("policy"), "PodDisruptionBudget") => {
             facts.budgets.extend(part::<BudgetSpec>(spec)?.into_fact(metadata, &part(status)?))
         }
-        (None | Some("longhorn.io"), "Replica") => {
-            facts.replicas.push(part::<ReplicaSpec>(Some(spec?))?.into_fact(named(metadata)?))
+        _ => {
+            let Some(kind) = listed::kind(group, kind) else { return Some(()) };
+            facts.listed.insert(kind.resource.clone());
+            if listed::is_wanted(kind, &metadata) {
+                facts.objects.push(listed::object(kind, metadata, json)?);
+            }
         }
-        _ => {}
     }
     Some(())
 }

@@ -12,8 +12,8 @@ pub enum Kind {
     Nodes,
     Pods,
     Volumes,
+    Claims,
     Budgets,
-    Replicas,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -26,12 +26,18 @@ pub struct Facts {
     pub asked: BTreeSet<Kind>,
     /// Whether the files that were joined contradict one another.
     pub has_conflict: bool,
+    /// Whether any part is from a snapshot that did not record who owns a claim.
+    pub lacks_claim_owners: bool,
     pub nodes: Vec<Node>,
     pub pods: Vec<Pod>,
     pub volumes: Vec<Volume>,
     pub claims: Vec<Claim>,
     pub budgets: Vec<Budget>,
-    pub replicas: Vec<Replica>,
+    pub objects: Vec<Object>,
+    /// The resources of `rules/storage.toml` that a live query listed, or of which a dump held one.
+    pub listed: BTreeSet<String>,
+    /// The resources that a live query was not allowed to list.
+    pub forbidden: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,8 +54,11 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pod {
     pub namespace: String,
+    pub name: String,
     pub node: Option<String>,
-    /// None for a DaemonSet's, static or finished pod, and for Longhorn's own.
+    /// It may run on a node that meets every requirement of one term, or on any if there is no term.
+    pub node_terms: Vec<Vec<Requirement>>,
+    /// None for a DaemonSet's, static or finished pod, and for a storage system's own.
     pub workload: Option<Workload>,
 }
 
@@ -59,10 +68,16 @@ pub struct Workload {
     pub name: String,
     pub labels: Labels,
     pub claims: Vec<String>,
+    /// Those of generic ephemeral volumes, which go with the pod.
+    pub ephemeral_claims: Vec<String>,
     /// Whether it names a network volume directly, with no claim.
     pub has_inline_volume: bool,
     /// The writable host paths that are neither sockets nor system paths.
     pub data_paths: Vec<String>,
+    /// The emptyDir volumes that its application is known to keep its data in.
+    pub empty_data_dirs: Vec<String>,
+    /// The paths, typical of a database, at which it mounts an emptyDir.
+    pub suspect_dirs: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,8 +90,11 @@ pub struct Volume {
     pub size: Option<String>,
     /// The CSI driver, or the name of the in-tree volume source.
     pub driver: String,
-    /// The name of a Longhorn volume.
-    pub longhorn_name: Option<String>,
+    /// What its driver calls it.
+    pub handle: Option<String>,
+    /// Only those that say where its data is.
+    pub attributes: Labels,
+    pub reclaim_policy: Option<String>,
     pub zones: Vec<String>,
     /// A node may use the volume if it meets every requirement of one term.
     pub affinity: Vec<Vec<Requirement>>,
@@ -87,6 +105,12 @@ pub struct Claim {
     /// `namespace/name`
     pub name: String,
     pub volume: String,
+    pub uid: Option<String>,
+    /// Each as `group/Kind` and name.
+    pub owners: Vec<(String, String)>,
+    /// The Helm release that made it, as `namespace/name`.
+    pub release: Option<String>,
+    pub is_kept_by_helm: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,13 +121,44 @@ pub struct Budget {
     pub disruptions_allowed: Option<i64>,
 }
 
+/// An object of one of the kinds in `rules/storage.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Replica {
-    pub name: String,
+pub struct Object {
+    /// `plural.group`
+    pub resource: String,
     pub namespace: String,
-    pub volume: String,
-    pub node: String,
-    pub healthy: bool,
+    pub name: String,
+    pub labels: Labels,
+    /// By their dotted paths.
+    pub fields: Labels,
+    pub release: Option<String>,
+    pub is_deleting: bool,
+}
+
+impl Object {
+    /// None also if it is empty.
+    pub fn field(&self, path: &str) -> Option<&str> {
+        self.fields.get(path).map(String::as_str).filter(|text| !text.is_empty())
+    }
+
+    pub fn number(&self, path: &str) -> Option<u64> {
+        self.field(path)?.parse().ok()
+    }
+
+    pub fn is_on(&self, path: &str) -> bool {
+        self.field(path) == Some("true")
+    }
+
+    /// The fields under `path`, each with the rest of its own path.
+    pub fn under(&self, path: &str) -> impl Iterator<Item = (&str, &str)> {
+        self.fields
+            .iter()
+            .filter_map(move |(key, value)| Some((key.strip_prefix(path)?.strip_prefix('.')?, value.as_str())))
+    }
+
+    fn key(&self) -> [&str; 3] {
+        [&self.resource, &self.namespace, &self.name]
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -115,6 +170,16 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    pub fn equal(key: String, value: String) -> Requirement {
+        Requirement { key, operator: "In".to_owned(), values: vec![value] }
+    }
+
+    pub fn names_one_node(&self) -> bool {
+        let endings = ["/hostname", "/node", "/nodename", "/nodeid"];
+        self.operator == "In"
+            && (self.key == "metadata.name" || endings.iter().any(|ending| self.key.ends_with(ending)))
+    }
+
     pub fn is_met_by(&self, labels: &Labels) -> bool {
         let value = labels.get(&self.key);
         let is_listed = value.is_some_and(|value| self.values.contains(value));
@@ -153,13 +218,16 @@ impl Facts {
                 part.has_conflict || !all.nodes.is_empty() && !part.nodes.is_empty() && all.nodes != part.nodes;
             all.taken_at = all.taken_at.into_iter().chain(part.taken_at).min();
             all.has_undated_part |= part.has_undated_part;
+            all.lacks_claim_owners |= part.lacks_claim_owners;
             all.asked.extend(part.asked);
             add(&mut all.nodes, part.nodes);
             add(&mut all.pods, part.pods);
             add(&mut all.volumes, part.volumes);
             add(&mut all.claims, part.claims);
             add(&mut all.budgets, part.budgets);
-            add(&mut all.replicas, part.replicas);
+            add(&mut all.objects, part.objects);
+            all.listed.extend(part.listed);
+            all.forbidden.extend(part.forbidden);
         }
         // A claim that was made again is no longer that of the volume it left behind.
         let bound: BTreeSet<_> =
@@ -167,7 +235,8 @@ impl Facts {
         for volume in all.volumes.iter_mut().filter(|volume| volume.is_released && bound.contains(&volume.claim)) {
             volume.claim = None;
         }
-        all.has_conflict |= all.replicas.windows(2).any(|pair| pair[0].name == pair[1].name);
+        all.has_conflict |= all.objects.windows(2).any(|pair| pair[0].key() == pair[1].key());
+        all.forbidden.retain(|resource| !all.listed.contains(resource));
         all
     }
 
@@ -178,7 +247,7 @@ impl Facts {
             Kind::Pods => self.pods.len(),
             Kind::Volumes => self.volumes.len(),
             Kind::Budgets => self.budgets.len(),
-            Kind::Replicas => self.replicas.len(),
+            Kind::Claims => self.claims.len(),
         };
         held > 0 || self.asked.contains(&kind)
     }

@@ -1,8 +1,8 @@
 //! The facts, arranged once so that each pool costs only as much as what is on it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::facts::{Budget, Facts, Labels, Node, Pod, Requirement, Volume};
+use super::facts::{Budget, Facts, Labels, Node, Object, Pod, Requirement, Volume};
 use crate::grouping::grouped;
 
 /// A position in [`Facts::nodes`].
@@ -18,9 +18,12 @@ pub struct Index<'f> {
     /// And by the annotations that may name a pool.
     nodes_by_label: HashMap<Needed<'f>, Vec<NodeId>>,
     pods_by_node: HashMap<&'f str, Vec<&'f Pod>>,
+    /// Those that are Pending, and pinned to that node.
+    waiting_by_node: HashMap<NodeId, Vec<&'f Pod>>,
     /// By namespace, and the rarest label that the selector needs.
     budgets: HashMap<(&'f str, Option<Needed<'f>>), Vec<&'f Budget>>,
     volumes_by_claim: HashMap<&'f str, Vec<&'f Volume>>,
+    objects: HashMap<&'f str, Vec<&'f Object>>,
     pub pod_namespaces: usize,
     /// Whether a pod runs on a node that the facts do not list.
     pub has_unlisted_nodes: bool,
@@ -31,8 +34,9 @@ impl<'f> Index<'f> {
         let nodes = || facts.nodes.iter().enumerate();
         let nodes_by_name = grouped(nodes().map(|(id, node)| (node.name.as_str(), id)));
         let pods_by_node = grouped(facts.pods.iter().filter_map(|pod| Some((pod.node.as_deref()?, pod))));
-        Index {
+        let mut index = Index {
             facts,
+            waiting_by_node: HashMap::new(),
             nodes_by_label: grouped(nodes().flat_map(|(id, node)| {
                 offered(&node.labels).chain(offered(&node.annotations)).map(move |label| (label, id))
             })),
@@ -43,11 +47,17 @@ impl<'f> Index<'f> {
             volumes_by_claim: grouped(
                 facts.volumes.iter().filter_map(|volume| Some((volume.claim.as_deref()?, volume))),
             ),
+            objects: grouped(facts.objects.iter().map(|object| (object.resource.as_str(), object))),
             pod_namespaces: facts.pods.iter().map(|pod| &pod.namespace).collect::<HashSet<_>>().len(),
             has_unlisted_nodes: pods_by_node.keys().any(|node| !nodes_by_name.contains_key(node)),
             nodes_by_name,
             pods_by_node,
-        }
+        };
+        let pending = facts.pods.iter().filter(|pod| pod.node.is_none());
+        let pins =
+            |pod: &'f Pod| index.nodes_pinned_by(&pod.node_terms).into_iter().flatten().map(move |node| (node, pod));
+        index.waiting_by_node = grouped(pending.flat_map(pins));
+        index
     }
 
     pub fn node(&self, node: NodeId) -> &'f Node {
@@ -79,8 +89,31 @@ impl<'f> Index<'f> {
         nodes
     }
 
+    /// The nodes that `terms` name one by one. None if they name none.
+    pub fn nodes_pinned_by(&self, terms: &[Vec<Requirement>]) -> Option<Vec<NodeId>> {
+        let pins: Vec<&Requirement> =
+            terms.iter().filter_map(|term| term.iter().find(|need| need.names_one_node())).collect();
+        let named = |need: &Requirement| -> Vec<NodeId> {
+            let found = need
+                .values
+                .iter()
+                .flat_map(|value| [self.nodes_labelled(&need.key, Some(value)), self.nodes_named(value)]);
+            found.flatten().copied().collect()
+        };
+        let nodes: BTreeSet<NodeId> = pins.iter().flat_map(|need| named(need)).collect();
+        (!pins.is_empty()).then(|| Vec::from_iter(nodes))
+    }
+
+    pub fn objects(&self, resource: &str) -> &[&'f Object] {
+        self.objects.get(resource).map_or(&[], Vec::as_slice)
+    }
+
     pub fn pods_on(&self, node: NodeId) -> &[&'f Pod] {
         self.pods_by_node.get(self.node(node).name.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn pods_waiting_for(&self, node: NodeId) -> &[&'f Pod] {
+        self.waiting_by_node.get(&node).map_or(&[], Vec::as_slice)
     }
 
     pub fn volumes_of(&self, claim: &str) -> &[&'f Volume] {

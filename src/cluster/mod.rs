@@ -5,6 +5,7 @@ mod error;
 pub mod facts;
 mod index;
 pub mod kubectl;
+mod listed;
 mod objects;
 pub mod snapshot;
 

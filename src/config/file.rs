@@ -20,6 +20,10 @@ pub struct ConfigFile {
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Option<Vec<String>>", !default))]
     pub profiles: Vec<Spanned<String>>,
+    /// CSI drivers that keep their data off the nodes, beyond those that poolguard knows.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>", !default))]
+    pub network_drivers: Vec<Text>,
     /// The severity of each rule's errors and warnings.
     #[serde(default)]
     pub rules: BTreeMap<Rule, Level>,

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::phrases;
+use super::{phrases, storage, volumes};
 use crate::cluster::facts::Budget;
-use crate::finding::{Stakes, VolumeRow};
-use crate::outcome::storage::{Fate, Unlocated, VolumeOutcome};
+use crate::finding::Stakes;
+use crate::outcome::storage::Thing;
 use crate::outcome::{Contents, Data, Occupancy, Outcome, WorkloadName};
 use crate::pool::{Sign, SignKind};
 use crate::rules::{Breach, Subject, Violation};
 use crate::text::{HIDDEN, counted, listed};
 
 pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
+    if let Breach::StorageDestroy(fallout) = violation.breach {
+        return storage::stakes(fallout);
+    }
     let Subject::Pool(outcome) = subject else {
         return Stakes { data_lost: lost(subject.outcomes().iter().copied()), ..Stakes::default() };
     };
@@ -23,7 +26,7 @@ pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
         (Some(contents), Breach::EvictingTaint) => Stakes { workloads: workloads(contents), ..Stakes::default() },
         (Some(contents), _) if violation.takes_disks() => Stakes {
             data_lost: lost([*outcome]),
-            volumes: contents.volumes.iter().map(row).collect(),
+            volumes: contents.volumes.iter().map(volumes::row).collect(),
             workloads: workloads(contents),
             budgets: contents.budgets.iter().map(|one| budget(one)).collect(),
             network_claims: contents.network_claims.keys().cloned().collect(),
@@ -33,9 +36,7 @@ pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
 }
 
 pub fn lost<'o>(outcomes: impl IntoIterator<Item = &'o Outcome<'o>>) -> Vec<String> {
-    let volumes = outcomes.into_iter().flat_map(|outcome| &outcome.contents).flat_map(|contents| &contents.volumes);
-    let lost: BTreeSet<&str> = volumes.filter(|volume| volume.fate == Fate::Lost).map(|volume| volume.name).collect();
-    lost.into_iter().map(str::to_owned).collect()
+    volumes::lost(outcomes.into_iter().flat_map(|outcome| &outcome.contents).flat_map(|contents| &contents.volumes))
 }
 
 pub fn workloads(contents: &Contents<'_>) -> Vec<String> {
@@ -51,26 +52,6 @@ fn budget(budget: &Budget) -> String {
     format!("{}/{}{allowance}", budget.namespace, budget.name)
 }
 
-fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
-    let (outcome, outcome_in_words) = match volume.fate {
-        Fate::Lost => ("lost", "lost"),
-        Fate::MayBeLost => ("may-be-lost", "may be lost"),
-        Fate::LosesRedundancy => ("loses-redundancy", "loses redundancy"),
-        Fate::KeepsCopies => ("keeps-copies", "keeps its copies"),
-        Fate::NoHealthyCopy => ("no-healthy-copy", "has no healthy copy"),
-        Fate::Unclaimed => ("unclaimed", "unclaimed"),
-    };
-    VolumeRow {
-        claim: volume.name.to_owned(),
-        size: volume.size.map(str::to_owned),
-        system: volume.system.to_owned(),
-        copies_now: volume.copies_now,
-        copies_after: volume.copies_after,
-        outcome,
-        outcome_in_words,
-    }
-}
-
 /// What else runs on the nodes, a sentence for each kind.
 pub fn occupants(outcome: &Outcome<'_>) -> Vec<String> {
     let Some(contents) = outcome.contents.as_ref().filter(|_| !outcome.census.nodes().is_empty()) else {
@@ -83,7 +64,11 @@ pub fn occupants(outcome: &Outcome<'_>) -> Vec<String> {
     ];
     let mut lines = labelled(lists);
     if contents.occupancy() == Occupancy::PerhapsData {
-        lines.extend(contents.unlocated.iter().map(unlocated));
+        lines.extend(contents.unlocated.iter().map(volumes::unlocated));
+        lines.extend(labelled([(
+            "An emptyDir is mounted where a database keeps its files",
+            with_owners(&contents.suspect_dirs),
+        )]));
     }
     if outcome.proven() == Some(Occupancy::Uncordoned) {
         lines.push("No workload runs on the nodes, but they are not all cordoned, so one still can.".to_owned());
@@ -95,19 +80,8 @@ fn labelled<const N: usize>(lists: [(&str, String); N]) -> Vec<String> {
     lists.into_iter().filter(|(_, items)| !items.is_empty()).map(|(what, items)| format!("{what}: {items}.")).collect()
 }
 
-fn unlocated(doubt: &Unlocated<'_>) -> String {
-    match doubt {
-        Unlocated::KindMissing { system, kind } => {
-            format!("There are {system} volumes, and the evidence lacks {kind}, which says where their data is.")
-        }
-        Unlocated::EntriesMissing { system, kind } => {
-            format!("There are {system} volumes, and some have no entry in {kind}, which says where their data is.")
-        }
-        Unlocated::NotRecorded { system } => {
-            format!("There are {system} volumes, and Kubernetes does not record which nodes hold their data.")
-        }
-        Unlocated::Unpinned { system } => format!("There are {system} volumes that are pinned to no node."),
-    }
+fn with_owners(paths: &BTreeSet<(&str, WorkloadName<'_>)>) -> String {
+    listed(paths.iter().map(|(path, owner)| format!("{path} ({})", workload(owner))))
 }
 
 /// Why the nodes are taken to hold data, or not to, a sentence for each ground.
@@ -117,14 +91,24 @@ pub fn grounds(outcome: &Outcome<'_>) -> Vec<String> {
     let signs = listed(outcome.pool.signs.iter().map(sign).filter(|sign| seen.insert(sign.clone())));
     match (outcome.data(), &outcome.contents) {
         (Some(Data::Found), Some(contents)) => {
-            let volumes =
-                format!("The cluster shows {} with data on these nodes.", counted(contents.volumes.len(), "volume"));
-            let paths = listed(contents.data_paths.iter().map(|(path, owner)| format!("{path} ({})", workload(owner))));
-            let paths = labelled([("Pods write to host paths there", paths)]);
-            (!contents.volumes.is_empty()).then_some(volumes).into_iter().chain(paths).collect()
+            let count = contents.volumes.iter().filter(|volume| volume.thing != Thing::Service).count();
+            let volumes = (count > 0)
+                .then(|| format!("The cluster shows {} with data on these nodes.", counted(count, "volume")));
+            let holders = contents
+                .holders
+                .iter()
+                .map(|holder| format!("{}'s {} {}", holder.keeper.name, holder.kind, holder.name));
+            let others = labelled([
+                ("These keep their data there", listed(holders)),
+                ("Pods write to host paths there", with_owners(&contents.data_paths)),
+                ("Pods keep their data in an emptyDir there", with_owners(&contents.empty_dirs)),
+            ]);
+            volumes.into_iter().chain(others).collect()
         }
         (Some(Data::Declared), _) => vec!["The configuration file says that the pool is stateful.".to_owned()],
-        (Some(_), _) => labelled([("Signs of node-local data", signs)]),
+        (Some(_), _) => vec![format!(
+            "Signs of node-local data: {signs}. If they mislead, set stateful = false for this pool in the configuration file."
+        )],
         (None, _) if outcome.declared_stateful == Some(false) => {
             labelled([("The configuration file says that the pool holds no data, in spite of these signs", signs)])
         }

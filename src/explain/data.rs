@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use super::phrases::{self, title};
-use super::{contents, procedure, removal, update};
+use super::{contents, procedure, removal, update, volumes};
 use crate::finding::{Remedy, Words};
 use crate::impact::Cause;
 use crate::mark::Mark;
 use crate::outcome::{Data, Outcome};
 use crate::rules::Violation;
-use crate::text::{counted, listed};
+use crate::text::listed;
 
 pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: Data) -> Words {
     let (pool, cause) = (outcome.pool, &violation.losses[0].cause);
@@ -19,14 +19,13 @@ pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: 
         Cause::Deleted { .. } => format!("{} is deleted", title(pool)),
         _ => format!("{} is replaced", title(pool)),
     };
-    let loss = match contents::lost([outcome]).as_slice() {
-        [claim] => format!("{claim} loses its last copy"),
-        [] if data == Data::Signs => "the data that it appears to hold goes with it".to_owned(),
-        [] => "the data on it goes too".to_owned(),
-        claims => format!("{} lose their last copy", counted(claims.len(), "volume")),
-    };
+    let found = volumes::gravest(outcome.contents.iter().flat_map(|contents| &contents.volumes));
+    let loss = found.as_deref().unwrap_or(match data {
+        Data::Signs => "the data that it appears to hold goes with it",
+        Data::Found | Data::Declared => "the data on it goes too",
+    });
     let signs = pool.signs.iter().filter(|_| data == Data::Signs).filter_map(|sign| sign.path.as_ref());
-    let waits = if matches!(cause, Cause::Roll(_)) { "Nothing in that waits for data to move." } else { "" };
+    let waits = if matches!(cause, Cause::Roll(_)) { "A drain moves pods, and no data." } else { "" };
     let keep_cluster = "Keep the cluster (see its cluster-destroy finding), or back the data up and restore it elsewhere before apply.";
     let words = removal::of_all_nodes(outcome, violation);
     Words {

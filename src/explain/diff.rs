@@ -28,6 +28,11 @@ pub fn changes(subject: &Subject<'_>, violation: &Violation<'_>) -> Vec<ChangedA
         Subject::Other { .. } if resource.action == Action::Update => {
             (&diff(&Path::default(), &resource.before, &resource.after), &[])
         }
+        // The rest may be a release's values or an object's whole text.
+        Subject::Other { .. } if resource.action.creates() => {
+            let at = |path: &Path| diff(path, resource.before.at(path), resource.after.at(path));
+            (&resource.replace_paths.iter().flat_map(at).collect::<Vec<_>>(), &Forcing::all_of(resource))
+        }
         Subject::Other { .. } => (&[], &[]),
     };
     let forcing: PathSet<'_> = forcing.iter().map(|forcing| &forcing.path).collect();

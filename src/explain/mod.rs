@@ -5,13 +5,16 @@ mod bounds;
 mod contents;
 mod data;
 mod diff;
+mod evacuation;
 mod notices;
 mod phrases;
 mod procedure;
 mod removal;
 mod resize;
 mod settings;
+mod storage;
 mod update;
+mod volumes;
 
 use std::collections::HashSet;
 
@@ -78,11 +81,14 @@ fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
         (Subject::Pool(outcome), _) => outcome,
         (_, Breach::NoProfile) => return notices::no_profile(subject.resource(), "cluster"),
         (_, Breach::NodeAccessLost(loss)) => return access::node_access_lost(loss, subject.outcomes()),
+        (_, Breach::StorageDestroy(fallout)) => return storage::storage_destroy(fallout),
         (Subject::Cluster { cluster, members, .. }, _) => return removal::cluster_destroy(cluster, members),
         (Subject::Other { .. }, _) => unreachable!("no other rule has such a subject"),
     };
     let words = match &violation.breach {
-        Breach::ClusterDestroy | Breach::NodeAccessLost(_) => unreachable!("its subject is no pool"),
+        Breach::ClusterDestroy | Breach::NodeAccessLost(_) | Breach::StorageDestroy(_) => {
+            unreachable!("its subject is no pool")
+        }
         Breach::ImportEmpty => removal::import_empty(outcome, violation),
         Breach::TagReplace => removal::tag_replace(outcome, violation),
         Breach::PoolRename { successor } => removal::pool_rename(outcome, violation, successor),

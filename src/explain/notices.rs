@@ -20,7 +20,7 @@ pub fn no_profile(resource: &Resource, noun: &str) -> Words {
     }
 }
 
-pub fn weak_evidence(pool: &Pool<'_>, doubts: &[&Doubt<'_>]) -> Words {
+pub fn weak_evidence(pool: &Pool<'_>, doubts: &[Doubt<'_>]) -> Words {
     let mut fix: Vec<Remedy> = doubts.iter().filter_map(|doubt| naming(pool, doubt)).collect();
     if doubts.len() > fix.len() {
         fix.push(Remedy::run(
@@ -31,7 +31,7 @@ pub fn weak_evidence(pool: &Pool<'_>, doubts: &[&Doubt<'_>]) -> Words {
     Words {
         summary: format!("the cluster evidence cannot clear {}", phrases::title(pool)),
         marks: vec![Mark::resource("judged by the plan")],
-        evidence: doubts.iter().map(|one| doubt(one)).collect(),
+        evidence: doubts.iter().map(doubt).collect(),
         fix,
         ..Words::default()
     }
@@ -47,11 +47,14 @@ fn naming(pool: &Pool<'_>, doubt: &Doubt<'_>) -> Option<Remedy> {
         Doubt::AmbiguousCluster => {
             Some(Remedy::say("Give --cluster-id the cluster's full id, such as its ARN, or check its plan alone."))
         }
+        Doubt::Forbidden { kind, .. } => {
+            Some(Remedy::say(format!("Let the role list {kind}, as deploy/cluster-role.yaml does.")))
+        }
         _ => None,
     }
 }
 
-fn doubt(doubt: &Doubt<'_>) -> String {
+pub fn doubt(doubt: &Doubt<'_>) -> String {
     let text = match doubt {
         Doubt::Stale { taken_at, max_age } => {
             &format!("It was taken at {taken_at:.0}, longer ago than --max-evidence-age ({max_age:#}).")
@@ -59,10 +62,15 @@ fn doubt(doubt: &Doubt<'_>) -> String {
         Doubt::FromTheFuture(taken_at) => &format!("It is dated {taken_at:.0}, which is in the future."),
         Doubt::UnlistedNodes => "Some of its pods run on nodes that it does not list, so it lacks nodes.",
         Doubt::FilesDisagree => {
-            "Its files disagree about nodes or replicas, so they are of different clusters or moments."
+            "Its files disagree about nodes or storage objects, so they are of different clusters or moments."
         }
         Doubt::NoNodes => {
             "It has no node of this pool. That does not prove the pool empty: the evidence may be partial, or of another cluster."
+        }
+        Doubt::OtherNodes => "It has no node of any pool in this plan, so it may be of another cluster.",
+        Doubt::OtherVolume => "It lacks the volume that state has, so it may be of another cluster.",
+        Doubt::Forbidden { system, kind } => {
+            &format!("The role may not list {kind}, which says where {system} keeps its data.")
         }
         Doubt::NameAlone => "Its nodes match the pool by name alone, as those of a staging cluster would.",
         Doubt::AmbiguousCluster => "--cluster-id fits two clusters of this run, and the evidence can be of only one.",
@@ -86,6 +94,6 @@ fn kind(kind: Kind) -> &'static str {
         Kind::Pods => "pods",
         Kind::Volumes => "PersistentVolumes",
         Kind::Budgets => "disruption budgets",
-        Kind::Replicas => "replicas",
+        Kind::Claims => "claims",
     }
 }

@@ -1,8 +1,9 @@
 //! The steps of the safe procedures, with the plan's own names filled in.
 
+use super::evacuation;
 use super::phrases::{self, forcing_paths};
 use crate::finding::{Act, Remedy};
-use crate::outcome::{Data, Outcome};
+use crate::outcome::Outcome;
 use crate::pool::{ClusterRef, Forcing, Pool};
 use crate::provider::Truth;
 use crate::text::{self, shell_word};
@@ -82,8 +83,14 @@ pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     } else {
         format!(" and {}", cluster_id_flag(pool))
     };
+    let is_in_doubt = outcome.contents.as_ref().is_some_and(|contents| !contents.unlocated.is_empty());
+    let proviso = if is_in_doubt {
+        " and the evidence shows where all data is. If it cannot, the plan needs a waiver"
+    } else {
+        ""
+    };
     let last = format!(
-        "{last}. Checked with --kube-context or --cluster{naming}, that plan passes once the {noun} is drained."
+        "{last}. Checked with --kube-context or --cluster{naming}, that plan passes once the {noun} is drained{proviso}."
     );
     let last = if !labels.tell_the_pool() {
         format!("Once the old {noun} is drained, remove it in an apply of its own, with a waiver.")
@@ -106,9 +113,12 @@ pub fn evacuate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     let cordon = format!("kubectl cordon {nodes}");
     let drain = format!("kubectl drain {nodes} --ignore-daemonsets --delete-emptydir-data");
     match move_data(outcome) {
-        Some(step) => vec![Remedy::run("Cordon the old nodes:", [cordon]), step, Remedy::run("Drain them:", [drain])],
-        None => {
+        steps if steps.is_empty() => {
             vec![Remedy::run("Cordon the old nodes, move any data off them, and drain them:", [cordon, drain])]
+        }
+        steps => {
+            [vec![Remedy::run("Cordon the old nodes:", [cordon])], steps, vec![Remedy::run("Drain them:", [drain])]]
+                .concat()
         }
     }
 }
@@ -143,34 +153,8 @@ fn target(outcome: &Outcome<'_>) -> String {
     }
 }
 
-pub fn move_data(outcome: &Outcome<'_>) -> Option<Remedy> {
-    let namespace = match outcome.data()? {
-        Data::Found => {
-            outcome.contents.iter().flat_map(|contents| &contents.volumes).find_map(|volume| volume.namespace)
-        }
-        _ => outcome
-            .pool
-            .signs
-            .iter()
-            .any(|sign| sign.system.as_deref() == Some("longhorn"))
-            .then_some("longhorn-system"),
-    };
-    let Some(namespace) = namespace.map(shell_word) else {
-        return Some(Remedy::say(
-            "Move the data, by the application's own replication or by backup and restore, and check the copy. Then delete the local volumes that are left.",
-        ));
-    };
-    let evict = |node: &str| {
-        let node = shell_word(&format!("nodes.longhorn.io/{node}"));
-        format!(
-            r#"kubectl -n {namespace} patch {node} --type merge -p '{{"spec":{{"allowScheduling":false,"evictionRequested":true}}}}'"#
-        )
-    };
-    let commands = named_nodes(outcome).unwrap_or(vec!["NODE"]).into_iter().map(evict);
-    Some(Remedy::run(
-        "Evict Longhorn's replicas one node at a time, and wait until every volume is healthy and no replica is left there:",
-        commands.chain([format!("kubectl -n {namespace} get volumes.longhorn.io,replicas.longhorn.io")]),
-    ))
+pub fn move_data(outcome: &Outcome<'_>) -> Vec<Remedy> {
+    evacuation::steps(outcome, &named_nodes(outcome).unwrap_or(vec!["NODE"]))
 }
 
 /// `undo`, then `migrate`.

@@ -13,7 +13,7 @@ use crate::rules::{Room, Violation};
 use crate::text::{listed, quoted, shell_word};
 use crate::tfplan::{Action, Reason, Resource};
 
-const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: Longhorn replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
+const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 
 pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words {
     let resource = cluster.resource;
@@ -228,12 +228,12 @@ fn effect(outcome: &Outcome<'_>, loss: &Loss<'_>) -> String {
     phrases::sentences([&lead].into_iter().chain(&outcome.pool.profile.delete.effect))
 }
 
-fn or_whole_resource(marks: Vec<Mark>, label: &str) -> Vec<Mark> {
+pub fn or_whole_resource(marks: Vec<Mark>, label: &str) -> Vec<Mark> {
     if marks.is_empty() { vec![Mark::resource(label)] } else { marks }
 }
 
 /// Why the resource goes, to follow a colon.
-fn why(resource: &Resource, forcing: &[Forcing]) -> String {
+pub fn why(resource: &Resource, forcing: &[Forcing]) -> String {
     let reason = match resource.reason {
         _ if resource.deposed.is_some() => "an earlier replacement left this old object behind",
         Reason::Tainted => "it is marked as tainted",

@@ -176,7 +176,7 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
             contents::occupants(outcome),
         ]
         .concat(),
-        fix: [keep, procedure::move_data(outcome), Some(by_hand)].into_iter().flatten().collect(),
+        fix: keep.into_iter().chain(procedure::move_data(outcome)).chain([by_hand]).collect(),
         at_risk: None,
     }
 }

@@ -1,20 +1,24 @@
 //! The whole plan's impact, played on the cluster's facts.
 
 mod contents;
+mod fallout;
 pub mod storage;
 mod stranding;
 mod toll;
 
 pub use contents::{Contents, Occupancy, WorkloadName};
+use fallout::Holdings;
+pub use fallout::{Fallout, Hit};
+use jiff::Timestamp;
 use storage::Placement;
 pub use stranding::Stranded;
 use stranding::Zones;
 use toll::Toll;
 
-use crate::census::Census;
+use crate::census::{Census, Standing};
 use crate::cluster::Index;
 use crate::impact::Impact;
-use crate::pool::Pool;
+use crate::pool::{Disposal, Pool};
 
 /// The facts, with what follows from them whatever the plan.
 pub struct Terrain<'f> {
@@ -23,8 +27,8 @@ pub struct Terrain<'f> {
 }
 
 impl<'f> Terrain<'f> {
-    pub fn new(index: &'f Index<'f>) -> Terrain<'f> {
-        Terrain { index, placement: Placement::new(index) }
+    pub fn new(index: &'f Index<'f>, now: Timestamp) -> Terrain<'f> {
+        Terrain { index, placement: storage::place(index, now) }
     }
 }
 
@@ -66,7 +70,22 @@ pub enum Vacancy {
     Drained,
 }
 
-pub fn play<'a>(stakes: &[Stake<'a>], terrain: Option<&'a Terrain<'a>>) -> Vec<Outcome<'a>> {
+pub fn fallout<'a>(
+    disposals: &'a [Disposal<'a>],
+    cluster: Option<(&'a Terrain<'a>, Standing<'a>)>,
+) -> Vec<Fallout<'a>> {
+    let holdings =
+        cluster.filter(|_| !disposals.is_empty()).map(|(terrain, standing)| (Holdings::new(terrain), standing));
+    let see = |disposal| holdings.as_ref().map(|(holdings, standing)| holdings.see(disposal, standing));
+    disposals.iter().map(|disposal| Fallout { disposal, seen: see(disposal) }).collect()
+}
+
+/// `network_drivers` are those that the user says keep their data off the nodes.
+pub fn play<'a>(
+    stakes: &[Stake<'a>],
+    terrain: Option<&'a Terrain<'a>>,
+    network_drivers: &[String],
+) -> Vec<Outcome<'a>> {
     let played = terrain.map(|terrain| {
         let toll = Toll::new(stakes);
         (terrain, terrain.placement.under(&toll), Zones::new(stakes, terrain.index))
@@ -74,7 +93,7 @@ pub fn play<'a>(stakes: &[Stake<'a>], terrain: Option<&'a Terrain<'a>>) -> Vec<O
     let outcome = |(position, stake): (usize, &Stake<'a>)| {
         let Stake { pool, census, impact, declared_stateful } = *stake;
         let found = played.as_ref().filter(|_| !impact.losses.is_empty()).map(|(terrain, storage, zones)| {
-            let contents = Contents::of(&toll::reach(stake), storage, terrain.index);
+            let contents = Contents::of(&toll::reach(stake), storage, terrain.index, network_drivers);
             (zones.stranded(stake, &contents), contents)
         });
         let (stranded, contents) = found.unzip();
@@ -105,7 +124,12 @@ impl Outcome<'_> {
         match (self.proven(), self.declared_stateful) {
             _ if self.vacancy().is_some() => None,
             (_, Some(true)) => Some(Data::Declared),
-            (Some(Occupancy::Stateless), _) | (_, Some(false)) => None,
+            (Some(Occupancy::Stateless | Occupancy::Uncordoned), _) | (_, Some(false)) => None,
+            (Some(Occupancy::NetworkVolumes), _)
+                if self.contents.iter().all(|contents| !contents.has_unseen_volume) =>
+            {
+                None
+            }
             _ => (!self.pool.signs.is_empty()).then_some(Data::Signs),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Stake;
 use crate::cluster::NodeId;
-use crate::impact::{Cause, Loss, Which};
+use crate::impact::{Cause, Loss, Manner, Which};
 use crate::provider::Truth;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +24,8 @@ pub struct NodeToll {
     pub risk: Risk,
     /// Whether its whole pool is ended, rolled or scaled to zero, however certain that is.
     pub goes_with_pool: bool,
+    /// Whether it goes only in a roll that waits for each drain.
+    pub is_in_turn: bool,
 }
 
 pub struct Toll(pub HashMap<NodeId, NodeToll>);
@@ -36,6 +38,8 @@ impl Toll {
             let goes_with_pool = losses
                 .iter()
                 .any(|loss| loss.which == Which::All && !matches!(loss.cause, Cause::MinimumChanged { .. }));
+            let is_in_turn =
+                losses.iter().all(|loss| matches!((&loss.cause, &loss.manner), (Cause::Roll(_), Manner::Drained)));
             for (id, node) in stake.census.nodes() {
                 let risk_by = |loss: &&Loss<'_>| match (loss.reaches(node), &loss.which, loss.most) {
                     (Truth::No, ..) => None,
@@ -53,6 +57,7 @@ impl Toll {
                     *id,
                     NodeToll {
                         risk,
+                        is_in_turn: is_in_turn && earlier.is_none_or(|toll| toll.is_in_turn),
                         goes_with_pool: goes_with_pool || earlier.is_some_and(|toll| toll.goes_with_pool),
                     },
                 );

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::build::{self, Surroundings};
 use super::cluster::Cluster;
 use super::declaration::{self, Declaration};
+use super::disposal::{self, Disposal};
 use super::grants::Grant;
 use super::links::Links;
 use super::reader::Fault;
@@ -30,6 +31,7 @@ pub struct Inventory<'a> {
     pub pools: Vec<Pool<'a>>,
     pub clusters: Vec<Cluster<'a>>,
     pub grants: Vec<Grant<'a>>,
+    pub disposals: Vec<Disposal<'a>>,
 }
 
 impl Inventory<'_> {
@@ -75,7 +77,13 @@ impl Resources {
             .typed
             .iter()
             .flat_map(|typed| typed.profile.access.iter().map(|profile| Grant::read(&typed.resource, profile)));
-        Ok(Inventory { pools: without_repeats(pools), grants: grants.collect(), clusters: assembly.clusters })
+        let disposals = disposal::all(&self.iter().collect::<Vec<_>>());
+        Ok(Inventory {
+            pools: without_repeats(pools),
+            disposals,
+            grants: grants.collect(),
+            clusters: assembly.clusters,
+        })
     }
 }
 

@@ -31,6 +31,9 @@ pub(super) fn unwrap(
     else {
         return Ok(());
     };
+    if resource.action == Action::Delete && !profile.kept_by.first(&resource.before).is_empty() {
+        resource.action = Action::Forget;
+    }
     let id = profile.id.first(&resource.before);
     for side in [&mut before, &mut after] {
         if let (Value::Map(object), false) = (side, id.is_empty()) {

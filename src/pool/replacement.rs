@@ -22,6 +22,11 @@ pub struct Forcing {
 }
 
 impl Forcing {
+    /// As the plan gives them, for a resource that has no profile to add any.
+    pub fn all_of(resource: &Resource) -> Vec<Forcing> {
+        resource.replace_paths.iter().map(|path| Forcing::new(path.clone(), Ground::Other, resource)).collect()
+    }
+
     pub(super) fn new(path: Path, ground: Ground, resource: &Resource) -> Forcing {
         let refreshed = resource.before.at(&path);
         let differs = |state: &Value| {

@@ -1,9 +1,11 @@
-//! Picks out of a plan the resources that bear on pools.
+//! Picks out of a plan the resources that bear on pools or volumes.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
+use foldhash::HashSet;
+
 use super::{hidden_sizes, manifest, orders, signs};
+use crate::provider::disposals::DISPOSALS;
 use crate::provider::profile::PoolProfile;
 use crate::provider::{Catalog, TypeProfile};
 use crate::tfplan::{Plan, Refusal, Resource, Secrecy, Secrets};
@@ -60,5 +62,9 @@ fn wanted_types(plan: &Plan<'_>, catalog: &Catalog) -> HashSet<String> {
         profiles.iter().filter(|(_, profile)| is_wanted(profile)).map(|(kind, _)| (*kind).to_owned()).collect();
     wanted.extend(pools.iter().flat_map(|pool| pool.all_links()).flat_map(|(_, link)| link.types.iter().cloned()));
     wanted.extend((!wanted.is_empty()).then(|| signs::HELM_RELEASE.to_owned()));
+    let is_disposable = |kind: &&str| DISPOSALS.of(kind).is_some();
+    if plan.destroyed_types().into_iter().any(|kind| is_disposable(&kind) || catalog.profile(kind).manifest.is_some()) {
+        wanted.extend(plan.types().into_iter().filter(is_disposable).map(str::to_owned));
+    }
     wanted
 }

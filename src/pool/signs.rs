@@ -67,6 +67,10 @@ pub(super) fn of_release(release: &Resource) -> Option<Sign> {
     Some(Sign { kind: SignKind::Release(release.address.clone()), path: None, system: Some(system) })
 }
 
+pub(super) fn names_data(name: &str) -> bool {
+    pair(name, "", || (SignKind::HiddenLabel, None)).is_some()
+}
+
 fn pair(key: &str, value: &str, found: impl FnOnce() -> (SignKind, Option<Path>)) -> Option<Sign> {
     let facts = &STORAGE.plan;
     let words: Vec<String> = [key, value].into_iter().flat_map(affirmed_words).collect();
@@ -94,7 +98,7 @@ mod tests {
     #[test]
     fn a_sign_is_a_whole_word_that_nothing_denies() {
         for label in [
-            "node.longhorn.io/create-default-disk=config",
+            "openebs.io/engine=mayastor",
             "role=storage-node",
             "Kafka01",
             "workload=postgres",

@@ -462,4 +462,7 @@ pub struct ManifestProfile {
     pub api_version: Option<Attribute>,
     #[serde(default)]
     pub id: Names,
+    /// An attribute that, if set, leaves the object in the cluster when the resource is deleted.
+    #[serde(default)]
+    pub kept_by: Names,
 }

@@ -228,7 +228,7 @@ impl Page<'_> {
             let cells: Vec<String> = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:<width$}")).collect();
             let (name, style) = match position.checked_sub(1) {
                 None => ("data", Style::new().underline()),
-                Some(index) if volumes[index].copies_after == 0 => ("", style(Severity::Error)),
+                Some(index) if volumes[index].is_grave => ("", style(Severity::Error)),
                 Some(_) => ("", Style::new()),
             };
             self.line(&format!("{}{}", self.margin(name), self.paint(cells.join("  ").trim_end(), style)));

@@ -157,7 +157,7 @@ fn details(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
     if !finding.stakes.volumes.is_empty() {
         out += "| Claim | Size | Storage | Copies now | Copies after | Outcome |\n|:--|--:|:--|--:|--:|:--|\n";
         for volume in finding.stakes.volumes.iter().take(MOST_ROWS) {
-            let stress = if volume.copies_after == 0 { "**" } else { "" };
+            let stress = if volume.is_grave { "**" } else { "" };
             let [cells @ .., outcome] = volume.cells().map(|cell| prose(&cell));
             out += &row(cells.into_iter().chain([format!("{stress}{outcome}{stress}")]));
         }

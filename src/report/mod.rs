@@ -225,14 +225,16 @@ impl Finding {
 
 impl VolumeRow {
     fn cells(&self) -> [String; 6] {
-        let size = self.size.clone().unwrap_or_else(|| "?".to_owned());
+        let size = self.size.clone().unwrap_or_else(|| if self.kind == "volume" { "?" } else { "" }.to_owned());
         [
             self.claim.clone(),
             size,
-            self.system.clone(),
+            self.application
+                .as_ref()
+                .map_or(self.system.clone(), |application| format!("{application} on {}", self.system)),
             self.copies_now.to_string(),
             self.copies_after.to_string(),
-            self.outcome_in_words.to_owned(),
+            self.outcome_in_words.clone(),
         ]
     }
 }

@@ -1,7 +1,9 @@
 //! What poolguard could not judge in full.
 
 use super::{Breach, Violation};
+use crate::census::Doubt;
 use crate::outcome::Outcome;
+use crate::outcome::storage::Unlocated;
 use crate::pool::Cluster;
 use crate::severity::Severity;
 use crate::tfplan::Action;
@@ -20,7 +22,11 @@ pub fn weak_evidence<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let has_losses = !outcome.impact.losses.is_empty();
     let sighting = outcome.census.sighting.as_ref().filter(|_| has_losses || outcome.pool.is_updated)?;
     let contents_matter = has_losses && outcome.vacancy().is_none();
-    let doubts: Vec<_> =
-        sighting.count_doubts.iter().chain(sighting.content_doubts.iter().filter(|_| contents_matter)).collect();
+    let forbidden = outcome.contents.iter().flat_map(|contents| &contents.unlocated).filter_map(|doubt| match *doubt {
+        Unlocated::Forbidden { system, kind } => Some(Doubt::Forbidden { system, kind }),
+        _ => None,
+    });
+    let of_contents = sighting.content_doubts.iter().cloned().chain(forbidden).filter(|_| contents_matter);
+    let doubts: Vec<_> = sighting.count_doubts.iter().cloned().chain(of_contents).collect();
     (!doubts.is_empty()).then(|| Violation::new(Breach::WeakEvidence(doubts), Severity::Note))
 }

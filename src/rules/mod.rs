@@ -6,6 +6,7 @@ mod coverage;
 mod data;
 mod removal;
 mod resize;
+mod storage;
 mod update;
 mod violation;
 
@@ -13,7 +14,7 @@ pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
 use crate::grouping::grouped;
 use crate::impact::{AccessLoss, Cause};
-use crate::outcome::Outcome;
+use crate::outcome::{Fallout, Outcome};
 use crate::pool::Cluster;
 
 type PoolRule = for<'a> fn(&'a Outcome<'a>) -> Option<Violation<'a>>;
@@ -47,6 +48,7 @@ pub fn judge<'a>(
     outcomes: &'a [Outcome<'a>],
     clusters: &'a [Cluster<'a>],
     access: &'a [AccessLoss<'a>],
+    fallout: &'a [Fallout<'a>],
 ) -> Vec<Charge<'a>> {
     let of_pools = outcomes.iter().map(|outcome| Charge {
         subject: Subject::Pool(outcome),
@@ -66,6 +68,9 @@ pub fn judge<'a>(
             subject: Subject::Cluster { position, cluster, members },
         }
     });
-    let of_others = access.iter().map(|loss| access::node_access_lost(loss, outcomes));
+    let of_others = access
+        .iter()
+        .map(|loss| access::node_access_lost(loss, outcomes))
+        .chain(fallout.iter().filter_map(storage::storage_destroy));
     of_pools.chain(of_clusters).chain(of_others).filter(|charge| !charge.violations.is_empty()).collect()
 }

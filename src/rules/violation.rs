@@ -2,7 +2,7 @@
 
 use crate::census::Doubt;
 use crate::impact::{self, AccessLoss, Loss, Obstacle, Refusal, SentCount};
-use crate::outcome::{Data, Outcome};
+use crate::outcome::{Data, Fallout, Outcome};
 use crate::pool::{Cluster, Number, Pool};
 use crate::registry::Rule;
 use crate::severity::Severity;
@@ -52,11 +52,12 @@ pub enum Breach<'a> {
     ScaleDown,
     StatefulDestroy(Data),
     VolumeStranded,
+    StorageDestroy(&'a Fallout<'a>),
     NodeAccessLost(&'a AccessLoss<'a>),
     EvictingTaint,
     ScalingBounds(Bounds<'a>),
     NoProfile,
-    WeakEvidence(Vec<&'a Doubt<'a>>),
+    WeakEvidence(Vec<Doubt<'a>>),
 }
 
 /// Whether a replacement can take the old pool's pods.
@@ -135,6 +136,7 @@ impl<'a> Violation<'a> {
             Breach::ScaleDown => Rule::ScaleDown,
             Breach::StatefulDestroy(_) => Rule::StatefulDestroy,
             Breach::VolumeStranded => Rule::VolumeStranded,
+            Breach::StorageDestroy(_) => Rule::StorageDestroy,
             Breach::NodeAccessLost(_) => Rule::NodeAccessLost,
             Breach::EvictingTaint => Rule::EvictingTaint,
             Breach::ScalingBounds(_) => Rule::ScalingBounds,

@@ -15,13 +15,12 @@ mod secrets;
 mod tree;
 mod value;
 
-use std::collections::{HashMap, HashSet};
-
 pub use address::{Address, Instance};
 use declared::Declarations;
 pub use declared::is_local_source;
 pub use diff::{Change, diff};
 use document::{Document, Entry};
+use foldhash::{HashMap, HashSet};
 use harvest::Harvest;
 pub use path::{Path, PathSet, Step};
 use refusal::WrongInput;
@@ -99,6 +98,14 @@ impl<'a> Plan<'a> {
 
     pub fn types(&self) -> HashSet<&str> {
         self.entries().iter().map(|entry| &*entry.kind).collect()
+    }
+
+    pub fn destroyed_types(&self) -> HashSet<&str> {
+        self.entries()
+            .iter()
+            .filter(|entry| Action::of(entry).is_ok_and(Action::destroys))
+            .map(|entry| &*entry.kind)
+            .collect()
     }
 
     pub fn providers(&self) -> HashSet<&str> {

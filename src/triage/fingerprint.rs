@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use sha2::{Digest, Sha256};
 
 use super::spelling;
-use crate::outcome::Outcome;
 use crate::outcome::storage::{Fate, VolumeOutcome};
+use crate::outcome::{Fallout, Outcome};
 use crate::pool::{Inventory, Pool};
-use crate::rules::{Subject, Violation};
+use crate::rules::{Breach, Subject, Violation};
 use crate::tfplan::{Action, Change, Path, Resource, Value, diff};
 
 /// A fingerprint of the first kind, which leaves out the action, a hidden id and linked resources.
@@ -29,6 +29,10 @@ pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
 pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
     let resource = subject.resource();
     let mut parts = [violation.rule().id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
+    if let Breach::StorageDestroy(fallout) = violation.breach {
+        parts.extend(of_fallout(fallout));
+        return digits(parts);
+    }
     match subject {
         Subject::Pool(outcome) => parts.extend(of_pool(outcome)),
         Subject::Cluster { cluster, .. } => {
@@ -43,6 +47,16 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
     }
     parts.extend(claims(subject, violation, |volume| volume.fate == Fate::Lost));
     digits(parts)
+}
+
+/// Not its other values, since a Kubernetes object's change with every refresh.
+fn of_fallout(fallout: &Fallout<'_>) -> Vec<String> {
+    let (disposal, resource) = (fallout.disposal, fallout.disposal.resource);
+    let identity = [disposal.namespace, disposal.name].map(exposed);
+    let forcing = resource.replace_paths.iter().map(|path| spelling::value(resource.after.at(path)));
+    let lost =
+        fallout.hits().iter().filter(|hit| hit.outcome.fate == Fate::Lost).map(|hit| hit.outcome.name.to_owned());
+    identity.into_iter().chain(disposal.uid.clone()).chain(forcing).chain(lost).collect()
 }
 
 fn of_pool(outcome: &Outcome<'_>) -> Vec<String> {

@@ -121,7 +121,7 @@ fn each_finding_points_at_its_attribute_in_its_block() {
                 "weak-evidence" => line == start,
                 _ if changes.is_empty() => line == start,
                 _ if entry["type"] == "kubectl_manifest" => named == "yaml_body",
-                _ if entry["type"] == "kubernetes_manifest" => named == "manifest",
+                _ if entry["type"] == "kubernetes_manifest" => named == "manifest" || changes.iter().any(is_on),
                 _ if !forcing.is_empty() => forcing.into_iter().any(is_on),
                 _ => changes.iter().any(is_on),
             };

@@ -199,13 +199,13 @@ fn workloads_and_their_budgets_are_named() {
 }
 
 #[test]
-fn the_last_two_rows_overrule_the_plans_signs() {
+fn the_last_three_rows_overrule_the_plans_signs() {
     let signed = |case| Scenario::of(case).both("name", json!("postgres"));
     let declared =
         |case, stateful| Scenario::of(case).config(&format!("[[pool]]\naddress = \"*\"\nstateful = {stateful}"));
     signed("cluster/safe-drained-pool-removed").finds(PASSES);
     signed("cluster/stateless-pool-created-first").finds(&["warning pool-replace 3"]);
-    signed("cluster/network-disk-on-pool").finds(DATA);
+    signed("cluster/network-disk-on-pool").finds(&["error pool-replace 3"]);
     declared("cluster/safe-drained-pool-removed", true).finds(PASSES);
     declared("cluster/stateless-pool-created-first", true).finds(DATA).says("configuration file says");
     declared("cluster/local-volume-on-pool", false).finds(DATA);

@@ -224,7 +224,9 @@ proptest! {
         let mut scenario = Scenario::of(&case);
         let entries = scenario.plan["resource_changes"].as_array_mut().unwrap();
         let destroys = |entry: &&mut Value| entry["change"]["actions"].as_array().unwrap().contains(&json!("delete"));
-        let Some(entry) = entries.iter_mut().find(destroys) else { return Ok(()) };
+        // Only its name makes a namespace more than a warning.
+        let is_judged_by_type = |entry: &&mut Value| entry["type"] != "kubernetes_namespace";
+        let Some(entry) = entries.iter_mut().find(destroys).filter(is_judged_by_type) else { return Ok(()) };
         let change = &mut entry["change"];
         match side {
             0 => *some_part(&mut change["before"], &choice) = value,

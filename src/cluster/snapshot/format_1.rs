@@ -41,27 +41,75 @@ records! {
         kind: String, name: String, labels: BTreeMap<String, String>, claims: Vec<String>, has_inline_volume: bool,
         data_paths: Vec<String>
     }
-    Volume {
-        name: String, claim: Option<String>, is_released: bool, size: Option<String>, driver: String,
-        longhorn_name: Option<String>, zones: Vec<String>; affinity: Vec<Vec<Requirement>>
-    }
     Claim { name: String, volume: String }
     Budget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
-    Replica { name: String, namespace: String, volume: String, node: String, healthy: bool }
     Requirement { key: String, operator: String, values: Vec<String> }
 }
 
-const KINDS: [(Kind, facts::Kind); 5] = [
+#[derive(Deserialize)]
+struct Volume {
+    name: String,
+    claim: Option<String>,
+    is_released: bool,
+    size: Option<String>,
+    driver: String,
+    longhorn_name: Option<String>,
+    zones: Vec<String>,
+    affinity: Vec<Vec<Requirement>>,
+}
+
+impl Convert<facts::Volume> for Volume {
+    fn convert(self) -> facts::Volume {
+        let Volume { name, claim, is_released, size, driver, longhorn_name: handle, zones, affinity } = self;
+        let affinity = affinity.convert();
+        facts::Volume { name, claim, is_released, size, driver, handle, zones, affinity, ..Default::default() }
+    }
+}
+
+const REPLICAS: &str = "replicas.longhorn.io";
+
+#[derive(Deserialize)]
+struct Replica {
+    name: String,
+    namespace: String,
+    volume: String,
+    node: String,
+    healthy: bool,
+}
+
+impl Convert<facts::Object> for Replica {
+    fn convert(self) -> facts::Object {
+        let fields = [
+            ("spec.volumeName", self.volume),
+            ("spec.nodeID", self.node),
+            ("spec.active", self.healthy.to_string()),
+            ("spec.healthyAt", "not recorded".to_owned()),
+        ];
+        let fields = fields.into_iter().map(|(path, value)| (path.to_owned(), value)).collect();
+        facts::Object {
+            resource: REPLICAS.to_owned(),
+            namespace: self.namespace,
+            name: self.name,
+            fields,
+            ..Default::default()
+        }
+    }
+}
+
+const KINDS: [(Kind, facts::Kind); 4] = [
     (Kind::Nodes, facts::Kind::Nodes),
     (Kind::Pods, facts::Kind::Pods),
     (Kind::Volumes, facts::Kind::Volumes),
     (Kind::Budgets, facts::Kind::Budgets),
-    (Kind::Replicas, facts::Kind::Replicas),
 ];
 
 impl From<Snapshot> for Facts {
     fn from(stored: Snapshot) -> Facts {
+        let has_replicas = stored.asked.contains(&Kind::Replicas) || !stored.replicas.is_empty();
         Facts {
+            listed: has_replicas.then(|| REPLICAS.to_owned()).into_iter().collect(),
+            forbidden: BTreeSet::new(),
+            lacks_claim_owners: true,
             taken_at: stored.taken_at,
             has_undated_part: stored.has_undated_part,
             asked: KINDS.into_iter().filter(|(kind, _)| stored.asked.contains(kind)).map(|(_, kind)| kind).collect(),
@@ -71,7 +119,7 @@ impl From<Snapshot> for Facts {
             volumes: stored.volumes.convert(),
             claims: stored.claims.convert(),
             budgets: stored.budgets.convert(),
-            replicas: stored.replicas.convert(),
+            objects: stored.replicas.convert(),
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Snapshot format 2, which this version writes.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::records::{Convert, records};
-use crate::cluster::facts::{self, Facts, Kind};
+use crate::cluster::facts::{self, Facts, Kind, Labels};
 
 #[derive(Deserialize, Serialize)]
 pub struct Snapshot {
@@ -17,9 +17,12 @@ pub struct Snapshot {
     nodes: Listing<Node>,
     pods: Listing<Pod>,
     volumes: Listing<Volume>,
-    claims: Vec<Claim>,
+    claims: Listing<Claim>,
     budgets: Listing<Budget>,
-    replicas: Listing<Replica>,
+    objects: Vec<Object>,
+    listed: BTreeSet<String>,
+    forbidden: BTreeSet<String>,
+    lacks_claim_owners: bool,
 }
 
 /// No items mean "none" if the kind was `listed_in_full`, and else "not recorded".
@@ -31,19 +34,25 @@ struct Listing<T> {
 
 records! {
     current
-    Node { name: String, labels: BTreeMap<String, String>, cordoned: bool, annotations: BTreeMap<String, String>, addresses: Vec<String> }
-    Pod { namespace: String, node: Option<String>; workload: Option<Workload> }
+    Node { name: String, labels: Labels, cordoned: bool, annotations: Labels, addresses: Vec<String> }
+    Pod { namespace: String, name: String, node: Option<String>; node_terms: Vec<Vec<Requirement>>, workload: Option<Workload> }
     Workload {
-        kind: String, name: String, labels: BTreeMap<String, String>, claims: Vec<String>, has_inline_volume: bool,
-        data_paths: Vec<String>
+        kind: String, name: String, labels: Labels, claims: Vec<String>, ephemeral_claims: Vec<String>, has_inline_volume: bool,
+        data_paths: Vec<String>, empty_data_dirs: Vec<String>, suspect_dirs: Vec<String>
     }
     Volume {
-        name: String, claim: Option<String>, is_released: bool, size: Option<String>, driver: String,
-        longhorn_name: Option<String>, zones: Vec<String>; affinity: Vec<Vec<Requirement>>
+        name: String, claim: Option<String>, is_released: bool, size: Option<String>, driver: String, handle: Option<String>,
+        attributes: Labels, reclaim_policy: Option<String>, zones: Vec<String>; affinity: Vec<Vec<Requirement>>
     }
-    Claim { name: String, volume: String }
+    Claim {
+        name: String, volume: String, uid: Option<String>, owners: Vec<(String, String)>, release: Option<String>,
+        is_kept_by_helm: bool
+    }
     Budget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
-    Replica { name: String, namespace: String, volume: String, node: String, healthy: bool }
+    Object {
+        resource: String, namespace: String, name: String, labels: Labels, fields: Labels, release: Option<String>,
+        is_deleting: bool
+    }
     Requirement { key: String, operator: String, values: Vec<String> }
 }
 
@@ -54,7 +63,7 @@ impl From<Snapshot> for Facts {
             (Kind::Pods, stored.pods.listed_in_full),
             (Kind::Volumes, stored.volumes.listed_in_full),
             (Kind::Budgets, stored.budgets.listed_in_full),
-            (Kind::Replicas, stored.replicas.listed_in_full),
+            (Kind::Claims, stored.claims.listed_in_full),
         ];
         Facts {
             taken_at: stored.taken_at,
@@ -64,9 +73,12 @@ impl From<Snapshot> for Facts {
             nodes: stored.nodes.items.convert(),
             pods: stored.pods.items.convert(),
             volumes: stored.volumes.items.convert(),
-            claims: stored.claims.convert(),
+            claims: stored.claims.items.convert(),
             budgets: stored.budgets.items.convert(),
-            replicas: stored.replicas.items.convert(),
+            objects: stored.objects.convert(),
+            listed: stored.listed,
+            forbidden: stored.forbidden,
+            lacks_claim_owners: stored.lacks_claim_owners,
         }
     }
 }
@@ -82,9 +94,12 @@ impl From<Facts> for Snapshot {
             nodes: Listing { listed_in_full: was_asked(Kind::Nodes), items: facts.nodes.convert() },
             pods: Listing { listed_in_full: was_asked(Kind::Pods), items: facts.pods.convert() },
             volumes: Listing { listed_in_full: was_asked(Kind::Volumes), items: facts.volumes.convert() },
-            claims: facts.claims.convert(),
+            claims: Listing { listed_in_full: was_asked(Kind::Claims), items: facts.claims.convert() },
             budgets: Listing { listed_in_full: was_asked(Kind::Budgets), items: facts.budgets.convert() },
-            replicas: Listing { listed_in_full: was_asked(Kind::Replicas), items: facts.replicas.convert() },
+            objects: facts.objects.convert(),
+            listed: facts.listed,
+            forbidden: facts.forbidden,
+            lacks_claim_owners: facts.lacks_claim_owners,
         }
     }
 }

@@ -10,15 +10,16 @@ use jiff::Timestamp;
 
 use super::error::DumpError;
 use super::facts::Facts;
+use crate::storage_facts::STORAGE;
 
 /// Facts that carry a date keep it. A raw dump starts to age `now`.
 pub fn write(mut facts: Facts, now: Timestamp) -> String {
     facts.taken_at.get_or_insert(now);
-    // A pod's labels serve only to match it with a disruption budget.
+    // A pod's labels serve only to match it with a disruption budget, or to tell its application.
     let selected: HashSet<&String> =
         facts.budgets.iter().flat_map(|budget| &budget.selector).map(|need| &need.key).collect();
     for workload in facts.pods.iter_mut().filter_map(|pod| pod.workload.as_mut()) {
-        workload.labels.retain(|key, _| selected.contains(key));
+        workload.labels.retain(|key, value| selected.contains(key) || STORAGE.reads_label(key, value));
     }
     facts.pods.sort();
     facts.pods.dedup();

@@ -1,151 +1,145 @@
-//! What the plan's toll leaves of each volume.
+//! What the plan's toll leaves of all that is stored.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Located, Placement, SiteId, Unlocated};
+use super::backups::Backup;
+use super::layout::{Fate, OFF_NODE, Remains, SiteId};
+use super::placement::{Holder, Keeper, LayoutId, Peers, Placement, Stored, StoredId, Thing, Unlocated};
 use crate::cluster::NodeId;
 use crate::outcome::toll::{NodeToll, Risk, Toll};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
-    Lost,
-    MayBeLost,
-    LosesRedundancy,
-    KeepsCopies,
-    NoHealthyCopy,
-    Unclaimed,
-}
 
 #[derive(Clone, Debug)]
 pub struct VolumeOutcome<'f> {
     pub name: &'f str,
+    pub thing: Thing,
     pub size: Option<&'f str>,
-    pub system: &'f str,
-    pub namespace: Option<&'f str>,
+    pub keeper: Keeper<'f>,
+    /// The application that keeps copies of its own of the data.
+    pub application: Option<&'f str>,
     pub copies_now: u64,
     /// At worst, where the service chooses the nodes.
     pub copies_after: u64,
     pub fate: Fate,
+    pub backup: Option<Backup<'f>>,
     /// Whether every copy is on a pool that goes as a whole. Fingerprints of the first kind call that lost.
     pub goes_with_pools: bool,
 }
 
 /// The placement, with what threatens each site.
-pub struct Storage<'p, 'f> {
-    placement: &'p Placement<'f>,
+pub struct Storage<'f> {
+    placement: &'f Placement<'f>,
     threats: HashMap<SiteId, NodeToll>,
+    /// Of the threatened layouts. Thousands of volumes may share one.
+    remains: HashMap<LayoutId, Remains>,
 }
 
 impl<'f> Placement<'f> {
-    pub(in crate::outcome) fn under(&self, toll: &Toll) -> Storage<'_, 'f> {
+    pub(in crate::outcome) fn under(&'f self, toll: &Toll) -> Storage<'f> {
         let threat = |site: SiteId| {
             let tolls: Vec<Option<&NodeToll>> = self.sites[site].nodes.iter().map(|node| toll.0.get(node)).collect();
             let is_uniform =
                 tolls.windows(2).all(|pair| pair[0].map(|toll| toll.risk) == pair[1].map(|toll| toll.risk));
             let risk = tolls[0].filter(|_| is_uniform).map_or(Risk::Possible, |toll| toll.risk);
+            let all = |test: fn(&NodeToll) -> bool| tolls.iter().all(|toll| toll.is_some_and(test));
             (
                 site,
                 NodeToll {
                     risk,
-                    goes_with_pool: tolls.iter().all(|toll| toll.is_some_and(|toll| toll.goes_with_pool)),
+                    goes_with_pool: all(|toll| toll.goes_with_pool),
+                    is_in_turn: all(|toll| toll.is_in_turn),
                 },
             )
         };
-        Storage { placement: self, threats: self.sites_on(toll.0.keys()).into_iter().map(threat).collect() }
+        let threats = self.sites_on(toll.0.keys()).into_iter().map(threat).collect();
+        let mut storage = Storage { placement: self, threats, remains: HashMap::new() };
+        storage.remains =
+            self.layouts_on(toll.0.keys()).into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
+        storage
     }
 
     fn sites_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<SiteId> {
         nodes.into_iter().filter_map(|node| self.sites_of_node.get(node)).flatten().copied().collect()
     }
+
+    fn layouts_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<LayoutId> {
+        self.sites_on(nodes).into_iter().flat_map(|site| &self.sites[site].layouts).copied().collect()
+    }
+
+    /// None for a volume that is not on nodes.
+    pub fn copies_of(&self, name: &str) -> Option<u64> {
+        let layouts = self.stored[self.stored_claim(name)?].layouts.iter().map(|layout| &self.layouts[*layout].0);
+        layouts.map(|layout| layout.pieces.min(layout.domains.len() as u64)).min()
+    }
 }
 
-impl<'f> Storage<'_, 'f> {
-    pub fn unlocated(&self) -> Vec<Unlocated<'f>> {
-        self.placement.unlocated.iter().copied().collect()
+impl<'f> Storage<'f> {
+    pub fn unlocated_on(&self, nodes: &[NodeId]) -> BTreeSet<Unlocated<'f>> {
+        let local = nodes.iter().filter_map(|node| self.placement.unlocated_on.get(node));
+        self.placement.unlocated.iter().chain(local).copied().collect()
+    }
+
+    pub fn holders_on(&self, nodes: &[NodeId]) -> BTreeSet<&'f Holder<'f>> {
+        nodes.iter().filter_map(|node| self.placement.holders.get(node)).flatten().collect()
     }
 
     /// The worst off first.
     pub fn volumes_on(&self, nodes: &[NodeId]) -> Vec<VolumeOutcome<'f>> {
-        let sites = self.placement.sites_on(nodes).into_iter();
-        let here: BTreeSet<&usize> = sites.flat_map(|site| &self.placement.sites[site].volumes).collect();
+        let layouts = self.placement.layouts_on(nodes).into_iter();
+        let here: BTreeSet<&StoredId> = layouts.flat_map(|layout| &self.placement.layouts[layout].1).collect();
         let mut volumes: Vec<_> =
-            here.into_iter().map(|volume| self.outcome(&self.placement.volumes[*volume])).collect();
-        volumes.sort_by_key(|volume| (volume.copies_after, volume.name));
+            here.into_iter().map(|stored| self.outcome(&self.placement.stored[*stored])).collect();
+        volumes.sort_by_key(|volume| {
+            (volume.thing == Thing::Service, volume.fate != Fate::Lost, volume.copies_after, volume.name)
+        });
         volumes
     }
 
-    fn outcome(&self, volume: &Located<'f>) -> VolumeOutcome<'f> {
-        let threats: Vec<&NodeToll> = volume.copies.iter().filter_map(|site| self.threats.get(site)).collect();
-        let risks: Vec<Risk> = threats.iter().map(|toll| toll.risk).collect();
-        let unseen = volume.copies.iter().filter(|site| self.placement.sites[**site].nodes.is_empty()).count();
-        let copies = Copies::under(volume.copies.len() as u64, unseen as u64, &risks);
-        let is_all_threatened = volume.is_in_use && copies.now > 0 && threats.len() == volume.copies.len();
-        VolumeOutcome {
-            name: volume.name,
-            size: volume.size,
-            system: volume.system,
-            namespace: volume.namespace,
-            copies_now: copies.now,
-            copies_after: copies.at_worst,
-            fate: if volume.is_in_use { copies.fate() } else { Fate::Unclaimed },
-            goes_with_pools: is_all_threatened && threats.iter().all(|toll| toll.goes_with_pool),
-        }
+    fn of_layout(&self, layout: LayoutId) -> Remains {
+        let is_unseen = |site: SiteId| site != OFF_NODE && self.placement.sites[site].nodes.is_empty();
+        self.remains
+            .get(&layout)
+            .copied()
+            .unwrap_or_else(|| self.placement.layouts[layout].0.under(&self.threats, is_unseen))
     }
-}
 
-struct Copies {
-    now: u64,
-    /// On nodes that the evidence does not list, which may be gone.
-    unseen: u64,
-    at_best: u64,
-    at_worst: u64,
-}
+    /// That of the layout that is worst off.
+    fn of_stored(&self, stored: &Stored<'f>) -> Remains {
+        let all = stored.layouts.iter().map(|layout| self.of_layout(*layout));
+        all.max_by_key(|remains| remains.fate).expect("what is stored has a layout")
+    }
 
-impl Copies {
-    /// `risks` has an entry for each copy that is threatened.
-    fn under(now: u64, unseen: u64, risks: &[Risk]) -> Copies {
-        let may_go = |(position, risk): &(usize, &Risk)| match risk {
-            Risk::Drawn { most, .. } => {
-                (risks[..*position].iter().filter(|other| other == risk).count() as u64) < *most
-            }
-            Risk::Certain | Risk::Possible => true,
+    /// What the application's other members make of a volume that goes.
+    fn with_peers(&self, own: Remains, peers: &Peers<'f>) -> Remains {
+        let of_member = |member: &Vec<StoredId>| {
+            let fates = member.iter().map(|stored| self.of_stored(&self.placement.stored[*stored]).fate);
+            fates.max().unwrap_or(Fate::KeepsCopies)
         };
-        let certain = risks.iter().filter(|risk| **risk == Risk::Certain).count() as u64;
-        Copies {
-            now,
-            unseen,
-            at_best: now - certain,
-            at_worst: now - risks.iter().enumerate().filter(may_go).count() as u64,
+        let fates: Vec<Fate> = peers.members.iter().map(of_member).collect();
+        let survivors = fates.iter().filter(|fate| **fate < Fate::NoHealthyCopy).count() as u64;
+        match own.fate {
+            Fate::Lost | Fate::MayBeLost if survivors > 0 && peers.have_all => {
+                Remains { fate: Fate::LosesRedundancy, now: own.now + fates.len() as u64, at_worst: survivors, ..own }
+            }
+            Fate::Lost if fates.iter().any(|fate| *fate != Fate::Lost) => Remains { fate: Fate::MayBeLost, ..own },
+            _ => own,
         }
     }
 
-    fn fate(&self) -> Fate {
-        match self.at_worst {
-            _ if self.now == 0 => Fate::NoHealthyCopy,
-            _ if self.at_best == 0 => Fate::Lost,
-            left if left == self.unseen => Fate::MayBeLost,
-            left if left == self.now => Fate::KeepsCopies,
-            _ => Fate::LosesRedundancy,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_worst_case_adds_up_over_all_pools() {
-        let one_of = |pool| Risk::Drawn { pool, most: 1 };
-        for (copies, risks, expected) in [
-            (2, vec![one_of(0), one_of(1)], Fate::MayBeLost),
-            (2, vec![one_of(0), one_of(0)], Fate::LosesRedundancy),
-            (2, vec![Risk::Certain, one_of(0)], Fate::MayBeLost),
-            (2, vec![Risk::Certain, Risk::Certain], Fate::Lost),
-            (1, vec![Risk::Possible], Fate::MayBeLost),
-            (2, vec![], Fate::KeepsCopies),
-        ] {
-            assert_eq!(Copies::under(copies, 0, &risks).fate(), expected, "{risks:?}");
+    fn outcome(&self, stored: &'f Stored<'f>) -> VolumeOutcome<'f> {
+        let own = self.of_stored(stored);
+        let remains = stored.peers.as_ref().map_or(own, |peers| self.with_peers(own, peers));
+        let is_spare = stored.thing == Thing::SpareVolume;
+        VolumeOutcome {
+            name: &stored.name,
+            thing: stored.thing,
+            size: stored.size,
+            keeper: stored.keeper,
+            application: stored.peers.as_ref().map(|peers| peers.application),
+            copies_now: remains.now,
+            copies_after: remains.at_worst,
+            fate: if is_spare { Fate::Unclaimed } else { remains.fate },
+            backup: self.placement.backup_of(&stored.name),
+            goes_with_pools: !is_spare && remains.goes_with_pools,
         }
     }
 }

@@ -1,97 +1,88 @@
 //! Where each volume's copies are, and what the plan leaves of them.
 
+mod applications;
+mod backups;
+mod ceph;
 mod fate;
+mod layout;
+mod linstor;
 mod longhorn;
+mod mayastor;
 mod pinned;
+mod placement;
+mod portworx;
 
-use std::collections::{BTreeSet, HashMap};
+pub use backups::Backup;
+pub use fate::{Storage, VolumeOutcome};
+use jiff::Timestamp;
+pub use layout::Fate;
+pub use placement::{Holder, Keeper, Placement, Thing, Unlocated};
 
-pub use fate::{Fate, Storage, VolumeOutcome};
-
+use crate::cluster::Index;
 use crate::cluster::facts::Volume;
-use crate::cluster::{Index, NodeId};
+use crate::grouping::grouped;
+use crate::storage_facts::{self, Keeps, STORAGE};
 
-/// A position in [`Placement::sites`].
-type SiteId = usize;
-
-/// A volume whose data is on nodes.
-struct Located<'f> {
-    /// The claim as `namespace/name`, or the volume's own name if it has none.
-    name: &'f str,
-    /// False for a local volume that nothing has claimed yet.
-    is_in_use: bool,
-    size: Option<&'f str>,
-    system: &'f str,
-    /// Where the system runs, if it has a namespace.
-    namespace: Option<&'f str>,
-    /// The healthy ones.
-    copies: Vec<SiteId>,
+/// A storage system whose objects show where its copies are. Its entry in `rules/storage.toml`
+/// says which kinds to list, and how to move its data.
+struct System {
+    name: &'static str,
+    place: for<'f> fn(&mut Placement<'f>, &Survey<'f>),
 }
 
-/// Nodes of which one holds a copy; none if the evidence does not list that node.
-struct Site {
-    nodes: Vec<NodeId>,
-    /// Positions in [`Placement::volumes`], for failed copies too.
-    volumes: Vec<usize>,
+const SYSTEMS: [System; 5] = [longhorn::SYSTEM, ceph::SYSTEM, linstor::SYSTEM, mayastor::SYSTEM, portworx::SYSTEM];
+
+/// What one system is given to place.
+struct Survey<'f> {
+    index: &'f Index<'f>,
+    system: &'static storage_facts::System,
+    volumes: Vec<&'f Volume>,
 }
 
-/// What would have to be known to rule data out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unlocated<'f> {
-    /// The evidence lacks the kind that says where the system's data is.
-    KindMissing {
-        system: &'f str,
-        kind: &'f str,
-    },
-    EntriesMissing {
-        system: &'f str,
-        kind: &'f str,
-    },
-    NotRecorded {
-        system: &'f str,
-    },
-    Unpinned {
-        system: &'f str,
-    },
-}
-
-#[derive(Default)]
-pub struct Placement<'f> {
-    volumes: Vec<Located<'f>>,
-    sites: Vec<Site>,
-    site_ids: HashMap<Vec<NodeId>, SiteId>,
-    sites_of_node: HashMap<NodeId, Vec<SiteId>>,
-    claims_by_volume: HashMap<&'f str, &'f str>,
-    unlocated: BTreeSet<Unlocated<'f>>,
-}
-
-impl<'f> Placement<'f> {
-    pub fn new(index: &Index<'f>) -> Placement<'f> {
-        let claims = index.facts.claims.iter().map(|claim| (claim.volume.as_str(), claim.name.as_str()));
-        let mut placement = Placement { claims_by_volume: claims.collect(), ..Placement::default() };
-        pinned::place(&mut placement, index);
-        longhorn::place(&mut placement, index);
-        placement
+impl<'f> Survey<'f> {
+    fn keeper(&self, namespace: Option<&'f str>) -> Keeper<'f> {
+        Keeper { name: &self.system.name, namespace }
     }
 
-    fn claim_of(&self, volume: &'f Volume) -> Option<&'f str> {
-        volume.claim.as_deref().or_else(|| self.claims_by_volume.get(volume.name.as_str()).copied())
-    }
-
-    fn site(&mut self, nodes: &[NodeId]) -> SiteId {
-        if let Some(known) = self.site_ids.get(nodes) {
-            return *known;
+    /// Why `resource` does not account for all of the system's data.
+    fn lacks(&self, kind: &'static str) -> Unlocated<'f> {
+        let (system, facts) = (self.system.name.as_str(), self.index.facts);
+        if facts.listed.contains(kind) {
+            Unlocated::EntriesMissing { system, kind }
+        } else if facts.forbidden.contains(kind) {
+            Unlocated::Forbidden { system, kind }
+        } else {
+            Unlocated::KindMissing { system, kind }
         }
-        let site = self.sites.len();
-        self.sites.push(Site { nodes: nodes.to_vec(), volumes: Vec::new() });
-        self.site_ids.insert(nodes.to_vec(), site);
-        nodes.iter().for_each(|node| self.sites_of_node.entry(*node).or_default().push(site));
-        site
     }
+}
 
-    /// `failed` are the sites of copies that are no longer healthy, but may be all that is left.
-    fn add(&mut self, volume: Located<'f>, failed: &[SiteId]) {
-        volume.copies.iter().chain(failed).for_each(|site| self.sites[*site].volumes.push(self.volumes.len()));
-        self.volumes.push(volume);
+pub fn place<'f>(index: &'f Index<'f>, now: Timestamp) -> Placement<'f> {
+    let mut placement = Placement::new(index, now);
+    let lasting: Vec<&Volume> = index.facts.volumes.iter().filter(|volume| !placement.is_ephemeral(volume)).collect();
+    let replicated_by = |volume: &Volume| {
+        STORAGE
+            .system_of(&volume.driver)
+            .filter(|system| system.keeps == Keeps::Replicas)
+            .map(|system| system.name.as_str())
+    };
+    let mut by_system = grouped(lasting.into_iter().map(|volume| (replicated_by(volume), volume)));
+    // These come first, since a system may keep its own copies on them.
+    pinned::place_single(&mut placement, index, &by_system.remove(&None).unwrap_or_default());
+    for system in STORAGE.systems.iter().filter(|system| system.keeps == Keeps::Replicas) {
+        let survey = Survey { index, system, volumes: by_system.remove(&Some(&system.name)).unwrap_or_default() };
+        match SYSTEMS.iter().find(|known| known.name == system.name) {
+            Some(known) => (known.place)(&mut placement, &survey),
+            None if survey.volumes.is_empty() => {}
+            None => pinned::place_unlocated(
+                &mut placement,
+                &survey,
+                &survey.volumes,
+                Unlocated::NotRecorded { system: &system.name },
+            ),
+        }
     }
+    applications::place(&mut placement, index);
+    backups::add_velero(&mut placement, index);
+    placement
 }

@@ -1,0 +1,97 @@
+//! The words for what becomes of volumes.
+
+use std::collections::BTreeSet;
+
+use crate::finding::VolumeRow;
+use crate::outcome::storage::{Backup, Fate, Thing, Unlocated, VolumeOutcome};
+use crate::text::counted;
+
+/// The claims that are certain to be lost.
+pub fn lost<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>>) -> Vec<String> {
+    let lost = volumes.filter(|volume| volume.fate == Fate::Lost && volume.thing == Thing::Volume);
+    lost.map(|volume| volume.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The worst that happens, as a clause. None if nothing is lost or stops.
+pub fn gravest<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>> + Clone) -> Option<String> {
+    let fate = volumes.clone().map(|volume| volume.fate).filter(|fate| *fate != Fate::NoHealthyCopy).max()?;
+    let (claims, services): (Vec<_>, Vec<_>) =
+        volumes.filter(|volume| volume.fate == fate).partition(|volume| volume.thing == Thing::Volume);
+    let (of_one, of_several) = match fate {
+        Fate::Lost if claims.is_empty() => ("is lost", "are lost"),
+        Fate::Lost => ("loses its last copy", "lose their last copy"),
+        Fate::MayBeLost => ("may be lost", "may be lost"),
+        Fate::OutOfService => ("goes out of service", "go out of service"),
+        Fate::MayBeOutOfService => ("may go out of service", "may go out of service"),
+        _ => return None,
+    };
+    Some(match (claims.as_slice(), services.first()) {
+        ([one], _) | ([], Some(one)) => format!("{} {of_one}", one.name),
+        _ => format!("{} {of_several}", counted(claims.len(), "volume")),
+    })
+}
+
+pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
+    let (outcome, words) = match volume.fate {
+        Fate::Lost => ("lost", "lost"),
+        Fate::MayBeLost => ("may-be-lost", "may be lost"),
+        Fate::OutOfService => ("out-of-service", "out of service"),
+        Fate::MayBeOutOfService => ("may-be-out-of-service", "may be out of service"),
+        Fate::LosesRedundancy => ("loses-redundancy", "loses redundancy"),
+        Fate::KeepsCopies => ("keeps-copies", "keeps its copies"),
+        Fate::NoHealthyCopy => ("no-healthy-copy", "has no healthy copy"),
+        Fate::Unclaimed => ("unclaimed", "unclaimed"),
+        Fate::Retained => ("retained", "retained"),
+    };
+    let needs_backup = volume.fate >= Fate::MayBeLost && volume.thing == Thing::Volume;
+    VolumeRow {
+        claim: volume.name.to_owned(),
+        kind: if volume.thing == Thing::Service { "service" } else { "volume" },
+        size: volume.size.map(str::to_owned),
+        system: volume.keeper.name.to_owned(),
+        application: volume.application.map(str::to_owned),
+        copies_now: volume.copies_now,
+        copies_after: volume.copies_after,
+        outcome,
+        last_backup: volume.backup.map(|backup| backup.at),
+        outcome_in_words: if needs_backup { format!("{words}; {}", backup(volume.backup)) } else { words.to_owned() },
+        is_grave: volume.fate >= Fate::OutOfService,
+    }
+}
+
+fn backup(backup: Option<Backup<'_>>) -> String {
+    let Some(Backup { by, at, age, is_unreachable }) = backup else { return "no backup is known".to_owned() };
+    let age = match age.as_hours().max(0) {
+        hours @ ..48 => counted(hours, "hour"),
+        hours => counted(hours / 24, "day"),
+    };
+    let doubt = if is_unreachable { ", but its target does not answer" } else { "" };
+    format!("{by} backup of {}, {age} old{doubt}", at.strftime("%Y-%m-%d"))
+}
+
+pub fn unlocated(doubt: &Unlocated<'_>) -> String {
+    match doubt {
+        Unlocated::KindMissing { system, kind } => {
+            format!("There are {system} volumes, and the evidence lacks {kind}, which says where their data is.")
+        }
+        Unlocated::Forbidden { system, kind } => {
+            format!("There are {system} volumes, and the role may not list {kind}, which says where their data is.")
+        }
+        Unlocated::EntriesMissing { system, kind } => {
+            format!("There are {system} volumes, and some have no entry in {kind}, which says where their data is.")
+        }
+        Unlocated::NotRecorded { system } => {
+            format!("There are {system} volumes, and Kubernetes does not record which nodes hold their data.")
+        }
+        Unlocated::Unpinned { system } => format!("There are {system} volumes that are pinned to no node."),
+        Unlocated::Unhealthy { system } => {
+            format!("{system} reports errors, so data may not have reached the nodes that stay.")
+        }
+        Unlocated::CloudDrives { system } => {
+            format!("{system} keeps data on cloud drives of these nodes, which new nodes may take over.")
+        }
+        Unlocated::UnknownDriver(driver) => format!(
+            "There are volumes of the driver {driver}, which is not known to keep its data off the nodes. If it does, list it under network-drivers in the configuration file."
+        ),
+    }
+}

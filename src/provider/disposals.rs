@@ -1,0 +1,84 @@
+//! The resources whose deletion can destroy volumes, from `rules/disposals.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::{Condition, Names};
+
+pub static DISPOSALS: LazyLock<Disposals> =
+    LazyLock::new(|| toml::from_str(include_str!("../../rules/disposals.toml")).expect("every corpus test parses it"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Disposals {
+    #[serde(rename = "resource")]
+    resources: Vec<Disposable>,
+    #[serde(rename = "uninstall")]
+    pub uninstalls: Vec<Uninstall>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Disposable {
+    pub is: Sort,
+    types: Vec<String>,
+    /// Where these are empty, the object's metadata has them.
+    pub name: Names,
+    pub namespace: Names,
+    /// The `group/Kind` of a type that is no manifest.
+    pub kind: Option<String>,
+    /// A claim's volume, and a volume's disk.
+    pub volume: Names,
+    pub disk: Names,
+    pub chart: Names,
+    pub skips_hooks: Vec<Condition>,
+    /// Any one of these means that the object takes claims with it.
+    pub owns_claims: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sort {
+    Claim,
+    Volume,
+    Namespace,
+    Release,
+    Definition,
+    Disk,
+    #[default]
+    Object,
+}
+
+/// A way to take a storage system away, or a part of it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Uninstall {
+    pub system: String,
+    pub charts: Vec<String>,
+    pub kinds: Vec<String>,
+    pub definitions: Vec<String>,
+    /// If not empty, it reaches only the volumes that have the object's name in one of these attributes.
+    pub only_by: Vec<String>,
+    /// Whether it holds data that no PersistentVolume stands for.
+    pub holds_more: bool,
+    pub keeps_data: bool,
+    /// When all of these hold of the object, or the cluster has that setting, the loss is certain.
+    pub certain_if: Vec<Condition>,
+    pub certain_if_setting: Option<ClusterSetting>,
+    pub effect: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterSetting {
+    pub resource: String,
+    pub name: String,
+    pub is: String,
+}
+
+impl Disposals {
+    pub fn of(&self, kind: &str) -> Option<&Disposable> {
+        self.resources.iter().find(|resource| resource.types.iter().any(|own| own == kind))
+    }
+}
