@@ -3,7 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod api_server;
+mod ceph;
+mod claims;
 mod gitea;
-mod kubernetes;
+mod longhorn;
 mod programs;
 mod terraform;
