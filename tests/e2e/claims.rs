@@ -32,11 +32,14 @@ resource "kubernetes_persistent_volume_claim_v1" "uploads" {
 }
 "#;
 
-/// conda-forge installs providers beside the folder that holds `terraform`.
+/// conda-forge installs providers beside the folder that holds its programs.
 fn providers() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
-    let with_terraform = std::env::split_paths(&path).find(|folder| folder.join("terraform").exists());
-    with_terraform.expect("terraform is needed on the PATH").with_file_name("plugins")
+    let mut beside = std::env::split_paths(&path).map(|folder| folder.with_file_name("plugins"));
+    let has_it = |folder: &PathBuf| {
+        folder.read_dir().into_iter().flatten().flatten().any(|host| host.path().join("hashicorp/kubernetes").is_dir())
+    };
+    beside.find(has_it).expect("terraform-provider-kubernetes from conda-forge is needed")
 }
 
 #[test]
