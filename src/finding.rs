@@ -116,6 +116,32 @@ pub struct Waived {
     pub renewal: Option<String>,
 }
 
+/// What the rehearsal of one plan showed. All is empty without cluster evidence.
+#[derive(Clone, Debug, Default)]
+pub struct RehearsalReport {
+    /// None if none was made.
+    pub lists: Option<RehearsalLists>,
+    pub hit: Vec<HitWorkload>,
+    /// The verdict, with the nodes and room before and after.
+    pub line: Option<String>,
+    /// What to collect for a rehearsal, or for a better one.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RehearsalLists {
+    pub unschedulable: Vec<String>,
+    pub drain_blocked_by: Vec<String>,
+    pub all_replicas_down: Vec<String>,
+    pub gone_for_good: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct HitWorkload {
+    pub workload: String,
+    pub fate: String,
+}
+
 /// The findings of one rule that one level lowered or turned off.
 #[derive(Clone, Debug)]
 pub struct LetThrough {

@@ -39,7 +39,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
     let evidence =
         |index| Evidence { index, naming: Naming::default(), max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
     let judge = |plan: &tfplan::Plan<'_>| {
-        let findings = CONFIG.with(|config| {
+        let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
             let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
             let context = Context {
                 cluster: terrain.as_ref().map(|terrain| (evidence(terrain.index), terrain)),
@@ -53,7 +53,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
                 live_count: &|_| None,
                 locate: &|_, _| Vec::new(),
             };
-            stages::findings(&resources.inventory(&Versions::default()).ok()?, &context, &mut Ledger::default()).ok()
+            stages::judge(&resources.inventory(&Versions::default()).ok()?, &context, &mut Ledger::default()).ok()
         })?;
         Some(PlanReport {
             path: String::new(),
@@ -63,6 +63,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
             pools_without_profile: 0,
             is_partial: false,
             findings,
+            rehearsal,
         })
     };
     let Ok(plans) = tfplan::read(bytes, |plans| plans.iter().filter_map(judge).collect()) else { return };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub const CONFIG_FILE: &str = ".poolguard.toml";
@@ -15,7 +15,7 @@ pub struct Limit {
 }
 
 pub const PLAN: Limit = Limit { kind: "a plan", mebibytes: 1280 };
-pub const DUMP: Limit = Limit { kind: "cluster evidence", mebibytes: 1280 };
+pub const DUMP: Limit = Limit { kind: "cluster evidence", mebibytes: 4096 };
 pub const SETTINGS: Limit = Limit { kind: "a configuration file or profile", mebibytes: 16 };
 pub const SOURCE: Limit = Limit { kind: "a Terraform file", mebibytes: 16 };
 
@@ -54,6 +54,17 @@ pub fn read_file(path: &Path, limit: Limit) -> Result<Vec<u8>, InputError> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size as usize).map_err(|_| InputError::OutOfMemory(limit))?;
     fill(bytes, file, limit)
+}
+
+/// A pipe has no size to check, so it is cut off at the limit.
+pub fn open(path: &Path, limit: Limit) -> Result<impl Read + use<>, InputError> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > limit.bytes() { Err(InputError::TooLarge(limit)) } else { Ok(file.take(limit.bytes())) }
+}
+
+/// The stream as UTF-8, with no byte-order mark.
+pub fn decoded(stream: impl Read) -> impl Read {
+    BufReader::new(encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream))
 }
 
 pub fn read_stream(stream: impl Read, limit: Limit) -> Result<Vec<u8>, InputError> {

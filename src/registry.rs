@@ -72,6 +72,8 @@ rules! {
     VolumeStranded  "volume-stranded"  Beside   Alone;
     NodeAccessLost  "node-access-lost" Beside   Alone;
     EvictingTaint   "evicting-taint"   Beside   Alone;
+    PodsUnschedulable "pods-unschedulable" Beside Alone;
+    DrainBlocked    "drain-blocked"    Beside   Alone;
     ScalingBounds   "scaling-bounds"   Beside   Alone;
     NoProfile       "no-profile"       Notice   Alone;
     WeakEvidence    "weak-evidence"    Footnote Alone;

@@ -10,7 +10,7 @@ use super::args::CheckArgs;
 use super::discover::{self, Input};
 use super::live_counts::LiveCounts;
 use super::load::{self, Loaded};
-use super::stages::{self, Context};
+use super::stages::{self, Context, Judgement};
 use super::workspace::Workspace;
 use super::{console, evidence};
 use crate::census::{Evidence, Naming};
@@ -114,7 +114,8 @@ impl<'a> Run<'a> {
                 None => Vec::new(),
             },
         };
-        let findings = stages::findings(inventory, &context, &mut self.ledger);
+        let judgement = stages::judge(inventory, &context, &mut self.ledger);
+        let Judgement { findings, rehearsal } = self.readable(plan, judgement)?;
         Some(PlanReport {
             path: plan.path.clone(),
             file: plan.file.clone(),
@@ -122,7 +123,8 @@ impl<'a> Run<'a> {
             pools_checked: inventory.declared_pools().count(),
             pools_without_profile: inventory.pools.iter().filter(|pool| pool.profile.is_guess).count(),
             is_partial: plan.is_partial,
-            findings: self.readable(plan, findings)?,
+            findings,
+            rehearsal,
         })
     }
 

@@ -15,8 +15,7 @@ const LET_IN: &str = "the context must reach the cluster, and may list what depl
 pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
     let mut parts = Vec::new();
     for file in &source.cluster {
-        let facts =
-            input::read_file(file, input::DUMP).map_err(DumpError::from).and_then(|bytes| cluster::read(&bytes));
+        let facts = input::open(file, input::DUMP).map_err(DumpError::from).and_then(cluster::read);
         parts.push(facts.map_err(|error| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
     }
     if let Some(context) = &source.kube_context {

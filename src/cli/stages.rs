@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use crate::census::{self, Evidence};
-use crate::finding::Finding;
+use crate::finding::{Finding, RehearsalReport};
 use crate::mark::Mark;
-use crate::outcome::{self, Stake, Terrain};
+use crate::outcome::{self, Stake, Terrain, rehearsal};
 use crate::pool::{Inventory, Pool, Unreadable};
 use crate::span::Span;
 use crate::tfplan::Resource;
@@ -21,12 +21,13 @@ pub struct Context<'a> {
     pub locate: &'a dyn Fn(&[Mark], &Resource) -> Vec<Span>,
 }
 
-/// The most severe first.
-pub fn findings(
-    inventory: &Inventory<'_>,
-    context: &Context<'_>,
-    ledger: &mut Ledger,
-) -> Result<Vec<Finding>, Unreadable> {
+pub struct Judgement {
+    /// The most severe first.
+    pub findings: Vec<Finding>,
+    pub rehearsal: RehearsalReport,
+}
+
+pub fn judge(inventory: &Inventory<'_>, context: &Context<'_>, ledger: &mut Ledger) -> Result<Judgement, Unreadable> {
     let (evidence, terrain) = context.cluster.unzip();
     let censuses = census::take(inventory, evidence, context.live_count);
     let impacts = impact::of(&inventory.pools, &censuses)?;
@@ -36,14 +37,21 @@ pub fn findings(
         impact,
         declared_stateful: context.settings.config.is_stateful(&pool.names()),
     });
-    let outcomes = outcome::play(&stakes.collect::<Vec<_>>(), terrain, &context.settings.config.network_drivers);
+    let stakes: Vec<Stake<'_>> = stakes.collect();
+    let played = terrain.filter(|_| !stakes.is_empty()).map(|terrain| rehearsal::rehearse(&stakes, terrain.index));
+    let played = played.as_ref().map(|played| played.as_ref().map_err(|cause| *cause));
+    let outcomes = outcome::play(&stakes, terrain, &context.settings.config.network_drivers);
     let standing = evidence.map(|evidence| census::standing(inventory, &censuses, evidence));
     let fallout = outcome::fallout(&inventory.disposals, terrain.zip(standing));
     let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
-    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout);
+    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout, played.and_then(Result::ok));
     let rulings =
         charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
-    let mut findings: Vec<Finding> = rulings.map(|ruling| explain::finding(&ruling, context.locate)).collect();
+    let mut findings: Vec<Finding> =
+        rulings.map(|ruling| explain::finding(&ruling, &outcomes, context.locate)).collect();
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
-    Ok(findings)
+    Ok(Judgement {
+        findings,
+        rehearsal: played.map(|played| explain::rehearsal(played, &outcomes)).unwrap_or_default(),
+    })
 }

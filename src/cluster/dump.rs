@@ -1,24 +1,31 @@
-//! Reads the lists that `kubectl get -o json` prints. No message quotes them: pods hold secrets.
+//! Turns the items that `kubectl get -o json` prints into facts. No message quotes them: pods hold secrets.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
+use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::error::Category;
+use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
+use super::demands::Demands;
 use super::error::DumpError;
-use super::facts::Facts;
-use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, Status, VolumeSpec};
+use super::facts::{Facts, Pod, Workload};
+use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, VolumeSpec};
 use super::{listed, snapshot};
-use crate::input::Position;
 
-#[derive(Deserialize)]
-struct List<'a> {
-    poolguard_snapshot: Option<u32>,
-    kind: Option<String>,
-    metadata: Option<ListMetadata>,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-    planned_values: Option<IgnoredAny>,
+/// A document's fields other than its items.
+type Fields = BTreeMap<String, Box<RawValue>>;
+
+#[derive(Default)]
+pub(super) struct Collector {
+    facts: Facts,
+    count: usize,
+    /// Items with no kind, and their numbers, that came before the list's own kind.
+    waiting: Vec<(usize, Box<RawValue>)>,
+    /// The pods of one workload share these.
+    workloads: HashSet<Arc<Workload>>,
+    demands: HashSet<Arc<Demands>>,
 }
 
 #[derive(Deserialize)]
@@ -30,86 +37,94 @@ struct ListMetadata {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Item<'a> {
-    api_version: Option<&'a str>,
-    kind: Option<&'a str>,
+    api_version: Option<String>,
+    kind: Option<String>,
     metadata: Metadata,
     #[serde(borrow)]
     spec: Option<&'a RawValue>,
     status: Option<&'a RawValue>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Facts, DumpError> {
-    let mut lists = serde_json::Deserializer::from_str(text).into_iter::<List<'_>>();
-    let mut parts = Vec::new();
-    loop {
-        let start = lists.byte_offset();
-        let Some(list) = lists.next() else { break };
-        let list = list.map_err(|error| unparsed(text, &error))?;
-        parts.push(match list.poolguard_snapshot {
-            Some(format) => snapshot::read(format, &text[start..lists.byte_offset()])?,
-            None => facts_of(list)?,
-        });
-    }
-    if parts.is_empty() {
-        return Err(DumpError::Empty);
-    }
-    Ok(Facts::join(parts))
+fn field<T: DeserializeOwned>(fields: &Fields, name: &str) -> Option<T> {
+    serde_json::from_str(fields.get(name)?.get()).ok()
 }
 
-fn unparsed(text: &str, error: &serde_json::Error) -> DumpError {
-    match error.classify() {
-        _ if !text.trim_start().starts_with('{') => DumpError::NotAnObject,
-        Category::Eof => DumpError::Truncated(Position::of(error)),
-        Category::Data => DumpError::Misshapen(Position::of(error)),
-        _ => DumpError::Syntax(Position::of(error)),
-    }
+/// The API's own lists, such as NodeList, leave the kind off their items.
+fn listed_kind(fields: &Fields) -> Option<String> {
+    Some(field::<String>(fields, "kind")?.strip_suffix("List")?.to_owned()).filter(|kind| !kind.is_empty())
 }
 
-fn facts_of(list: List<'_>) -> Result<Facts, DumpError> {
-    if list.planned_values.is_some() {
-        return Err(DumpError::Plan);
-    }
-    let items = list.items.ok_or(DumpError::NoList)?;
-    if list.metadata.and_then(|metadata| metadata.next_page).is_some_and(|token| !token.is_empty()) {
-        return Err(DumpError::OnePage);
-    }
-    // The API's own lists, such as NodeList, leave the kind off their items.
-    let listed_kind = list.kind.as_deref().and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
-    let mut facts = Facts { has_undated_part: true, ..Facts::default() };
-    for (position, json) in items.into_iter().enumerate() {
-        let (position, json) = (position + 1, json.get());
-        let damaged = |kind: &str| DumpError::BadItem { item: position, kind: kind.to_owned() };
-        let item: Item<'_> = serde_json::from_str(json).map_err(|_| damaged("Kubernetes object"))?;
-        let kind = item.kind.or(listed_kind).ok_or(DumpError::NoKind { item: position })?;
-        add(&mut facts, kind, item, json).ok_or_else(|| damaged(kind))?;
-    }
-    Ok(facts)
-}
-
-fn add(facts: &mut Facts, kind: &str, item: Item<'_>, json: &str) -> Option<()> {
-    let Item { metadata, spec, status, api_version, .. } = item;
-    // Other groups reuse kind names: a storage system may have a Node of its own.
-    let group = api_version.and_then(|version| version.split_once('/')).map(|(group, _)| group);
-    let named = |metadata: Metadata| Some(metadata).filter(|metadata| !metadata.name.is_empty());
-    match (group, kind) {
-        (None, "Node") => facts.nodes.push(part::<NodeSpec>(spec)?.into_fact(named(metadata)?, part(status)?)),
-        (None, "Pod") => facts.pods.push(part::<PodSpec>(Some(spec?))?.into_fact(metadata, &part::<Status>(status)?)),
-        (None, "PersistentVolume") => {
-            facts.volumes.push(part::<VolumeSpec>(Some(spec?))?.into_fact(named(metadata)?, &part(status)?))
+impl Collector {
+    pub fn take(&mut self, json: Box<RawValue>, fields: &Fields) -> Result<(), DumpError> {
+        self.count += 1;
+        match self.add(self.count, json.get(), fields) {
+            Err(DumpError::NoKind { item }) if !fields.contains_key("kind") => self.waiting.push((item, json)),
+            added => added?,
         }
-        (None, "PersistentVolumeClaim") => facts.claims.extend(part::<ClaimSpec>(spec)?.into_fact(&metadata)),
-        (None | Some("policy"), "PodDisruptionBudget") => {
-            facts.budgets.extend(part::<BudgetSpec>(spec)?.into_fact(metadata, &part(status)?))
+        Ok(())
+    }
+
+    pub fn finish(mut self, fields: &Fields, has_items: bool) -> Result<Facts, DumpError> {
+        if fields.contains_key("poolguard_snapshot") {
+            return snapshot::read(field(fields, "poolguard_snapshot").ok_or(DumpError::DamagedSnapshot)?, fields);
         }
-        _ => {
-            let Some(kind) = listed::kind(group, kind) else { return Some(()) };
-            facts.listed.insert(kind.resource.clone());
-            if listed::is_wanted(kind, &metadata) {
-                facts.objects.push(listed::object(kind, metadata, json)?);
+        if !has_items {
+            return Err(if fields.contains_key("planned_values") { DumpError::Plan } else { DumpError::NoList });
+        }
+        if field::<ListMetadata>(fields, "metadata")
+            .and_then(|metadata| metadata.next_page)
+            .is_some_and(|token| !token.is_empty())
+        {
+            return Err(DumpError::OnePage);
+        }
+        std::mem::take(&mut self.waiting)
+            .iter()
+            .try_for_each(|(number, json)| self.add(*number, json.get(), fields))?;
+        Ok(Facts { has_undated_part: true, ..self.facts })
+    }
+
+    fn add(&mut self, number: usize, json: &str, fields: &Fields) -> Result<(), DumpError> {
+        let damaged = |kind: &str| DumpError::BadItem { item: number, kind: kind.to_owned() };
+        let mut item: Item<'_> = serde_json::from_str(json).map_err(|_| damaged("Kubernetes object"))?;
+        let kind = item.kind.take().or_else(|| listed_kind(fields)).ok_or(DumpError::NoKind { item: number })?;
+        self.add_object(&kind, item, json).ok_or_else(|| damaged(&kind))
+    }
+
+    fn add_object(&mut self, kind: &str, item: Item<'_>, json: &str) -> Option<()> {
+        let (Item { metadata, spec, status, api_version, .. }, facts) = (item, &mut self.facts);
+        // Other groups reuse kind names: a storage system may have a Node of its own.
+        let group = api_version.as_ref().and_then(|version| version.split_once('/')).map(|(group, _)| group);
+        let named = |metadata: Metadata| Some(metadata).filter(|metadata| !metadata.name.is_empty());
+        match (group, kind) {
+            (None, "Node") => facts.nodes.push(part::<NodeSpec>(spec)?.into_fact(named(metadata)?, part(status)?)),
+            (None, "Pod") => {
+                let pod = part::<PodSpec>(Some(spec?))?.into_fact(part(spec)?, metadata, &part(status)?);
+                let (workload, demands) =
+                    (shared(pod.workload, &mut self.workloads), shared(pod.demands, &mut self.demands));
+                facts.pods.push(Pod { workload, demands, ..pod });
+            }
+            (None, "PersistentVolume") => {
+                facts.volumes.push(part::<VolumeSpec>(Some(spec?))?.into_fact(named(metadata)?, &part(status)?))
+            }
+            (None, "PersistentVolumeClaim") => facts.claims.extend(part::<ClaimSpec>(spec)?.into_fact(&metadata)),
+            (None | Some("policy"), "PodDisruptionBudget") => {
+                facts.budgets.extend(part::<BudgetSpec>(spec)?.into_fact(metadata, &part(status)?))
+            }
+            _ => {
+                let Some(kind) = listed::kind(group, kind) else { return Some(()) };
+                facts.listed.insert(kind.resource.clone());
+                if listed::is_wanted(kind, &metadata) {
+                    facts.objects.push(listed::object(kind, metadata, json)?);
+                }
             }
         }
+        Some(())
     }
-    Some(())
+}
+
+fn shared<T: Eq + Hash>(own: Option<Arc<T>>, known: &mut HashSet<Arc<T>>) -> Option<Arc<T>> {
+    let own = own?;
+    known.get(&own).cloned().or_else(|| known.insert(own.clone()).then_some(own))
 }
 
 fn part<T: Default + DeserializeOwned>(raw: Option<&RawValue>) -> Option<T> {

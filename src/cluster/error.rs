@@ -29,8 +29,8 @@ pub enum DumpError {
     BadItem { item: usize, kind: String },
     #[error("is a snapshot of format {format}, which this poolguard does not read; upgrade it")]
     NewerSnapshot { format: u32 },
-    #[error("is a damaged snapshot, at line {line}")]
-    DamagedSnapshot { line: usize },
+    #[error("is a damaged snapshot: a field is missing or of the wrong type")]
+    DamagedSnapshot,
     #[error("is a snapshot that has lost its taken_at")]
     UndatedSnapshot,
 }

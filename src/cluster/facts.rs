@@ -2,8 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Deserialize;
+
+use super::demands::{Amounts, Demands, Taint};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -49,6 +53,9 @@ pub struct Node {
     pub annotations: Labels,
     /// Its internal IP addresses.
     pub addresses: Vec<String>,
+    pub taints: Vec<Taint>,
+    /// Empty if the evidence does not say.
+    pub allocatable: Amounts,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,13 +63,22 @@ pub struct Pod {
     pub namespace: String,
     pub name: String,
     pub node: Option<String>,
-    /// It may run on a node that meets every requirement of one term, or on any if there is no term.
-    pub node_terms: Vec<Vec<Requirement>>,
+    pub is_ready: bool,
+    /// Whether it has left the phase Pending.
+    pub has_started: bool,
+    /// None for a pod that has finished, and where a snapshot did not record it.
+    pub demands: Option<Arc<Demands>>,
     /// None for a DaemonSet's, static or finished pod, and for a storage system's own.
-    pub workload: Option<Workload>,
+    pub workload: Option<Arc<Workload>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+impl Pod {
+    pub fn node_terms(&self) -> &[Vec<Requirement>] {
+        self.demands.as_ref().map_or(&[], |demands| &demands.node_terms)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Workload {
     pub kind: String,
     pub name: String,
@@ -119,6 +135,13 @@ pub struct Budget {
     pub name: String,
     pub selector: Vec<Requirement>,
     pub disruptions_allowed: Option<i64>,
+    /// A number, or a percentage with its sign.
+    pub min_available: Option<String>,
+    pub max_unavailable: Option<String>,
+    pub evicts_unready: bool,
+    /// How many replicas its controller counted, and whether it failed to.
+    pub expected_pods: Option<u32>,
+    pub has_failed: bool,
 }
 
 /// An object of one of the kinds in `rules/storage.toml`.
@@ -174,10 +197,14 @@ impl Requirement {
         Requirement { key, operator: "In".to_owned(), values: vec![value] }
     }
 
+    /// Whether each node has its own value for the label.
+    pub fn is_node_key(key: &str) -> bool {
+        key == "metadata.name"
+            || ["/hostname", "/node", "/nodename", "/nodeid"].iter().any(|ending| key.ends_with(ending))
+    }
+
     pub fn names_one_node(&self) -> bool {
-        let endings = ["/hostname", "/node", "/nodename", "/nodeid"];
-        self.operator == "In"
-            && (self.key == "metadata.name" || endings.iter().any(|ending| self.key.ends_with(ending)))
+        self.operator == "In" && Requirement::is_node_key(&self.key)
     }
 
     pub fn is_met_by(&self, labels: &Labels) -> bool {
@@ -187,6 +214,12 @@ impl Requirement {
             "In" => is_listed,
             "NotIn" => !is_listed,
             "DoesNotExist" => value.is_none(),
+            "Gt" | "Lt" => {
+                let numbers = value
+                    .zip(self.values.first())
+                    .and_then(|(own, bound)| own.parse::<i64>().ok().zip(bound.parse::<i64>().ok()));
+                numbers.is_some_and(|(own, bound)| if self.operator == "Gt" { own > bound } else { own < bound })
+            }
             _ => value.is_some(),
         }
     }
@@ -197,13 +230,15 @@ pub fn is_zone_key(key: &str) -> bool {
     key.ends_with("/zone")
 }
 
+pub fn zone_of(labels: &Labels) -> Option<&str> {
+    let keys = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
+    let standard = keys.iter().find_map(|key| labels.get(*key));
+    standard.or_else(|| labels.iter().find(|(key, _)| is_zone_key(key)).map(|(_, zone)| zone)).map(String::as_str)
+}
+
 impl Node {
     pub fn zone(&self) -> Option<&str> {
-        let keys = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
-        let standard = keys.iter().find_map(|key| self.labels.get(*key));
-        standard
-            .or_else(|| self.labels.iter().find(|(key, _)| is_zone_key(key)).map(|(_, zone)| zone))
-            .map(String::as_str)
+        zone_of(&self.labels)
     }
 }
 

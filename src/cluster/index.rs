@@ -55,7 +55,7 @@ impl<'f> Index<'f> {
         };
         let pending = facts.pods.iter().filter(|pod| pod.node.is_none());
         let pins =
-            |pod: &'f Pod| index.nodes_pinned_by(&pod.node_terms).into_iter().flatten().map(move |node| (node, pod));
+            |pod: &'f Pod| index.nodes_pinned_by(pod.node_terms()).into_iter().flatten().map(move |node| (node, pod));
         index.waiting_by_node = grouped(pending.flat_map(pins));
         index
     }

@@ -40,7 +40,7 @@ struct Cluster<'a> {
 
 pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
     let (taken_at, cluster) = (Some(Timestamp::now()), Cluster { context, patience });
-    let mut parts = vec![super::read(&cluster.get(CORE, &[])?)?, cluster.list(CLAIMS, &[], Need::Optional)?];
+    let mut parts = vec![super::read(cluster.get(CORE, &[])?.as_slice())?, cluster.list(CLAIMS, &[], Need::Optional)?];
     for kinds in STORAGE.kinds.chunks(AT_ONCE) {
         parts.extend(cluster.list_together(kinds)?);
     }
@@ -70,7 +70,7 @@ impl Cluster<'_> {
             Err(ProcessError::Failed(said)) if said.contains("forbidden") && need == Need::Optional => {
                 Ok(Facts { forbidden: named, ..Facts::default() })
             }
-            printed => Ok(Facts { listed: named, ..super::read(&printed?)? }),
+            printed => Ok(Facts { listed: named, ..super::read(printed?.as_slice())? }),
         }
     }
 

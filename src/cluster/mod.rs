@@ -1,5 +1,6 @@
 //! A dump, a snapshot or a live query becomes facts. This stage knows no plan.
 
+pub mod demands;
 mod dump;
 mod error;
 pub mod facts;
@@ -8,6 +9,7 @@ pub mod kubectl;
 mod listed;
 mod objects;
 pub mod snapshot;
+mod stream;
 
 pub use error::DumpError;
 pub use facts::Facts;
@@ -16,6 +18,6 @@ pub use index::{Index, NodeId};
 use crate::input;
 
 /// Reads a kubectl dump or a snapshot.
-pub fn read(bytes: &[u8]) -> Result<Facts, DumpError> {
-    dump::parse(&input::decode(bytes)?)
+pub fn read(bytes: impl std::io::Read) -> Result<Facts, DumpError> {
+    stream::read(input::decoded(bytes))
 }

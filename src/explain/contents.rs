@@ -23,6 +23,12 @@ pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
             network_claims: outcome.stranded.iter().map(|stranded| stranded.claim.clone()).collect(),
             ..Stakes::default()
         },
+        (_, Breach::PodsUnschedulable(all)) => {
+            Stakes { workloads: all.iter().map(|one| workload(&one.workload)).collect(), ..Stakes::default() }
+        }
+        (_, Breach::DrainBlocked(all)) => {
+            Stakes { budgets: all.iter().map(|one| budget(one.budget)).collect(), ..Stakes::default() }
+        }
         (Some(contents), Breach::EvictingTaint) => Stakes { workloads: workloads(contents), ..Stakes::default() },
         (Some(contents), _) if violation.takes_disks() => Stakes {
             data_lost: lost([*outcome]),
@@ -43,7 +49,7 @@ pub fn workloads(contents: &Contents<'_>) -> Vec<String> {
     contents.workloads.iter().map(workload).collect()
 }
 
-fn workload(workload: &WorkloadName<'_>) -> String {
+pub fn workload(workload: &WorkloadName<'_>) -> String {
     format!("{} {}/{}", workload.kind, workload.namespace, workload.name)
 }
 

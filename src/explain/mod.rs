@@ -9,6 +9,7 @@ mod evacuation;
 mod notices;
 mod phrases;
 mod procedure;
+mod rehearsal;
 mod removal;
 mod resize;
 mod settings;
@@ -18,6 +19,7 @@ mod volumes;
 
 use std::collections::HashSet;
 
+pub use rehearsal::report as rehearsal;
 pub use settings::{let_through, stale};
 
 use crate::finding::{Finding, Remedy, Stakes, Words};
@@ -28,14 +30,18 @@ use crate::span::Span;
 use crate::tfplan::Resource;
 use crate::triage::Ruling;
 
-/// `locate` finds the marks of one resource in the user's files.
-pub fn finding(ruling: &Ruling<'_>, locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>) -> Finding {
+/// `outcomes` are those of all the plan's pools. `locate` finds the marks of one resource in the user's files.
+pub fn finding(
+    ruling: &Ruling<'_>,
+    outcomes: &[Outcome<'_>],
+    locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>,
+) -> Finding {
     let Ruling { subject, violation, .. } = ruling;
-    let mut words = words(subject, violation);
+    let mut words = words(subject, violation, outcomes);
     if let Some((vacancy, outcome)) = ruling.vacancy.zip(subject.outcomes().first()) {
         words = Words { marks: words.marks, ..vacant(outcome, vacancy) };
     }
-    words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other)));
+    words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other, outcomes)));
     words.evidence.extend(settings::waiver_remark(ruling));
     let mut marked = HashSet::new();
     words.marks.retain(|mark| marked.insert((mark.elsewhere.clone(), mark.path.clone())));
@@ -76,7 +82,7 @@ fn spans(ruling: &Ruling<'_>, marks: &[Mark], locate: &dyn Fn(&[Mark], &Resource
     edited.into_iter().chain([own]).flat_map(in_resource).collect()
 }
 
-fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
+fn words(subject: &Subject<'_>, violation: &Violation<'_>, outcomes: &[Outcome<'_>]) -> Words {
     let outcome = match (subject, &violation.breach) {
         (Subject::Pool(outcome), _) => outcome,
         (_, Breach::NoProfile) => return notices::no_profile(subject.resource(), "cluster"),
@@ -102,6 +108,8 @@ fn words(subject: &Subject<'_>, violation: &Violation<'_>) -> Words {
         Breach::StatefulDestroy(data) => data::stateful_destroy(outcome, violation, *data),
         Breach::VolumeStranded => data::volume_stranded(outcome),
         Breach::EvictingTaint => update::evicting_taint(outcome, violation),
+        Breach::PodsUnschedulable(stranded) => rehearsal::pods_unschedulable(outcome, stranded, outcomes),
+        Breach::DrainBlocked(blocked) => rehearsal::drain_blocked(outcome, blocked, outcomes),
         Breach::ScalingBounds(bounds) => bounds::scaling_bounds(outcome.pool, *bounds),
         Breach::NoProfile => notices::no_profile(outcome.pool.resource, "node pool"),
         Breach::WeakEvidence(doubts) => notices::weak_evidence(outcome.pool, doubts),
@@ -129,11 +137,16 @@ fn vacant(outcome: &Outcome<'_>, vacancy: Vacancy) -> Words {
 }
 
 /// Another cause in the same update, unless the first tells of it already.
-fn beside(subject: &Subject<'_>, first: &Violation<'_>, other: &Violation<'_>) -> Option<String> {
+fn beside(
+    subject: &Subject<'_>,
+    first: &Violation<'_>,
+    other: &Violation<'_>,
+    outcomes: &[Outcome<'_>],
+) -> Option<String> {
     if matches!((&first.breach, &other.breach), (Breach::MinCountRoll, Breach::HiddenRescale(..))) {
         return None;
     }
-    let Words { summary, effect, .. } = words(subject, other);
+    let Words { summary, effect, .. } = words(subject, other, outcomes);
     Some(format!("In the same update, {summary} ({}). {effect}", other.rule()))
 }
 

@@ -10,6 +10,8 @@ pub struct Arrival {
     pub nodes: Option<u64>,
     pub order: Order,
     pub obstacle: Option<Obstacle>,
+    /// The keys of the labels that the old nodes have and the new ones lack.
+    pub lost_labels: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +42,7 @@ impl Arrival {
             nodes: if pool.profile.single_node { Some(1) } else { pool.new.size.start_total() },
             order,
             obstacle,
+            lost_labels: lost_labels(pool),
         })
     }
 }
@@ -55,11 +58,12 @@ fn obstacle(pool: &Pool<'_>) -> Option<Obstacle> {
     } else if super::taints::planned(pool).any(|taint| taint.repels() && !was_tolerated(taint)) {
         Some(Obstacle::NewTaint)
     } else {
-        loses_a_label(pool).then_some(Obstacle::LostLabel)
+        (!lost_labels(pool).is_empty()).then_some(Obstacle::LostLabel)
     }
 }
 
-fn loses_a_label(pool: &Pool<'_>) -> bool {
+fn lost_labels(pool: &Pool<'_>) -> Vec<String> {
     let new: HashMap<&String, _> = pool.new.labels.iter().map(|label| (&label.key, &label.value)).collect();
-    pool.old.labels.iter().any(|old| !new.get(&old.key).is_some_and(|value| value.same_as(&old.value)))
+    let lost = pool.old.labels.iter().filter(|old| !new.get(&old.key).is_some_and(|value| value.same_as(&old.value)));
+    lost.map(|old| old.key.clone()).collect()
 }

@@ -16,6 +16,7 @@ pub use arrival::{Arrival, Obstacle, Order};
 pub use loss::{Cause, Certainty, Fate, Loss, Manner, Which, most_removed};
 pub use resize::SentCount;
 pub use roll::Refusal;
+pub use taints::planned as planned_taints;
 
 use crate::census::Census;
 use crate::pool::{Pool, Unreadable};
@@ -29,6 +30,10 @@ pub struct Impact<'a> {
     /// What an update does with the count, where the profile knows.
     pub count: Option<SentCount<'a>>,
     pub refusals: Vec<Refusal<'a>>,
+    /// The count that an update sets, where it sets one.
+    pub resized_to: Option<u64>,
+    /// Whether a roll adds each new node before it drains an old one.
+    pub surges: bool,
 }
 
 /// One thing that an update in place may do.
@@ -76,10 +81,14 @@ pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impa
 
 fn of_update<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Impact<'a> {
     let effects = EFFECTS.iter().filter(|effect| effect.applies_to(pool));
+    let count = SentCount::of(pool, census.live).filter(|_| pool.is_updated);
+    let sets_count = pool.old.size.total() != pool.new.size.total() || count.is_some_and(|count| count.is_reset());
     Impact {
+        resized_to: pool.new.size.total().filter(|_| sets_count),
+        surges: pace::surges(pool),
         losses: effects.flat_map(|effect| (effect.losses)(pool, census)).collect(),
         arrival: None,
-        count: SentCount::of(pool, census.live).filter(|_| pool.is_updated),
+        count,
         refusals: if pool.is_updated { roll::refusals(pool) } else { Vec::new() },
     }
 }

@@ -22,6 +22,17 @@ pub(super) fn manner(pool: &Pool<'_>, live: Live, fact: &RollFact, scope: &Scope
     }
 }
 
+pub(super) fn surges(pool: &Pool<'_>) -> bool {
+    let pace = &pool.profile.pace;
+    let object = if pace.applies_later { pool.values.before } else { pool.values.after };
+    let mut amounts = pace.surge.0.iter().filter_map(|attribute| attribute.first(object).exposed_text());
+    !amounts.any(|amount| amount.trim_end_matches('%') == "0") && pool.scope().any(&pace.no_surge_when) != Truth::Yes
+}
+
+pub(super) fn of_shrinking(pool: &Pool<'_>) -> Manner {
+    if pool.profile.size.drains { Manner::Drained } else { Manner::Together(None) }
+}
+
 /// The setting that lets every node be unavailable together. One node has no other way to go.
 fn takes_all_at_once(pool: &Pool<'_>, live: Live) -> Option<Setting> {
     let (pace, scope) = (&pool.profile.pace, pool.scope());

@@ -1,6 +1,6 @@
 //! Updates of a pool's count, limits and zones, whether or not the plan shows them.
 
-use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which};
+use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, pace};
 use crate::census::{Census, Live};
 use crate::pool::{Field, Pool, is_zone};
 use crate::provider::Truth;
@@ -79,7 +79,7 @@ impl<'a> SentCount<'a> {
     }
 }
 
-fn shrink<'a>(cause: Cause<'a>, path: Option<Path>, kept: Option<u64>, most: Option<u64>) -> Loss<'a> {
+fn shrink<'a>(pool: &Pool<'_>, cause: Cause<'a>, path: Option<Path>, kept: Option<u64>, most: Option<u64>) -> Loss<'a> {
     Loss {
         cause,
         paths: path.into_iter().collect(),
@@ -87,7 +87,7 @@ fn shrink<'a>(cause: Cause<'a>, path: Option<Path>, kept: Option<u64>, most: Opt
         which: Which::down_to(kept),
         most,
         fate: Fate::Destroyed,
-        manner: Manner::Together(None),
+        manner: pace::of_shrinking(pool),
         certainty: if kept.is_some() { Certainty::Certain } else { Certainty::Undecided },
     }
 }
@@ -101,7 +101,7 @@ fn reset<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<
     if !is_reset(pool, live) || !live.may_exceed(kept.unwrap_or(0)) {
         return Vec::new();
     }
-    vec![shrink(Cause::CountReset, pool.new.size.count.path.clone(), kept, live.above(kept.unwrap_or(0)))]
+    vec![shrink(pool, Cause::CountReset, pool.new.size.count.path.clone(), kept, live.above(kept.unwrap_or(0)))]
 }
 
 fn changed_minimum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
@@ -136,7 +136,7 @@ fn lower_count<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec
     if is_ignored || new.has_no_count() || old.count.value == new.count.value || most == Some(0) {
         return Vec::new();
     }
-    vec![shrink(Cause::CountLowered { grown_from: grown_from(pool) }, new.count.path.clone(), kept, most)]
+    vec![shrink(pool, Cause::CountLowered { grown_from: grown_from(pool) }, new.count.path.clone(), kept, most)]
 }
 
 fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
@@ -179,7 +179,7 @@ fn lower_maximum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> V
         None => return Vec::new(),
     };
     let cause = Cause::MaximumLowered { grown_from: grown_from(pool) };
-    let loss = Loss { certainty, ..shrink(cause, Some(path), Some(kept), live.above(kept)) };
+    let loss = Loss { certainty, ..shrink(pool, cause, Some(path), Some(kept), live.above(kept)) };
     live.may_exceed(kept).then_some(loss).into_iter().collect()
 }
 

@@ -37,7 +37,7 @@ fn evicting<'a>(pool: &'a Pool<'a>) -> Vec<&'a Taint> {
 }
 
 /// Names after the profile's first list what the service adds, which a plan may leave unknown.
-pub(super) fn planned<'a>(pool: &'a Pool<'_>) -> impl Iterator<Item = &'a Taint> {
+pub fn planned<'a>(pool: &'a Pool<'_>) -> impl Iterator<Item = &'a Taint> {
     let own = pool.profile.attributes.taints.0.first().map(|name| pool.base.join(&name.path()));
     pool.new.taints.iter().filter(move |taint| own.as_ref().is_some_and(|own| own.overlaps(&taint.path)))
 }

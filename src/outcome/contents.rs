@@ -18,7 +18,7 @@ pub enum Occupancy {
     Uncordoned,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkloadName<'f> {
     pub kind: &'f str,
     pub namespace: &'f str,
@@ -47,6 +47,9 @@ pub struct Contents<'f> {
     pub has_unseen_volume: bool,
     pub workloads: BTreeSet<WorkloadName<'f>>,
     pub budgets: BTreeSet<&'f Budget>,
+    /// The node labels that the pods are placed by.
+    selected_labels: HashSet<&'f str>,
+    has_unrecorded_demands: bool,
     has_stateful_pods: bool,
     are_cordoned: bool,
 }
@@ -87,6 +90,10 @@ impl<'f> Contents<'f> {
         self.empty_dirs.extend(owned(&workload.empty_data_dirs, name));
         self.suspect_dirs.extend(owned(&workload.suspect_dirs, name));
         self.workloads.insert(name);
+        self.has_unrecorded_demands |= pod.demands.is_none();
+        self.selected_labels.extend(pod.node_terms().iter().flatten().map(|need| need.key.as_str()));
+        self.selected_labels
+            .extend(pod.demands.iter().flat_map(|demands| demands.neighbours()).map(|term| term.topology_key.as_str()));
         self.budgets.extend(index.budgets_covering(&pod.namespace, &workload.labels));
         let claims = workload.claims.iter().map(|claim| format!("{}/{claim}", pod.namespace));
         for claim in claims.filter(|claim| !local.contains(claim.as_str())) {
@@ -95,6 +102,10 @@ impl<'f> Contents<'f> {
             self.network_claims
                 .insert(claim, volumes.iter().flat_map(|volume| &volume.zones).map(String::as_str).collect());
         }
+    }
+
+    pub fn may_select(&self, label: &str) -> bool {
+        self.has_unrecorded_demands || self.selected_labels.contains(label)
     }
 
     pub fn occupancy(&self) -> Occupancy {
@@ -121,7 +132,7 @@ impl<'f> Contents<'f> {
 fn with_workloads<'p, 'f: 'p>(
     pods: impl Iterator<Item = &'p &'f Pod>,
 ) -> impl Iterator<Item = (&'f Pod, &'f Workload)> {
-    pods.filter_map(|pod| Some((*pod, pod.workload.as_ref()?)))
+    pods.filter_map(|pod| Some((*pod, pod.workload.as_deref()?)))
 }
 
 fn owned<'f>(paths: &'f [String], owner: WorkloadName<'f>) -> impl Iterator<Item = (&'f str, WorkloadName<'f>)> {

@@ -2,6 +2,7 @@
 
 mod contents;
 mod fallout;
+pub mod rehearsal;
 pub mod storage;
 mod stranding;
 mod toll;

@@ -173,6 +173,14 @@ pub struct Pace {
     pub applies_later: bool,
     /// Any one of these takes all nodes at once.
     pub together_when: Vec<Condition>,
+    /// How many nodes a roll adds before it drains any. It adds one unless this is 0.
+    pub surge: Names,
+    /// Any one of these means that it adds none.
+    pub no_surge_when: Vec<Condition>,
+    /// Whether a drain gives up on a budget in the end, and takes the node.
+    pub overrides_budgets: bool,
+    /// What the service does when a budget blocks a drain.
+    pub when_blocked: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -198,6 +206,8 @@ pub struct Attributes {
     pub total_min: Names,
     pub total_max: Names,
     pub zones: Names,
+    pub machine_type: Names,
+    pub max_pods: Names,
     pub labels: Names,
     /// Only the keys that start so are node labels.
     pub label_prefix: String,
@@ -219,6 +229,18 @@ pub struct NodeLabels {
     pub node_name: Names,
     /// Any one of these means that `node-name` holds only the node's address.
     pub named_otherwise: Vec<Condition>,
+    pub added: Vec<Addition>,
+}
+
+/// A label that the service itself puts on some nodes.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Addition {
+    pub when: Vec<Condition>,
+    pub key: String,
+    pub value: String,
+    /// The effect of a taint of the same key and value, if it adds that too.
+    pub taint: Option<String>,
 }
 
 impl NodeLabels {
@@ -258,6 +280,8 @@ impl From<WrittenTemplate> for Template {
 pub struct SizeFacts {
     pub per_zone: bool,
     pub max_enforced: bool,
+    /// Whether the nodes that a lower count takes are drained.
+    pub drains: bool,
     pub always_autoscaled: bool,
     /// The service moves a count that is outside the limits into them.
     pub count_follows_limits: bool,

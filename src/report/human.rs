@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use owo_colors::{OwoColorize, Style};
 
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
-use crate::finding::{Finding, VolumeRow};
+use crate::finding::{Finding, RehearsalReport, VolumeRow};
 use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
 use crate::text::{self, counted, listed, printable};
@@ -52,6 +52,7 @@ pub fn render(report: &Report, look: Look) -> String {
     if !rest.is_empty() {
         page.line("The report is cut short here; --format json has every finding in full.\n");
     }
+    report.plans.iter().for_each(|plan| page.rehearsal(plan));
     page.closing(report);
     text::without_commands(&page.out)
 }
@@ -275,6 +276,19 @@ impl Page<'_> {
             );
             findings.iter().for_each(|finding| self.code(&finding.waiver));
         }
+    }
+
+    fn rehearsal(&mut self, plan: &PlanReport) {
+        let RehearsalReport { hit, line, note, .. } = &plan.rehearsal;
+        let of_plan = if self.names_plans { format!("{}: ", plan.path) } else { String::new() };
+        line.iter().for_each(|line| self.wrapped("", "", &format!("{of_plan}{line}")));
+        let shown: Vec<_> = hit.iter().take(MOST_ROWS).map(|row| (printable(&row.workload), &row.fate)).collect();
+        let width = shown.iter().map(|(workload, _)| workload.chars().count()).max().unwrap_or(0);
+        shown.iter().for_each(|(workload, fate)| self.line(&format!("  {workload:<width$}  {fate}")));
+        if hit.len() > MOST_ROWS {
+            self.line(&format!("  and {} more; --format json has them all", hit.len() - MOST_ROWS));
+        }
+        note.iter().for_each(|note| self.wrapped("", "", &format!("{of_plan}note: {note}")));
     }
 
     fn closing(&mut self, report: &Report) {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Places, PlanReport, Report, Verdict};
-use crate::finding::{ChangedAttribute, Finding, VolumeRow, Waived};
+use crate::finding::{ChangedAttribute, Finding, RehearsalLists, VolumeRow, Waived};
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
 use crate::span::Span;
@@ -42,6 +42,8 @@ struct Plan<'r> {
     pools_checked: usize,
     pools_without_profile: usize,
     partial: bool,
+    rehearsal: Option<&'r RehearsalLists>,
+    rehearsal_note: Option<&'r str>,
 }
 
 #[derive(Serialize)]
@@ -93,6 +95,8 @@ pub fn render(report: &Report) -> String {
         pools_checked: plan.pools_checked,
         pools_without_profile: plan.pools_without_profile,
         partial: plan.is_partial,
+        rehearsal: plan.rehearsal.lists.as_ref(),
+        rehearsal_note: plan.rehearsal.note.as_deref(),
     });
     let errors = report.failures.iter().map(|failure| Error {
         subject: &failure.subject,

@@ -2,7 +2,7 @@
 
 use super::markdown_text::{block, code, html_code, prose, row};
 use super::{PlanReport, Report, Verdict, excerpt, places};
-use crate::finding::Finding;
+use crate::finding::{Finding, RehearsalReport};
 use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
 use crate::text::{self, counted, listed};
@@ -34,6 +34,7 @@ pub fn render(report: &Report, limit: usize) -> String {
             - append(&mut out, room * 3 / 4, shown.iter().map(|(plan, finding)| table_row(report, plan, finding)));
         out += "\n";
     }
+    append(&mut out, room * 7 / 8, report.plans.iter().map(|plan| rehearsal(report, plan)));
     let all = shown.iter().chain(&notes);
     let detailed = append(&mut out, room, all.map(|(plan, finding)| details(report, plan, finding)));
     if left_out > 0 || detailed < shown.len() + notes.len() {
@@ -127,6 +128,19 @@ fn table_row(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
         prose(&finding.words.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
         if risks.is_empty() { "see below".to_owned() } else { risks.join("<br>") },
     ])
+}
+
+fn rehearsal(report: &Report, plan: &PlanReport) -> String {
+    let RehearsalReport { hit, line, note, .. } = &plan.rehearsal;
+    let label = if report.plans.len() > 1 { format!("{}: ", code(&plan.path)) } else { String::new() };
+    let mut out: String = line.iter().chain(note).map(|text| format!("{label}{}\n\n", prose(text))).collect();
+    if !hit.is_empty() {
+        out += "| Workload | What happens |\n|:--|:--|\n";
+        out.extend(hit.iter().take(MOST_ROWS).map(|hit| row([code(&hit.workload), prose(&hit.fate)])));
+        out.extend((hit.len() > MOST_ROWS).then(|| format!("| and {} more | |\n", hit.len() - MOST_ROWS)));
+        out += "\n";
+    }
+    out
 }
 
 fn details(report: &Report, plan: &PlanReport, finding: &Finding) -> String {

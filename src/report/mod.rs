@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 pub use places::Places;
 
-use crate::finding::{Finding, LetThrough, VolumeRow};
+use crate::finding::{Finding, LetThrough, RehearsalReport, VolumeRow};
 use crate::severity::{Level, Severity};
 use crate::span::Span;
 use crate::text::{self, counted};
@@ -53,6 +53,7 @@ pub struct PlanReport {
     pub pools_without_profile: usize,
     pub is_partial: bool,
     pub findings: Vec<Finding>,
+    pub rehearsal: RehearsalReport,
 }
 
 pub struct Failure {

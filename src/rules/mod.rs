@@ -4,6 +4,7 @@ mod access;
 mod bounds;
 mod coverage;
 mod data;
+mod rehearsal;
 mod removal;
 mod resize;
 mod storage;
@@ -14,6 +15,7 @@ pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
 use crate::grouping::grouped;
 use crate::impact::{AccessLoss, Cause};
+use crate::outcome::rehearsal::Rehearsal;
 use crate::outcome::{Fallout, Outcome};
 use crate::pool::Cluster;
 
@@ -49,10 +51,16 @@ pub fn judge<'a>(
     clusters: &'a [Cluster<'a>],
     access: &'a [AccessLoss<'a>],
     fallout: &'a [Fallout<'a>],
+    rehearsal: Option<&'a Rehearsal<'a>>,
 ) -> Vec<Charge<'a>> {
+    let rehearsed = |pool: usize| {
+        let found = rehearsal
+            .map(|played| [rehearsal::pods_unschedulable(pool, played), rehearsal::drain_blocked(pool, played)]);
+        found.into_iter().flatten().flatten()
+    };
     let of_pools = outcomes.iter().map(|outcome| Charge {
         subject: Subject::Pool(outcome),
-        violations: POOL_RULES.iter().filter_map(|rule| rule(outcome)).collect(),
+        violations: POOL_RULES.iter().filter_map(|rule| rule(outcome)).chain(rehearsed(outcome.position)).collect(),
     });
     let doomed = outcomes
         .iter()

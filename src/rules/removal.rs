@@ -2,7 +2,7 @@
 
 use super::{Breach, Room, Violation};
 use crate::census::Live;
-use crate::impact::{Arrival, Cause, Loss, Order};
+use crate::impact::{Arrival, Cause, Loss, Obstacle, Order};
 use crate::outcome::{Occupancy, Outcome};
 use crate::pool::{Cluster, Ground};
 use crate::severity::Severity;
@@ -34,8 +34,13 @@ pub fn pool_rename<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
 
 pub fn pool_replace<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let is_stateless = outcome.proven() == Some(Occupancy::Stateless) && outcome.data().is_none();
-    let room =
-        outcome.impact.arrival.as_ref().filter(|_| is_stateless).map(|arrival| room(arrival, outcome.census.live));
+    let may_select = |label: &String| outcome.contents.as_ref().is_none_or(|contents| contents.may_select(label));
+    let room_in = |arrival: &Arrival| {
+        let matters =
+            |obstacle: &Obstacle| *obstacle != Obstacle::LostLabel || arrival.lost_labels.iter().any(may_select);
+        room(arrival, arrival.obstacle.filter(matters), outcome.census.live)
+    };
+    let room = outcome.impact.arrival.as_ref().filter(|_| is_stateless).map(room_in);
     Violation::of(replaced(outcome), Breach::PoolReplace { room }, Severity::error_if(room != Some(Room::Enough)))
 }
 
@@ -55,8 +60,8 @@ fn replaced_only_for<'a>(ground: Ground, outcome: &Outcome<'a>) -> Option<Vec<&'
     (is_only_ground && !has_other_reason).then(|| replaced(outcome))
 }
 
-fn room(arrival: &Arrival, live: Live) -> Room {
-    match (arrival.obstacle, arrival.nodes) {
+fn room(arrival: &Arrival, obstacle: Option<Obstacle>, live: Live) -> Room {
+    match (obstacle, arrival.nodes) {
         _ if arrival.order != Order::BeforeTheOldGo => Room::ComesLater,
         (Some(obstacle), _) => Room::Barred(obstacle),
         (None, Some(count)) if !live.may_exceed(count) => Room::Enough,
@@ -68,16 +73,15 @@ fn room(arrival: &Arrival, live: Live) -> Room {
 mod tests {
     use super::*;
     use crate::census::Basis;
-    use crate::impact::Obstacle;
 
     #[test]
     fn a_replacement_is_room_only_if_it_comes_first_is_as_large_and_takes_the_pods() {
         let three = Live { low: 3, high: Some(3), basis: Basis::Cluster };
-        let first = |nodes, obstacle| Arrival { nodes, order: Order::BeforeTheOldGo, obstacle };
-        assert_eq!(room(&first(Some(3), None), three), Room::Enough);
-        assert_eq!(room(&first(Some(2), None), three), Room::StartsWith(Some(2)));
-        assert_eq!(room(&first(None, None), three), Room::StartsWith(None));
-        assert_eq!(room(&first(Some(3), Some(Obstacle::NewTaint)), three), Room::Barred(Obstacle::NewTaint));
-        assert_eq!(room(&Arrival { order: Order::AfterTheOldGo, ..first(Some(3), None) }, three), Room::ComesLater);
+        let first = |nodes| Arrival { nodes, order: Order::BeforeTheOldGo, obstacle: None, lost_labels: Vec::new() };
+        assert_eq!(room(&first(Some(3)), None, three), Room::Enough);
+        assert_eq!(room(&first(Some(2)), None, three), Room::StartsWith(Some(2)));
+        assert_eq!(room(&first(None), None, three), Room::StartsWith(None));
+        assert_eq!(room(&first(Some(3)), Some(Obstacle::NewTaint), three), Room::Barred(Obstacle::NewTaint));
+        assert_eq!(room(&Arrival { order: Order::AfterTheOldGo, ..first(Some(3)) }, None, three), Room::ComesLater);
     }
 }

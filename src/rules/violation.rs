@@ -2,6 +2,7 @@
 
 use crate::census::Doubt;
 use crate::impact::{self, AccessLoss, Loss, Obstacle, Refusal, SentCount};
+use crate::outcome::rehearsal::{Blockage, Stranding};
 use crate::outcome::{Data, Fallout, Outcome};
 use crate::pool::{Cluster, Number, Pool};
 use crate::registry::Rule;
@@ -55,6 +56,8 @@ pub enum Breach<'a> {
     StorageDestroy(&'a Fallout<'a>),
     NodeAccessLost(&'a AccessLoss<'a>),
     EvictingTaint,
+    PodsUnschedulable(Vec<&'a Stranding<'a>>),
+    DrainBlocked(Vec<&'a Blockage<'a>>),
     ScalingBounds(Bounds<'a>),
     NoProfile,
     WeakEvidence(Vec<Doubt<'a>>),
@@ -139,6 +142,8 @@ impl<'a> Violation<'a> {
             Breach::StorageDestroy(_) => Rule::StorageDestroy,
             Breach::NodeAccessLost(_) => Rule::NodeAccessLost,
             Breach::EvictingTaint => Rule::EvictingTaint,
+            Breach::PodsUnschedulable(_) => Rule::PodsUnschedulable,
+            Breach::DrainBlocked(_) => Rule::DrainBlocked,
             Breach::ScalingBounds(_) => Rule::ScalingBounds,
             Breach::NoProfile => Rule::NoProfile,
             Breach::WeakEvidence(_) => Rule::WeakEvidence,

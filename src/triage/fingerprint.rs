@@ -46,7 +46,21 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
         }
     }
     parts.extend(claims(subject, violation, |volume| volume.fate == Fate::Lost));
+    parts.extend(rehearsed(&violation.breach));
     digits(parts)
+}
+
+/// Who is hit, and not how many pods, which moves with the load.
+fn rehearsed(breach: &Breach<'_>) -> Vec<String> {
+    match breach {
+        Breach::PodsUnschedulable(all) => {
+            all.iter().map(|one| [one.workload.namespace, one.workload.kind, one.workload.name].join("/")).collect()
+        }
+        Breach::DrainBlocked(all) => {
+            all.iter().map(|one| format!("{}/{}", one.budget.namespace, one.budget.name)).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Not its other values, since a Kubernetes object's change with every refresh.

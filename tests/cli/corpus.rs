@@ -28,6 +28,11 @@ fn each_case_gets_its_verdict_and_each_rule_has_a_case() {
         let expect = &read_json(&folder.join("case.json"))["expect"];
         let human = check(&folder, &outputs.each_ref().map(String::as_str));
         human.exits(expect["exit"].as_i64().unwrap() as i32);
+        let observed = read_json(&folder.join("case.json"))["observed"].take();
+        let report = read_json(&scratch.path().join("json"));
+        for list in ["unschedulable", "drain_blocked_by"].into_iter().filter(|_| observed.is_object()) {
+            assert_eq!(report["plans"][0]["rehearsal"][list], observed[list], "{}", human.stdout);
+        }
         strings(&expect["mentions"]).iter().for_each(|text| _ = human.says(text));
         for (format, secret) in FORMATS
             .iter()
@@ -38,9 +43,9 @@ fn each_case_gets_its_verdict_and_each_rule_has_a_case() {
         let mut found = read_json(&scratch.path().join("json"))["findings"].as_array().unwrap().clone();
         fired.extend(found.iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()));
         found.retain(|finding| finding["severity"] != "note");
-        let wanted = expect["findings"].as_array().unwrap();
-        assert_eq!(found.len(), wanted.len(), "{}", human.stdout);
-        for wanted in wanted {
+        let wanted = expect["findings"].as_array();
+        assert!(wanted.map_or(observed.is_object(), |wanted| wanted.len() == found.len()), "{}", human.stdout);
+        for wanted in wanted.into_iter().flatten() {
             let matches =
                 |finding: &Value| wanted.as_object().unwrap().iter().all(|(field, value)| finding[field] == *value);
             assert!(found.iter().any(matches), "no {wanted} in {found:#?}");
@@ -118,7 +123,7 @@ fn each_finding_points_at_its_attribute_in_its_block() {
             let is_right = match finding["rule"].as_str().unwrap() {
                 "hidden-rescale" => named == "initial_node_count",
                 "scaling-bounds" => named == "min_node_count",
-                "weak-evidence" => line == start,
+                "weak-evidence" | "pods-unschedulable" | "drain-blocked" => line == start,
                 _ if changes.is_empty() => line == start,
                 _ if entry["type"] == "kubectl_manifest" => named == "yaml_body",
                 _ if entry["type"] == "kubernetes_manifest" => named == "manifest" || changes.iter().any(is_on),

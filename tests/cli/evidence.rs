@@ -211,10 +211,9 @@ fn the_last_three_rows_overrule_the_plans_signs() {
     declared("cluster/local-volume-on-pool", false).finds(DATA);
     let off = "[rules]\nstateful-destroy = \"off\"\n[[pool]]\naddress = \"*\"\nstateful = true";
     Scenario::of("cluster/stateless-pool-created-first").config(off).finds(&["error pool-replace 3"]);
-    for volumes in [json!([{ "name": "v", "nfs": {} }]), json!([{ "name": "v", "ephemeral": {} }])] {
-        Scenario::of("cluster/stateless-pool-created-first")
-            .object(pod(volumes, Value::Null))
-            .finds(&["error pool-replace 3"]);
+    for (source, verdict) in [("nfs", "error pool-replace 3"), ("ephemeral", "warning pool-replace 3")] {
+        let volumes = json!([{ "name": "v", source: {} }]);
+        Scenario::of("cluster/stateless-pool-created-first").object(pod(volumes, Value::Null)).finds(&[verdict]);
     }
     Scenario::of("otc/first-user-tag-added")
         .evidence_of("cluster/safe-drained-pool-removed")

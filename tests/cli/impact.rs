@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::evidence::{edit_all, volume};
+use crate::storage::edit;
 use crate::support::*;
 
 /// Each pool of the dump under `label`, with node n in zone `zones[n]`.
@@ -57,12 +58,14 @@ fn two_scale_downs_may_take_both_copies() {
 fn a_successor_that_cannot_take_the_pods_is_no_room() {
     let first = || Scenario::of("cluster/stateless-pool-created-first");
     first().finds(&["warning pool-replace 3"]);
+    let unlabelled = || first().before("k8s_tags", json!({ "tier": "web" }));
+    unlabelled().finds(&["warning pool-replace 3"]);
     let taint = |effect| json!([{ "key": "gpu", "value": "1", "effect": effect }]);
     for (scenario, reason) in [
         (first().after("cluster_id", json!("other")), "same cluster"),
         (first().unknown("cluster_id", json!(true)), "same cluster"),
         (first().after("taints", taint("NoSchedule")), "may not tolerate"),
-        (first().before("k8s_tags", json!({ "tier": "web" })), "may select"),
+        (edit(unlabelled(), "Pod", "", "spec.nodeSelector", json!({ "tier": "web" })), "may select"),
     ] {
         scenario.finds(&["error pool-replace 3"]).says(reason);
     }

@@ -16,6 +16,7 @@ mod manual;
 mod mock_forge;
 mod profiles;
 mod properties;
+mod rehearsal;
 mod rules;
 mod secrets;
 mod sources;

@@ -1,13 +1,17 @@
 //! The fields of Kubernetes objects that matter here, and the facts that they amount to.
 
 mod pod;
+mod quantity;
+mod scheduling;
 mod volume;
 
 pub use pod::PodSpec;
+use quantity::Quantities;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 pub use volume::{ClaimSpec, VolumeSpec};
 
+use super::demands::Taint;
 use super::facts::{self, Labels, Requirement};
 use crate::storage_facts::STORAGE;
 
@@ -66,7 +70,25 @@ impl Owner {
 pub struct Status {
     phase: Option<String>,
     disruptions_allowed: Option<i64>,
+    expected_pods: Option<u32>,
     addresses: Option<Vec<Address>>,
+    allocatable: Option<Quantities>,
+    conditions: Option<Vec<Condition>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Condition {
+    #[serde(rename = "type")]
+    kind: String,
+    status: String,
+    reason: Option<String>,
+}
+
+impl Status {
+    fn has(&self, kind: &str, test: fn(&Condition) -> bool) -> bool {
+        self.conditions.iter().flatten().any(|condition| condition.kind == kind && test(condition))
+    }
 }
 
 #[derive(Deserialize)]
@@ -80,6 +102,14 @@ struct Address {
 #[serde(default)]
 pub struct NodeSpec {
     unschedulable: Option<bool>,
+    taints: Option<Vec<NodeTaint>>,
+}
+
+#[derive(Deserialize)]
+struct NodeTaint {
+    key: String,
+    value: Option<String>,
+    effect: String,
 }
 
 impl NodeSpec {
@@ -92,6 +122,13 @@ impl NodeSpec {
             labels: metadata.labels,
             cordoned: self.unschedulable == Some(true),
             annotations: metadata.annotations,
+            taints: self
+                .taints
+                .into_iter()
+                .flatten()
+                .map(|NodeTaint { key, value, effect }| Taint { key, value: value.unwrap_or_default(), effect })
+                .collect(),
+            allocatable: status.allocatable.unwrap_or_default().0,
             addresses: internal.map(|internal| internal.address).collect(),
         }
     }
@@ -103,7 +140,7 @@ struct NodeSelector {
     node_selector_terms: Vec<Selector>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Selector {
     match_labels: Option<Labels>,
@@ -129,9 +166,28 @@ fn equal_to(labels: Option<Labels>) -> Vec<Requirement> {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct BudgetSpec {
     selector: Option<Selector>,
+    min_available: Option<Limit>,
+    max_unavailable: Option<Limit>,
+    unhealthy_pod_eviction_policy: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Limit {
+    Pods(u32),
+    Percentage(String),
+}
+
+impl Limit {
+    fn text(self) -> String {
+        match self {
+            Limit::Pods(count) => count.to_string(),
+            Limit::Percentage(text) => text,
+        }
+    }
 }
 
 impl BudgetSpec {
@@ -143,6 +199,11 @@ impl BudgetSpec {
             name: metadata.name,
             selector,
             disruptions_allowed: status.disruptions_allowed,
+            min_available: self.min_available.map(Limit::text),
+            max_unavailable: self.max_unavailable.map(Limit::text),
+            evicts_unready: self.unhealthy_pod_eviction_policy.as_deref() == Some("AlwaysAllow"),
+            expected_pods: status.expected_pods,
+            has_failed: status.has("DisruptionAllowed", |condition| condition.reason.as_deref() == Some("SyncFailed")),
         })
     }
 }

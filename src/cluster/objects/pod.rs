@@ -1,36 +1,24 @@
 //! A pod's owner and volumes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::scheduling::SchedulingSpec;
 use super::volume::NETWORK_SOURCES;
-use super::{Metadata, NodeSelector, Owner, Status, equal_to};
-use crate::cluster::facts::{self, Labels, Requirement};
+use super::{Metadata, Owner, Status};
+use crate::cluster::facts::{self, Labels};
 use crate::storage_facts::{STORAGE, System};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodSpec {
     node_name: Option<String>,
-    node_selector: Option<Labels>,
-    affinity: Option<Affinity>,
     volumes: Option<Vec<PodVolume>>,
     containers: Option<Vec<Container>>,
     init_containers: Option<Vec<Container>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Affinity {
-    node_affinity: Option<Required<NodeSelector>>,
-}
-
-#[derive(Deserialize)]
-struct Required<T> {
-    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
-    required: Option<T>,
 }
 
 #[derive(Default, Deserialize)]
@@ -109,23 +97,20 @@ fn owner_of(metadata: &Metadata) -> (String, String) {
 }
 
 impl PodSpec {
-    pub fn into_fact(mut self, metadata: Metadata, status: &Status) -> facts::Pod {
+    pub fn into_fact(self, scheduling: SchedulingSpec, metadata: Metadata, status: &Status) -> facts::Pod {
         let belongs_to_node = metadata.annotations.contains_key("kubernetes.io/config.mirror")
             || metadata.owner_references.iter().any(|owner| matches!(owner.kind.as_str(), "DaemonSet" | "Node"))
             || STORAGE.systems.iter().any(|system| belongs_to(system, &metadata));
         let is_finished = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
-        let workload = (!belongs_to_node && !is_finished).then(|| self.workload(&metadata));
-        let node_terms = self.node_terms();
-        facts::Pod { namespace: metadata.namespace, name: metadata.name, node: self.node_name, node_terms, workload }
-    }
-
-    /// The node selector is part of each term of the affinity.
-    fn node_terms(&mut self) -> Vec<Vec<Requirement>> {
-        let selector = equal_to(self.node_selector.take());
-        match self.affinity.as_mut().and_then(|affinity| affinity.node_affinity.take()?.required) {
-            Some(affinity) => affinity.terms().into_iter().map(|term| [selector.clone(), term].concat()).collect(),
-            None if selector.is_empty() => Vec::new(),
-            None => vec![selector],
+        facts::Pod {
+            workload: (!belongs_to_node && !is_finished).then(|| Arc::new(self.workload(&metadata))),
+            demands: (!is_finished).then(|| Arc::new(scheduling.into_fact(&metadata, owner_of(&metadata)))),
+            is_ready: status.has("Ready", |condition| condition.status == "True")
+                && metadata.deletion_timestamp.is_none(),
+            has_started: status.phase.as_deref() != Some("Pending"),
+            namespace: metadata.namespace,
+            name: metadata.name,
+            node: self.node_name,
         }
     }
 

@@ -36,7 +36,7 @@ enum Kind {
 records! {
     earlier
     Node { name: String, labels: BTreeMap<String, String>, cordoned: bool }
-    Pod { namespace: String, node: Option<String>; workload: Option<Workload> }
+    Pod { namespace: String, node: Option<String>; workload: Option<Box<Workload>> }
     Workload {
         kind: String, name: String, labels: BTreeMap<String, String>, claims: Vec<String>, has_inline_volume: bool,
         data_paths: Vec<String>

@@ -6,7 +6,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::records::{Convert, records};
-use crate::cluster::facts::{self, Facts, Kind, Labels};
+use crate::cluster::demands::Amounts;
+use crate::cluster::facts::{Facts, Kind, Labels};
+
+/// The facts that the records are named after.
+mod facts {
+    pub use crate::cluster::demands::*;
+    pub use crate::cluster::facts::*;
+}
 
 #[derive(Deserialize, Serialize)]
 pub struct Snapshot {
@@ -34,8 +41,25 @@ struct Listing<T> {
 
 records! {
     current
-    Node { name: String, labels: Labels, cordoned: bool, annotations: Labels, addresses: Vec<String> }
-    Pod { namespace: String, name: String, node: Option<String>; node_terms: Vec<Vec<Requirement>>, workload: Option<Workload> }
+    Node {
+        name: String, labels: Labels, cordoned: bool, annotations: Labels, addresses: Vec<String>, allocatable: Amounts;
+        taints: Vec<Taint>
+    }
+    Taint { key: String, value: String, effect: String }
+    Pod {
+        namespace: String, name: String, node: Option<String>, is_ready: bool, has_started: bool;
+        demands: Option<Box<Demands>>, workload: Option<Box<Workload>>
+    }
+    Demands {
+        labels: Labels, owner: (String, String), requests: Amounts, priority: i64, may_preempt: bool,
+        has_other_scheduler: bool, has_resource_claim: bool, selects_namespaces: bool;
+        node_terms: Vec<Vec<Requirement>>, tolerations: Vec<Toleration>, attracted_by: Vec<Neighbours>,
+        repelled_by: Vec<Neighbours>, spreads: Vec<Spread>, host_ports: Vec<HostPort>
+    }
+    Toleration { key: String, value: Option<String>, effect: String, is_timed: bool }
+    Neighbours { namespaces: Option<Vec<String>>, topology_key: String; selector: Vec<Requirement> }
+    Spread { max_skew: u32, min_domains: u32, honours_affinity: bool, honours_taints: bool; among: Neighbours }
+    HostPort { port: u16, protocol: String, address: Option<String> }
     Workload {
         kind: String, name: String, labels: Labels, claims: Vec<String>, ephemeral_claims: Vec<String>, has_inline_volume: bool,
         data_paths: Vec<String>, empty_data_dirs: Vec<String>, suspect_dirs: Vec<String>
@@ -48,7 +72,11 @@ records! {
         name: String, volume: String, uid: Option<String>, owners: Vec<(String, String)>, release: Option<String>,
         is_kept_by_helm: bool
     }
-    Budget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
+    Budget {
+        namespace: String, name: String, disruptions_allowed: Option<i64>, min_available: Option<String>,
+        max_unavailable: Option<String>, evicts_unready: bool, expected_pods: Option<u32>, has_failed: bool;
+        selector: Vec<Requirement>
+    }
     Object {
         resource: String, namespace: String, name: String, labels: Labels, fields: Labels, release: Option<String>,
         is_deleting: bool

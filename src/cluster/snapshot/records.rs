@@ -1,5 +1,7 @@
 //! Declares a stored record beside the fact that it is turned into.
 
+use std::sync::Arc;
+
 /// Turns a stored record into its fact, or back.
 pub trait Convert<T> {
     fn convert(self) -> T;
@@ -14,6 +16,19 @@ impl<A: Convert<B>, B> Convert<Vec<B>> for Vec<A> {
 impl<A: Convert<B>, B> Convert<Option<B>> for Option<A> {
     fn convert(self) -> Option<B> {
         self.map(A::convert)
+    }
+}
+
+/// The pods of one workload share a fact that each stores for itself.
+impl<A: Convert<B>, B> Convert<Arc<B>> for Box<A> {
+    fn convert(self) -> Arc<B> {
+        Arc::new((*self).convert())
+    }
+}
+
+impl<A: Convert<B> + Clone, B> Convert<Box<B>> for Arc<A> {
+    fn convert(self) -> Box<B> {
+        Box::new(Arc::unwrap_or_clone(self).convert())
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<D
         };
         let nodes = match &pod.node {
             Some(node) => index.nodes_named(node).to_vec(),
-            None => pod.node_terms.iter().flat_map(|term| index.nodes_meeting(term)).collect(),
+            None => pod.node_terms().iter().flat_map(|term| index.nodes_meeting(term)).collect(),
         };
         found.entry((&pod.namespace, &workload.name)).or_insert((&workload.labels, Vec::new())).1.extend(nodes);
     }
