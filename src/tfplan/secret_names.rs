@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use heck::ToSnakeCase;
 
 /// A word that ends in one of these counts too, as `dbpassword` does.
@@ -83,8 +83,10 @@ static DOCUMENT_STEMS: LazyLock<AhoCorasick> =
 /// Each case is a pattern of its own, since a search that ignores case is ten times as slow.
 fn stems(stems: &[&str]) -> AhoCorasick {
     let cases = |stem: &&str| [stem.to_string(), stem.to_uppercase(), stem[..1].to_uppercase() + &stem[1..]];
+    // A DFA takes longer to build than a small plan takes to check.
+    let kind = Some(AhoCorasickKind::ContiguousNFA);
     let searcher =
-        AhoCorasick::builder().match_kind(aho_corasick::MatchKind::LeftmostFirst).build(stems.iter().flat_map(cases));
+        AhoCorasick::builder().kind(kind).match_kind(MatchKind::LeftmostFirst).build(stems.iter().flat_map(cases));
     searcher.expect("a few short patterns")
 }
 

@@ -46,7 +46,7 @@ pub fn start(folder: &Path) -> [Server; 2] {
         "--etcd-servers={client_url} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api} --cert-dir=certificates \
          --endpoint-reconciler-type=none --token-auth-file=tokens.csv --authorization-mode=RBAC --service-cluster-ip-range=10.0.0.0/24 \
          --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key --service-account-issuer=https://127.0.0.1 \
-         --disable-admission-plugins=ServiceAccount"
+         --disable-admission-plugins=ServiceAccount,TaintNodesByCondition"
     );
     let is_ready = || {
         admin(folder).args(["get", "--raw=/readyz"]).output().expect("kubectl is needed on the PATH").status.success()

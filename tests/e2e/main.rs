@@ -9,4 +9,5 @@ mod claims;
 mod gitea;
 mod longhorn;
 mod programs;
+mod scheduler;
 mod terraform;
