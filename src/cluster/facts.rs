@@ -64,6 +64,7 @@ pub struct Pod {
     pub name: String,
     pub node: Option<String>,
     pub is_ready: bool,
+    pub is_deleting: bool,
     /// Whether it has left the phase Pending.
     pub has_started: bool,
     /// None for a pod that has finished, and where a snapshot did not record it.

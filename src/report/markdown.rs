@@ -51,7 +51,12 @@ pub fn render(report: &Report, limit: usize) -> String {
 pub fn resolved(report: &Report) -> String {
     let levels = report.places.levels_for_forge(&report.let_through).into_iter().take(MOST_ROWS);
     let levels: String = levels.map(|(_, sentence)| format!("**Let through:** {}\n\n", prose(&sentence))).collect();
-    format!("### ✅ poolguard: resolved\n\nThe plan no longer has an error or a warning.\n\n{levels}{}", footer(report))
+    let lines = report.plans.iter().flat_map(|plan| &plan.rehearsal.line).take(MOST_ROWS);
+    let rehearsals: String = lines.map(|line| format!("{}\n\n", prose(line))).collect();
+    format!(
+        "### ✅ poolguard: resolved\n\nThe plan no longer has an error or a warning.\n\n{levels}{rehearsals}{}",
+        footer(report)
+    )
 }
 
 /// A line that says why the report is not on the pull request.

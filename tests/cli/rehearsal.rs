@@ -67,6 +67,15 @@ fn what_luck_decides_only_may_happen() {
 }
 
 #[test]
+fn a_pod_that_is_being_deleted_needs_no_place() {
+    let too_large = || two_nodes_stay().object(pod("big", "192.168.0.11", needing("8")));
+    assert!(severity(&too_large(), "pods-unschedulable").is_some());
+    edit(too_large(), "Pod", "big", "metadata.deletionTimestamp", json!("2026-12-25T00:00:00Z"))
+        .human()
+        .says("apply moves no pod");
+}
+
+#[test]
 fn a_host_port_is_taken_once_on_a_node() {
     let listening = |count: usize| {
         let spec = json!({ "containers": [{ "ports": [{ "hostPort": 80 }] }] });

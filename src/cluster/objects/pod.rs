@@ -105,8 +105,8 @@ impl PodSpec {
         facts::Pod {
             workload: (!belongs_to_node && !is_finished).then(|| Arc::new(self.workload(&metadata))),
             demands: (!is_finished).then(|| Arc::new(scheduling.into_fact(&metadata, owner_of(&metadata)))),
-            is_ready: status.has("Ready", |condition| condition.status == "True")
-                && metadata.deletion_timestamp.is_none(),
+            is_ready: status.has("Ready", |condition| condition.status == "True"),
+            is_deleting: metadata.deletion_timestamp.is_some(),
             has_started: status.phase.as_deref() != Some("Pending"),
             namespace: metadata.namespace,
             name: metadata.name,

@@ -47,7 +47,7 @@ records! {
     }
     Taint { key: String, value: String, effect: String }
     Pod {
-        namespace: String, name: String, node: Option<String>, is_ready: bool, has_started: bool;
+        namespace: String, name: String, node: Option<String>, is_ready: bool, is_deleting: bool, has_started: bool;
         demands: Option<Box<Demands>>, workload: Option<Box<Workload>>
     }
     Demands {

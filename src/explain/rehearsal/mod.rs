@@ -80,12 +80,16 @@ fn hit(rehearsal: &Rehearsal<'_>) -> Vec<HitWorkload> {
 fn line(rehearsal: &Rehearsal<'_>, outcomes: &[Outcome<'_>]) -> String {
     let unknowns = listed(rehearsal.unknowns.iter().map(|one| unknown(*one, outcomes)));
     let is_clean = rehearsal.stranded.is_empty() && rehearsal.blocked.is_empty();
+    let hides_pods = rehearsal
+        .unknowns
+        .iter()
+        .any(|one| matches!(one, Unknown::Nodes(_) | Unknown::NodeCount(_) | Unknown::LabelsOrTaints(_)));
     let pods = counted(rehearsal.pods_moved, "pod");
     let verdict = match () {
         _ if rehearsal.stranded.is_empty() && !is_clean => format!("apply moves {pods}, and meets a blocked drain"),
         _ if !is_clean => format!("apply moves {pods}, and not all fit"),
+        _ if rehearsal.pods_moved == 0 && !hides_pods => "apply moves no pod".to_owned(),
         _ if !unknowns.is_empty() => format!("apply moves {pods}, and whether all fit depends on {unknowns}"),
-        _ if rehearsal.pods_moved == 0 => "apply moves no pod".to_owned(),
         _ => format!("apply moves {pods}, and all fit"),
     };
     if outcomes.iter().any(|outcome| outcome.pool.hides_numbers()) {

@@ -107,7 +107,9 @@ struct Casting<'a> {
 impl<'a> Cast<'a> {
     pub fn of(index: &'a Index<'a>, machines: &[Machine]) -> Cast<'a> {
         let facts = index.facts;
-        let pods = || facts.pods.iter().filter_map(|pod| Some((pod, pod.demands.as_ref()?)));
+        // A pod that is being deleted has its replacement already.
+        let pods =
+            || facts.pods.iter().filter(|pod| !pod.is_deleting).filter_map(|pod| Some((pod, pod.demands.as_ref()?)));
         let resources = resources::names(pods().map(|(_, demands)| &demands.requests));
         let capacity = machines
             .iter()

@@ -9,7 +9,7 @@ use super::constraints::Constraints;
 use super::constraints::resources::{CPU, MEMORY};
 use super::machines::MachineId;
 use super::preemption;
-use super::world::{ReplicaId, World};
+use super::world::{Origin, ReplicaId, World};
 
 /// Like kube-scheduler, it scores every node of a small cluster, and a sample of a large one.
 const SMALL_CLUSTER: usize = 100;
@@ -67,10 +67,7 @@ pub(super) fn settle(world: &mut World<'_, '_>, luck: &mut Luck) {
             Order::LargestFirst => queue.sort_by_key(|replica| Reverse(&world.shape(*replica).requests)),
             Order::Shuffled => {}
         }
-        // A pod that was Pending all along is ahead of those that are displaced.
-        queue.sort_by_key(|replica| {
-            (Reverse(world.shape(*replica).demands.priority), world.moved_by.contains_key(replica))
-        });
+        queue.sort_by_key(|replica| (Reverse(world.shape(*replica).demands.priority), world.origin(*replica)));
         let mut has_placed = false;
         for replica in queue {
             match place(replica, world, luck) {
@@ -85,13 +82,12 @@ pub(super) fn settle(world: &mut World<'_, '_>, luck: &mut Luck) {
 }
 
 fn place(replica: ReplicaId, world: &mut World<'_, '_>, luck: &mut Luck) -> bool {
-    let (shape, shape_id) = (world.shape(replica), world.replicas[replica].shape);
+    let (shape, origin) = (world.shape(replica), world.origin(replica));
+    let alike = (world.replicas[replica].shape, origin);
     let depends_on_others = !shape.member_of.is_empty() || shape.demands.neighbours().next().is_some();
+    let since = world.failed_at.get(&alike).copied().filter(|_| !depends_on_others);
     // The real scheduler has ruled today's nodes out for a pod that is Pending now, perhaps for a reason unknown here.
-    let since = match world.moved_by.contains_key(&replica) {
-        true => world.failed_at.get(&shape_id).copied().filter(|_| !depends_on_others),
-        false => Some(0),
-    };
+    let since = since.or((origin == Origin::PendingBefore).then_some(0));
     let candidates = since.map_or(&world.present[..], |since| &world.openings[since..]);
     let chosen = match choose(shape, candidates, world, luck) {
         None if preemption::may_help(shape, world) => preemption::make_room(replica, candidates.to_vec(), world),
@@ -99,8 +95,7 @@ fn place(replica: ReplicaId, world: &mut World<'_, '_>, luck: &mut Luck) -> bool
     };
     match chosen {
         Some(machine) => world.bind(replica, machine),
-        None if world.moved_by.contains_key(&replica) => _ = world.failed_at.insert(shape_id, world.openings.len()),
-        None => {}
+        None => _ = world.failed_at.insert(alike, world.openings.len()),
     }
     chosen.is_some()
 }

@@ -12,6 +12,13 @@ use super::machines::{Machine, MachineId};
 /// A position in [`World::replicas`].
 pub(super) type ReplicaId = usize;
 
+/// Why a pod has no node. One that was Pending all along is ahead in the queue.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Origin {
+    PendingBefore,
+    Displaced,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Host {
     pub is_present: bool,
@@ -45,8 +52,8 @@ pub(super) struct World<'w, 'a> {
     pub priorities: BTreeMap<i64, u32>,
     /// Each machine that gained room, in order. A pod that fitted nowhere need only try those.
     pub openings: Vec<MachineId>,
-    /// How many openings there were when a shape last fitted nowhere.
-    pub failed_at: HashMap<ShapeId, usize>,
+    /// How many openings there were when a pod of that shape and origin last fitted nowhere.
+    pub failed_at: HashMap<(ShapeId, Origin), usize>,
     /// The pool whose change moved a pod.
     pub moved_by: HashMap<ReplicaId, usize>,
     /// The pool whose step is being played.
@@ -96,6 +103,10 @@ impl<'w, 'a> World<'w, 'a> {
 
     pub fn shape(&self, replica: ReplicaId) -> &'w Shape<'a> {
         &self.cast.shapes[self.replicas[replica].shape]
+    }
+
+    pub fn origin(&self, replica: ReplicaId) -> Origin {
+        if self.moved_by.contains_key(&replica) { Origin::Displaced } else { Origin::PendingBefore }
     }
 
     pub fn domain(&self, machine: MachineId, key: &str) -> Option<&'w str> {
