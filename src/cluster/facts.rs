@@ -128,6 +128,8 @@ pub struct Claim {
     /// The Helm release that made it, as `namespace/name`.
     pub release: Option<String>,
     pub is_kept_by_helm: bool,
+    /// Its `app.kubernetes.io/instance` label, which charts set to the name of their release.
+    pub instance: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -235,6 +237,11 @@ pub fn zone_of(labels: &Labels) -> Option<&str> {
     let keys = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
     let standard = keys.iter().find_map(|key| labels.get(*key));
     standard.or_else(|| labels.iter().find(|(key, _)| is_zone_key(key)).map(|(_, zone)| zone)).map(String::as_str)
+}
+
+/// Whether it says that its node does not answer.
+pub fn marks_outage(taint: &Taint) -> bool {
+    ["node.kubernetes.io/unreachable", "node.kubernetes.io/not-ready"].contains(&taint.key.as_str())
 }
 
 impl Node {

@@ -7,6 +7,7 @@ use super::{contents, procedure, removal, update, volumes};
 use crate::finding::{Remedy, Words};
 use crate::impact::Cause;
 use crate::mark::Mark;
+use crate::outcome::storage::Fate;
 use crate::outcome::{Data, Outcome};
 use crate::rules::Violation;
 use crate::text::listed;
@@ -22,6 +23,7 @@ pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: 
     let found = volumes::gravest(outcome.contents.iter().flat_map(|contents| &contents.volumes));
     let loss = found.as_deref().unwrap_or(match data {
         Data::Signs => "the data that it appears to hold goes with it",
+        Data::Found if only_loses_redundancy(outcome) => "the data on it loses redundancy",
         Data::Found | Data::Declared => "the data on it goes too",
     });
     let signs = pool.signs.iter().filter(|_| data == Data::Signs).filter_map(|sign| sign.path.as_ref());
@@ -40,6 +42,13 @@ pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: 
         },
         at_risk: None,
     }
+}
+
+fn only_loses_redundancy(outcome: &Outcome<'_>) -> bool {
+    outcome.contents.as_ref().is_some_and(|contents| {
+        let worst = contents.volumes.iter().map(|volume| volume.fate).max();
+        worst == Some(Fate::LosesRedundancy) && contents.data_paths.is_empty() && contents.empty_dirs.is_empty()
+    })
 }
 
 pub fn volume_stranded(outcome: &Outcome<'_>) -> Words {

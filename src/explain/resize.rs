@@ -165,10 +165,13 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
             phrases::asking_attributes(pool, &cuts[..1])
         ))),
     };
+    let only_drops_zones = cuts.iter().all(|cut| matches!(cut.which, Which::Zones(_)));
     Words {
         summary: format!("{} {}", title(pool), cut(pool, cuts[0])),
         marks: cuts.iter().flat_map(|cut| phrases::loss_marks(pool, cut, "takes nodes away")).collect(),
-        effect: phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink)),
+        effect: phrases::sentences(
+            [&removes].into_iter().chain(pool.profile.size.shrink.iter().filter(|_| !only_drops_zones)),
+        ),
         evidence: [
             vec![phrases::live_count(outcome)],
             Vec::from_iter(growth),

@@ -4,7 +4,7 @@ use super::{notices, procedure, removal, volumes};
 use crate::finding::{Act, Remedy, Stakes, Words};
 use crate::mark::Mark;
 use crate::outcome::storage::Fate;
-use crate::outcome::{Fallout, Hit};
+use crate::outcome::{Caveat, Fallout, Hit};
 use crate::pool::{Disposal, Forcing};
 use crate::provider::disposals::Sort;
 use crate::text::{HIDDEN, listed, quoted, shell_word};
@@ -28,7 +28,7 @@ pub fn storage_destroy(fallout: &Fallout<'_>) -> Words {
     };
     let is_harmless = fallout.is_settled() && fallout.hits().iter().all(|hit| hit.outcome.fate == Fate::Retained);
     if is_harmless {
-        return Words { summary: format!("{event}, and the cluster shows no volume that goes with it"), ..words };
+        return Words { summary: format!("{event}, and the cluster shows no volume that is erased with it"), ..words };
     }
     let loss = volumes::gravest(fallout.hits().iter().map(|hit| &hit.outcome));
     Words {
@@ -105,7 +105,15 @@ fn evidence(fallout: &Fallout<'_>) -> Vec<String> {
         ),
         (
             "helm.sh/resource-policy: keep holds only if the chart set it, and not if it was added by hand, for",
-            named(&|hit| hit.is_kept_by_helm),
+            named(&|hit| hit.caveat == Some(Caveat::KeptByHelm)),
+        ),
+        (
+            "This plan also changes the reclaim policy from Retain for",
+            named(&|hit| hit.caveat == Some(Caveat::PolicyChanges)),
+        ),
+        (
+            "By its name or label, the release seems to have made the object that owns",
+            named(&|hit| hit.caveat == Some(Caveat::OwnerInferred)),
         ),
     ];
     let lists =

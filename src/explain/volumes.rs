@@ -43,6 +43,10 @@ pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
         Fate::Unclaimed => ("unclaimed", "unclaimed"),
         Fate::Retained => ("retained", "retained"),
     };
+    let words = match volume.copies_needed {
+        needed @ 2.. => format!("{words} (it needs {needed} chunks)"),
+        _ => words.to_owned(),
+    };
     let needs_backup = volume.fate >= Fate::MayBeLost && volume.thing == Thing::Volume;
     VolumeRow {
         claim: volume.name.to_owned(),
@@ -54,7 +58,7 @@ pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
         copies_after: volume.copies_after,
         outcome,
         last_backup: volume.backup.map(|backup| backup.at),
-        outcome_in_words: if needs_backup { format!("{words}; {}", backup(volume.backup)) } else { words.to_owned() },
+        outcome_in_words: if needs_backup { format!("{words}; {}", backup(volume.backup)) } else { words },
         is_grave: volume.fate >= Fate::OutOfService,
     }
 }

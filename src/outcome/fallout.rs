@@ -26,8 +26,18 @@ pub struct Seen<'a> {
 pub struct Hit<'a> {
     pub outcome: VolumeOutcome<'a>,
     pub reclaim_policy: Option<&'a str>,
+    pub caveat: Option<Caveat>,
+    volume: &'a str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caveat {
     /// Helm keeps such a claim, but only if the chart itself asked for that.
-    pub is_kept_by_helm: bool,
+    KeptByHelm,
+    /// The evidence lacks the claim's owner, which would name its release.
+    OwnerInferred,
+    /// The same plan takes `Retain` away, and Terraform may do that first.
+    PolicyChanges,
 }
 
 /// The volumes, by all that may take them away.
@@ -39,6 +49,8 @@ pub(super) struct Holdings<'a> {
     by_id: HashMap<String, Vec<&'a Volume>>,
     claims_by_release: HashMap<&'a str, Vec<&'a Claim>>,
     claims_by_owner: HashMap<&'a str, Vec<&'a Claim>>,
+    /// By namespace, those with an owner whose release is not known.
+    claims_of_unseen_owners: HashMap<&'a str, Vec<&'a Claim>>,
 }
 
 impl<'a> Holdings<'a> {
@@ -76,6 +88,13 @@ impl<'a> Holdings<'a> {
             by_namespace: grouped(claimed().map(|(claim, volume)| (namespace_of(claim), volume))),
             by_id: grouped(lasting().flat_map(ids)),
             claims_by_release: grouped(facts.claims.iter().filter_map(|claim| Some((release_of(claim)?, claim)))),
+            claims_of_unseen_owners: grouped(
+                facts
+                    .claims
+                    .iter()
+                    .filter(|claim| !claim.owners.is_empty() && release_of(claim).is_none())
+                    .map(|claim| (namespace_of(&claim.name), claim)),
+            ),
             claims_by_owner: grouped(
                 facts.claims.iter().flat_map(|claim| claim.owners.iter().map(move |(kind, _)| (kind.as_str(), claim))),
             ),
@@ -121,6 +140,15 @@ impl<'a> Holdings<'a> {
             Sort::Object => self.of_claims(owned.filter(is_its_own), Sort::Object),
         };
         hits.extend(disposal.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &name)));
+        if disposal.sort == Sort::Release {
+            hits.extend(self.of_inferred_owners(namespace.as_deref().unwrap_or("default"), &name));
+        }
+        for hit in
+            hits.iter_mut().filter(|hit| hit.outcome.fate == Fate::Retained && disposal.unretained.contains(hit.volume))
+        {
+            hit.outcome = VolumeOutcome { fate: Fate::MayBeLost, copies_after: 0, ..hit.outcome };
+            (hit.reclaim_policy, hit.caveat) = (None, Some(Caveat::PolicyChanges));
+        }
         Seen { doubts: self.doubts(disposal, &qualified, standing), volumes: gravest_of_each(hits) }
     }
 
@@ -156,13 +184,32 @@ impl<'a> Holdings<'a> {
                         && claim.is_kept_by_helm
                         && hit.outcome.fate != Fate::Retained =>
                     {
-                        Hit { is_kept_by_helm: true, ..self.hit(volume, Fate::MayBeLost) }
+                        Hit { caveat: Some(Caveat::KeptByHelm), ..self.hit(volume, Fate::MayBeLost) }
                     }
                     hit => hit,
                 }
             })
         };
         claims.flat_map(hits).collect()
+    }
+
+    /// Charts name and label their objects after the release.
+    fn of_inferred_owners(&self, namespace: &str, release: &str) -> Vec<Hit<'a>> {
+        let is_named_so =
+            |owner: &str| owner.strip_prefix(release).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+        let seems_its = |claim: &&&Claim| {
+            claim.instance.as_deref() == Some(release) || claim.owners.iter().any(|(_, owner)| is_named_so(owner))
+        };
+        let claims = self.claims_of_unseen_owners.get(namespace).into_iter().flatten().filter(seems_its).copied();
+        let doubted = |hit: Hit<'a>| match hit.outcome.fate {
+            Fate::Retained => hit,
+            _ => Hit {
+                outcome: VolumeOutcome { fate: Fate::MayBeLost, ..hit.outcome },
+                caveat: Some(Caveat::OwnerInferred),
+                ..hit
+            },
+        };
+        self.of_claims(claims, Sort::Object).into_iter().map(doubted).collect()
     }
 
     fn volumes_of_system(&self, name: &str) -> impl Iterator<Item = &'a Volume> {
@@ -228,12 +275,13 @@ impl<'a> Holdings<'a> {
             },
             application: None,
             copies_now: copies,
+            copies_needed: 1,
             copies_after: if fate >= Fate::MayBeLost { 0 } else { copies },
             fate,
             backup: placement.backup_of(name),
             goes_with_pools: false,
         };
-        Hit { outcome, reclaim_policy: None, is_kept_by_helm: false }
+        Hit { outcome, reclaim_policy: None, caveat: None, volume: &volume.name }
     }
 }
 

@@ -9,7 +9,7 @@ mod toll;
 
 pub use contents::{Contents, Occupancy, WorkloadName};
 use fallout::Holdings;
-pub use fallout::{Fallout, Hit};
+pub use fallout::{Caveat, Fallout, Hit};
 use jiff::Timestamp;
 use storage::Placement;
 pub use stranding::Stranded;

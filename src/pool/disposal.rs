@@ -1,6 +1,7 @@
 //! The destroyed resources that are no pools, but may take volumes with them.
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use super::signs;
@@ -26,6 +27,8 @@ pub struct Disposal<'a> {
     pub uninstall: Option<Uninstalling>,
     /// The resource that makes the same thing again under another address.
     pub successor: Option<&'a Resource>,
+    /// The volumes that the same plan gives a reclaim policy other than Retain.
+    pub unretained: Rc<HashSet<String>>,
     /// Whether the plan alone shows that volumes go with it.
     pub shows_data: bool,
 }
@@ -60,6 +63,14 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
         .collect();
     let stateful = existing.iter().filter(|side| side.holds_data());
     let namespaces: HashSet<String> = stateful.filter_map(|side| side.namespace().exposed_text()).collect();
+    let updated = sides(|resource| &resource.after)
+        .filter(|side| side.facts.is == Sort::Volume && side.resource.action == Action::Update);
+    let is_unretained = |side: &Side<'a>| {
+        let policy = side.facts.reclaim_policy.first(side.values);
+        *policy != Value::Null && policy.exposed_text().as_deref() != Some("Retain")
+    };
+    let unretained: Rc<HashSet<String>> =
+        Rc::new(updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect());
     let disposal = |side: &Side<'a>| {
         let name = side.name().exposed_text().unwrap_or_default();
         Disposal {
@@ -73,6 +84,7 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
                 .find_map(|path| side.at(path).exposed_text()),
             volume: side.facts.volume.first(side.values).exposed_text().filter(|volume| !volume.is_empty()),
             uninstall: side.uninstall(),
+            unretained: unretained.clone(),
             successor: side.identity().and_then(|identity| created.get(&identity).copied()),
             shows_data: match side.facts.is {
                 Sort::Namespace => signs::names_data(&name) || namespaces.contains(&name),

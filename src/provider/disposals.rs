@@ -31,6 +31,7 @@ pub struct Disposable {
     /// A claim's volume, and a volume's disk.
     pub volume: Names,
     pub disk: Names,
+    pub reclaim_policy: Names,
     pub chart: Names,
     pub skips_hooks: Vec<Condition>,
     /// Any one of these means that the object takes claims with it.

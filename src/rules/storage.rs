@@ -1,15 +1,15 @@
 //! Volumes that go with a resource that is no pool.
 
 use super::{Breach, Charge, Subject, Violation};
-use crate::outcome::Fallout;
 use crate::outcome::storage::Fate;
+use crate::outcome::{Caveat, Fallout};
 use crate::pool::Disposal;
 use crate::provider::disposals::Sort;
 use crate::severity::Severity;
 
 pub fn storage_destroy<'a>(fallout: &'a Fallout<'a>) -> Option<Charge<'a>> {
     let going = fallout.hits().iter().filter(|hit| hit.outcome.fate != Fate::Retained);
-    let by_evidence = going.map(|hit| Severity::error_if(!hit.is_kept_by_helm)).max();
+    let by_evidence = going.map(|hit| Severity::error_if(hit.caveat != Some(Caveat::KeptByHelm))).max();
     // Where the evidence clears what the plan alone would not, a note shows that it was used.
     let by_plan =
         by_plan(fallout.disposal).map(|severity| if fallout.is_settled() { Severity::Note } else { severity });

@@ -80,6 +80,40 @@ fn a_release_takes_the_claims_that_it_made() {
 }
 
 #[test]
+fn a_release_may_take_the_claims_of_an_owner_that_the_evidence_lacks() {
+    let named = |name: &str| {
+        without(
+            release("cluster").both("name", json!(name)).evidence_of("storage/postgres-cluster-manifest-renamed"),
+            "Cluster",
+        )
+    };
+    named("orders").finds(ERROR).says("2 volumes may be lost");
+    named("order").finds(&[]);
+    edit(
+        named("db"),
+        "PersistentVolumeClaim",
+        "orders-1",
+        "metadata.labels",
+        json!({ "app.kubernetes.io/instance": "db" }),
+    )
+    .finds(ERROR);
+}
+
+#[test]
+fn retain_is_no_protection_if_the_same_plan_takes_it_away() {
+    let with_policy = |policy: &str| {
+        let claim = retained(case("claim-storage-class-changed"));
+        let name = &claim.plan["resource_changes"][1]["change"]["before"]["spec"][0]["volume_name"];
+        let volume = |policy: &str| json!({ "metadata": [{ "name": name }], "spec": [{ "persistent_volume_reclaim_policy": policy }] });
+        let change = json!({ "actions": ["update"], "before": volume("Retain"), "after": volume(policy) });
+        let added = claim.add("written/civo-pool-label", "kubernetes_persistent_volume_v1.disk");
+        added.field("type", json!("kubernetes_persistent_volume_v1")).field("change", change)
+    };
+    with_policy("Retain").finds(CLEARED);
+    with_policy("Delete").finds(ERROR).says("also changes the reclaim policy");
+}
+
+#[test]
 fn an_uninstall_is_a_certain_loss_only_once_it_is_confirmed() {
     let renamed = || case("longhorn-release-renamed");
     for unsure in

@@ -165,6 +165,8 @@ fn only_a_healthy_primary_is_a_whole_copy() {
         "lost"
     );
     assert_eq!(standby(without(postgres(), "Cluster")), "may-be-lost");
+    let unreachable = json!([{ "key": "node.kubernetes.io/unreachable", "effect": "NoSchedule" }]);
+    assert_eq!(standby(edit(postgres(), "Node", NEW[0], "spec.taints", unreachable)), "may-be-lost");
     postgres().human().says("kubectl cnpg promote");
 }
 

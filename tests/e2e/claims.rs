@@ -69,5 +69,5 @@ fn a_new_storage_class_blocks_until_the_volume_is_retained() {
 
     let advice = blocked.stdout.lines().map(str::trim).find(|line| line.starts_with("kubectl patch")).unwrap();
     kubectl(folder, &shlex::split(advice).unwrap()[1..].join(" ").replace("VOLUME", "disk"));
-    check(&["--kube-context", "gate"]).exits(0).says("no volume that goes with it");
+    check(&["--kube-context", "gate"]).exits(0).says("no volume that is erased with it");
 }

@@ -120,6 +120,7 @@ impl ClaimSpec {
             uid: metadata.uid.clone(),
             owners: owners.map(|owner| (format!("{}/{}", owner.group(), owner.kind), owner.name.clone())).collect(),
             release: metadata.release(),
+            instance: metadata.labels.get("app.kubernetes.io/instance").cloned(),
             is_kept_by_helm: metadata.annotations.get("helm.sh/resource-policy").is_some_and(|policy| policy == "keep"),
         })
     }

@@ -70,7 +70,7 @@ records! {
     }
     Claim {
         name: String, volume: String, uid: Option<String>, owners: Vec<(String, String)>, release: Option<String>,
-        is_kept_by_helm: bool
+        is_kept_by_helm: bool, instance: Option<String>
     }
     Budget {
         namespace: String, name: String, disruptions_allowed: Option<i64>, min_available: Option<String>,

@@ -80,7 +80,7 @@ pub struct Blockage<'a> {
     pub autoscaler: Option<Autoscaler<'a>>,
 }
 
-/// Of the nodes that take pods. The free amounts are None where a node's size is unknown.
+/// The free amounts are those of the nodes that take pods, and None where a node's size is unknown.
 #[derive(Clone, Copy, Debug)]
 pub struct Room {
     pub nodes: usize,

@@ -8,6 +8,7 @@ use super::Room;
 use super::cast::{Cast, Health, Life, Replica, Shape, ShapeId};
 use super::constraints::resources::{CPU, MEMORY};
 use super::machines::{Machine, MachineId};
+use crate::cluster::facts::marks_outage;
 
 /// A position in [`World::replicas`].
 pub(super) type ReplicaId = usize;
@@ -204,7 +205,8 @@ impl<'w, 'a> World<'w, 'a> {
     }
 
     pub fn room(&self) -> Room {
-        let open = || self.present.iter().filter(|machine| !self.hosts[**machine].is_cordoned);
+        let is_down = |machine: MachineId| self.machines[machine].taints.iter().any(|(taint, _)| marks_outage(taint));
+        let open = || self.present.iter().filter(|machine| !self.hosts[**machine].is_cordoned && !is_down(**machine));
         let free =
             |resource| open().try_fold(0u64, |sum, machine| Some(sum.saturating_add(self.free(*machine, resource)?)));
         Room { nodes: self.present.len(), free_millicores: free(CPU), free_bytes: free(MEMORY) }

@@ -19,6 +19,8 @@ pub struct VolumeOutcome<'f> {
     pub copies_now: u64,
     /// At worst, where the service chooses the nodes.
     pub copies_after: u64,
+    /// More than one where the copies are erasure-coded chunks.
+    pub copies_needed: u64,
     pub fate: Fate,
     pub backup: Option<Backup<'f>>,
     /// Whether every copy is on a pool that goes as a whole. Fingerprints of the first kind call that lost.
@@ -95,7 +97,9 @@ impl<'f> Storage<'f> {
     }
 
     fn of_layout(&self, layout: LayoutId) -> Remains {
-        let is_unseen = |site: SiteId| site != OFF_NODE && self.placement.sites[site].nodes.is_empty();
+        let is_unseen = |site: SiteId| {
+            site != OFF_NODE && self.placement.sites[site].nodes.iter().all(|node| self.placement.down.contains(node))
+        };
         self.remains
             .get(&layout)
             .copied()
@@ -137,6 +141,7 @@ impl<'f> Storage<'f> {
             application: stored.peers.as_ref().map(|peers| peers.application),
             copies_now: remains.now,
             copies_after: remains.at_worst,
+            copies_needed: remains.needed,
             fate: if is_spare { Fate::Unclaimed } else { remains.fate },
             backup: self.placement.backup_of(&stored.name),
             goes_with_pools: !is_spare && remains.goes_with_pools,

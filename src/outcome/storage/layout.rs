@@ -67,7 +67,7 @@ impl Layout {
         Layout { serves_with: voters.len() as u64 / 2 + 1, ..Layout::in_each(voters) }
     }
 
-    /// `is_unseen` tells the sites on nodes that the evidence does not list, which may be gone.
+    /// `is_unseen` tells the sites on nodes that do not answer, or that the evidence does not list.
     pub fn under(&self, threats: &HashMap<SiteId, NodeToll>, is_unseen: impl Fn(SiteId) -> bool) -> Remains {
         let count = |test: &dyn Fn(&[SiteId]) -> bool| self.domains.iter().filter(|domain| test(domain)).count() as u64;
         let surely_goes = |site: &SiteId| {
@@ -90,7 +90,7 @@ impl Layout {
         };
         let goes_with_pool = |site: &SiteId| threats.get(site).is_some_and(|toll| toll.goes_with_pool);
         let goes_with_pools = self.was_located_at_first && now > 0 && self.domains.iter().flatten().all(goes_with_pool);
-        Remains { fate, now, at_worst, goes_with_pools }
+        Remains { fate, now, at_worst, needed: self.keeps_with, goes_with_pools }
     }
 
     /// The most domains that can lose a site. Where the service draws nodes, it draws the worst.
@@ -122,6 +122,7 @@ pub(super) struct Remains {
     pub fate: Fate,
     pub now: u64,
     pub at_worst: u64,
+    pub needed: u64,
     pub goes_with_pools: bool,
 }
 

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::backups::Backup;
 use super::layout::{Layout, OFF_NODE, SiteId};
-use crate::cluster::facts::Volume;
+use crate::cluster::facts::{Volume, marks_outage};
 use crate::cluster::{Index, NodeId};
 
 /// Positions in [`Placement::layouts`] and [`Placement::stored`].
@@ -111,6 +111,7 @@ pub struct Placement<'f> {
     pub(super) unlocated_on: HashMap<NodeId, Unlocated<'f>>,
     /// The newest of each volume, by the name that reports give the volume.
     pub(super) backups: HashMap<String, Backup<'f>>,
+    pub(super) down: HashSet<NodeId>,
     site_ids: HashMap<Vec<NodeId>, SiteId>,
     volume_ids: HashMap<String, StoredId>,
     claims_by_volume: HashMap<&'f str, &'f str>,
@@ -134,6 +135,9 @@ impl<'f> Placement<'f> {
             unlocated: BTreeSet::new(),
             unlocated_on: HashMap::new(),
             backups: HashMap::new(),
+            down: (0..index.facts.nodes.len())
+                .filter(|node| index.node(*node).taints.iter().any(marks_outage))
+                .collect(),
             site_ids: HashMap::new(),
             volume_ids: HashMap::new(),
             claims_by_volume: claims.collect(),

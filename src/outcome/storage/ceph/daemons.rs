@@ -47,6 +47,7 @@ pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<D
         let selector: Vec<Requirement> =
             selector.map(|(key, value)| Requirement::equal(key.to_owned(), value.to_owned())).collect();
         let entry = found.entry((&deployment.namespace, &deployment.name)).or_insert((&deployment.labels, Vec::new()));
+        entry.0 = &deployment.labels;
         if !selector.is_empty() {
             entry.1 = index.nodes_meeting(&selector);
         }
