@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use fastrand::Rng;
+
 use super::cast::{Life, Shape};
 use super::constraints::Constraints;
 use super::machines::MachineId;
@@ -17,12 +19,14 @@ pub(super) fn may_help(shape: &Shape<'_>, world: &World<'_, '_>) -> bool {
 /// The machine on which the pod now fits.
 pub(super) fn make_room(
     replica: ReplicaId,
-    candidates: Vec<MachineId>,
+    mut candidates: Vec<MachineId>,
     world: &mut World<'_, '_>,
+    random: &mut Rng,
 ) -> Option<MachineId> {
+    random.shuffle(&mut candidates);
     let options: Vec<_> = candidates
         .into_iter()
-        .filter_map(|machine| Some((victims_on(machine, replica, world)?, machine)))
+        .filter_map(|machine| Some((victims_on(machine, replica, world, random)?, machine)))
         .take(SAMPLE)
         .collect();
     let harm = |victims: &[ReplicaId]| {
@@ -36,7 +40,12 @@ pub(super) fn make_room(
 }
 
 /// The pods that must go for it to fit there. Those of the highest priority are spared first.
-fn victims_on(machine: MachineId, replica: ReplicaId, world: &mut World<'_, '_>) -> Option<Vec<ReplicaId>> {
+fn victims_on(
+    machine: MachineId,
+    replica: ReplicaId,
+    world: &mut World<'_, '_>,
+    random: &mut Rng,
+) -> Option<Vec<ReplicaId>> {
     let shape = world.shape(replica);
     let fits = |world: &World<'_, '_>| Constraints::of(world.shape(replica), world).admit(machine, world);
     let is_lower = |other: &ReplicaId| {
@@ -44,6 +53,8 @@ fn victims_on(machine: MachineId, replica: ReplicaId, world: &mut World<'_, '_>)
         matches!(other.life, Life::Replaced | Life::Bare) && other.demands.priority < shape.demands.priority
     };
     let mut lower: Vec<ReplicaId> = world.hosts[machine].replicas.iter().copied().filter(is_lower).collect();
+    // Among equals the scheduler spares the oldest, which luck decided.
+    random.shuffle(&mut lower);
     lower.sort_by_key(|other| Reverse(world.shape(*other).demands.priority));
     lower.iter().for_each(|other| world.unbind(*other));
     let helps = !lower.is_empty() && fits(world);

@@ -31,13 +31,37 @@ enum Order {
     SmallestFirst,
     LargestFirst,
     Shuffled,
+    /// Controllers make pods at different moments, so a pod may come before one of a higher priority.
+    AsTheyArrive,
+    /// The same, with each workload's pods together.
+    WorkloadByWorkload,
 }
 
 impl Luck {
     pub fn of(trial: usize) -> Luck {
-        let order = [Order::SmallestFirst, Order::LargestFirst].get(trial).copied().unwrap_or(Order::Shuffled);
-        let (spreading, blur) = ([0.5, 0.1, 1.0][trial % 3], [0.01, 0.3][trial / 3 % 2]);
+        let order = [Order::SmallestFirst, Order::LargestFirst].get(trial).copied();
+        let order = order.unwrap_or(
+            [Order::Shuffled, Order::AsTheyArrive, Order::WorkloadByWorkload, Order::WorkloadByWorkload][trial % 4],
+        );
+        let (spreading, blur) = ([0.5, 0.1, 1.0][trial % 3], [0.01, 0.3][trial / 12 % 2]);
         Luck { random: Rng::with_seed(trial as u64), order, spreading, blur, cursor: 0 }
+    }
+
+    fn arrange(&mut self, queue: &mut [ReplicaId], world: &World<'_, '_>) {
+        self.random.shuffle(queue);
+        let salt = self.random.u64(..);
+        match self.order {
+            Order::SmallestFirst => queue.sort_by_key(|replica| &world.shape(*replica).requests),
+            Order::LargestFirst => queue.sort_by_key(|replica| Reverse(&world.shape(*replica).requests)),
+            Order::WorkloadByWorkload => {
+                queue.sort_by_key(|replica| Rng::with_seed(salt ^ world.shape(*replica).workload as u64).u64(..))
+            }
+            Order::Shuffled | Order::AsTheyArrive => {}
+        }
+        match self.order {
+            Order::AsTheyArrive | Order::WorkloadByWorkload => queue.sort_by_key(|replica| world.origin(*replica)),
+            _ => queue.sort_by_key(|replica| (Reverse(world.shape(*replica).demands.priority), world.origin(*replica))),
+        }
     }
 
     /// The default scoring prefers the emptiest node, and spreads a workload's pods.
@@ -61,13 +85,7 @@ impl Luck {
 pub(super) fn settle(world: &mut World<'_, '_>, luck: &mut Luck) {
     loop {
         let mut queue = std::mem::take(&mut world.pending);
-        luck.random.shuffle(&mut queue);
-        match luck.order {
-            Order::SmallestFirst => queue.sort_by_key(|replica| &world.shape(*replica).requests),
-            Order::LargestFirst => queue.sort_by_key(|replica| Reverse(&world.shape(*replica).requests)),
-            Order::Shuffled => {}
-        }
-        queue.sort_by_key(|replica| (Reverse(world.shape(*replica).demands.priority), world.origin(*replica)));
+        luck.arrange(&mut queue, world);
         let mut has_placed = false;
         for replica in queue {
             match place(replica, world, luck) {
@@ -90,7 +108,9 @@ fn place(replica: ReplicaId, world: &mut World<'_, '_>, luck: &mut Luck) -> bool
     let since = since.or((origin == Origin::PendingBefore).then_some(0));
     let candidates = since.map_or(&world.present[..], |since| &world.openings[since..]);
     let chosen = match choose(shape, candidates, world, luck) {
-        None if preemption::may_help(shape, world) => preemption::make_room(replica, candidates.to_vec(), world),
+        None if preemption::may_help(shape, world) => {
+            preemption::make_room(replica, candidates.to_vec(), world, &mut luck.random)
+        }
         chosen => chosen,
     };
     match chosen {

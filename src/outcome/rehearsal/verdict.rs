@@ -14,7 +14,7 @@ use super::{Autoscaler, Blockage, Odds, Rehearsal, Shortage, Stranding, Unknown,
 use crate::outcome::WorkloadName;
 
 /// A small cluster gets the most trials, and a large one as many as this many pods allow.
-const MOST_TRIALS: usize = 96;
+const MOST_TRIALS: usize = 360;
 const FEWEST_TRIALS: usize = 2;
 const PODS_IN_ALL_TRIALS: usize = 60_000;
 
@@ -81,7 +81,7 @@ pub(super) fn reach<'a>(script: &Script<'a>, cast: &Cast<'a>, lacks_budgets: boo
             rehearsal.unknowns.extend(world.moved_by.keys().flat_map(|replica| unknowns_of(world.shape(*replica))));
         }
     }
-    let mut proofs_left = count;
+    let mut proofs_left = (count / choices.unwrap_or(1) as usize).max(FEWEST_TRIALS);
     rehearsal.stranded = stuck
         .0
         .into_iter()
@@ -179,7 +179,8 @@ impl<'w, 'a> Trials<'w, 'a> {
         Blockage {
             budget: cast.budgets[budget],
             pool: block.pool,
-            odds: self.odds(times),
+            // Whether an evicted pod finds room in time is the scheduler's luck, which no trial rules out.
+            odds: if lacks_room { Odds::May } else { self.odds(times) },
             refusal: block.refusal,
             lifted_by: KNOWN.lifter_of(cast.budgets[budget]),
             autoscaler: self.autoscaler_for(&cast.shapes[block.shape]).filter(|_| lacks_room),

@@ -148,6 +148,13 @@ impl Cloud {
         }
     }
 
+    pub fn placement(&self) -> String {
+        self.pods()
+            .iter()
+            .map(|pod| format!("{}@{} ", pod["metadata"]["labels"]["app"], pod["spec"]["nodeName"]))
+            .collect()
+    }
+
     /// How many pods of each Deployment have no node.
     pub fn pending(&self) -> BTreeMap<String, usize> {
         let mut pending = BTreeMap::new();

@@ -74,13 +74,14 @@ fn what_happens_lies_between_will_and_may() {
         let cluster = Cluster::of(seed);
         cluster.workers.iter().chain(&cluster.others).for_each(|node| cloud.add(node));
         cloud.open(format!("seed-{seed}"), &cluster.deployments, &cluster.budgets);
-        let Prediction { at_most, at_least } = predict(&cluster, &cloud.dump());
+        let (before, Prediction { at_most, at_least }) = (cloud.placement(), predict(&cluster, &cloud.dump()));
         let happened = act_out(&cluster, &cloud, seed);
-        cloud.close();
         if !at_least.is_subset(&happened) || !happened.is_subset(&at_most) {
             println!("seed {seed}, {:?}: will {at_least:?}, may {at_most:?}, happened {happened:?}", cluster.change);
+            println!("{}\nbefore: {before}\nafter: {}", cluster.describe(), cloud.placement());
             wrong.push(seed);
         }
+        cloud.close();
         with_harm += usize::from(!happened.is_empty());
         with_may += usize::from(at_least != at_most);
         with_will += usize::from(!at_least.is_empty());

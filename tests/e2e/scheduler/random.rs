@@ -100,6 +100,17 @@ impl Cluster {
         }
     }
 
+    pub fn describe(&self) -> String {
+        let nodes = self.workers.iter().chain(&self.others).map(|node| {
+            format!("{} {} {}\n", node["metadata"]["name"], node["status"]["allocatable"]["cpu"], node["spec"])
+        });
+        let deployments = self
+            .deployments
+            .iter()
+            .map(|one| format!("{} {}\n", one["metadata"]["name"], one["spec"]["template"]["spec"]));
+        nodes.chain(deployments).chain(self.budgets.iter().map(|budget| format!("{budget}\n"))).collect()
+    }
+
     pub fn new_worker(&self, number: usize) -> Value {
         let kind = if let Change::Replace(kind) = self.change { kind } else { self.worker_type };
         node("workers", &format!("new-{number}"), kind, number)
