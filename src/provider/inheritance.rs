@@ -37,6 +37,7 @@ fn merge_below(inherited: &mut Table, own: Table, path: &str, extended: &[String
 /// Another provider's version numbers say nothing of this one's.
 fn forget_versions(table: &mut Table) {
     table.remove("fixed-in");
+    table.remove("in-place");
     if table.remove("version").is_some() {
         table.insert("unknown".to_owned(), true.into());
     }

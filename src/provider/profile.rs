@@ -307,6 +307,20 @@ pub struct ReplaceFacts {
     pub tags: Names,
     pub always_set: Names,
     pub never_read: Names,
+    pub in_place: Vec<InPlace>,
+}
+
+/// Attributes that force a replacement only in providers older than `since`.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct InPlace {
+    pub attributes: Names,
+    pub since: semver::Version,
+    /// It rests on the maintainers' word, and not on code that was read or run.
+    #[serde(default)]
+    pub reported: bool,
+    /// What the update still does to the nodes.
+    pub remark: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
