@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::cause::Move;
 use crate::mark::Mark;
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
-use crate::span::Span;
+use crate::span::{Origin, Span};
+use crate::text;
 use crate::tfplan::Path;
 
 #[derive(Clone, Debug)]
@@ -31,6 +33,8 @@ pub struct Finding {
     pub waiver: Vec<String>,
     /// The first is the finding's location; the rest are related places.
     pub spans: Vec<Span>,
+    /// The edits behind it, the most telling first.
+    pub origins: Vec<Origin>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +42,8 @@ pub struct Words {
     pub summary: String,
     /// The attributes to point at, the most telling first.
     pub marks: Vec<Mark>,
+    /// What is behind the marked attributes.
+    pub cause: Vec<String>,
     /// What apply will really do.
     pub effect: String,
     /// How that is known.
@@ -78,10 +84,7 @@ pub enum Act {
     Advice,
     Run(Vec<String>),
     IgnoreChanges(Vec<Path>),
-    Move {
-        from: String,
-        to: String,
-    },
+    Move(Vec<Move>),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -155,6 +158,13 @@ pub struct LetThrough {
     pub covers: Vec<Rule>,
 }
 
+impl ChangedAttribute {
+    /// `old -> new`, in about `limit` characters.
+    pub fn within(&self, limit: usize) -> String {
+        text::shortened_change(&self.before, &self.after, limit)
+    }
+}
+
 impl Remedy {
     pub fn say(text: impl Into<String>) -> Remedy {
         Remedy { text: text.into(), act: Act::Advice }
@@ -162,6 +172,12 @@ impl Remedy {
 
     pub fn run(text: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Remedy {
         Remedy { text: text.into(), act: Act::Run(commands.into_iter().collect()) }
+    }
+
+    /// A block may have only one `lifecycle`, so the step gives the line and says where it goes.
+    pub fn ignore(lead: &str, paths: Vec<Path>) -> Remedy {
+        let text = format!("{lead} Add this to the resource's lifecycle block, or to the list that is there:");
+        Remedy { text, act: Act::IgnoreChanges(paths) }
     }
 
     /// Lines to paste into a shell or a `.tf` file.
@@ -172,11 +188,9 @@ impl Remedy {
             Act::IgnoreChanges(paths) => {
                 let mut paths: Vec<String> = paths.iter().map(Path::hcl).collect();
                 paths.dedup();
-                vec!["lifecycle {".to_owned(), format!("  ignore_changes = [{}]", paths.join(", ")), "}".to_owned()]
+                vec![format!("ignore_changes = [{}]", paths.join(", "))]
             }
-            Act::Move { from, to } => {
-                vec!["moved {".to_owned(), format!("  from = {from}"), format!("  to   = {to}"), "}".to_owned()]
-            }
+            Act::Move(moves) => moves.iter().flat_map(Move::block).collect(),
         }
     }
 }

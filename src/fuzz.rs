@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::cause::Causes;
 use crate::census::{Evidence, Naming};
 use crate::cli::stages::{self, Context};
 use crate::cluster::{self, Facts, Index};
@@ -51,7 +52,9 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
                 },
                 as_first_shown: None,
                 live_count: &|_| None,
-                locate: &|_, _| Vec::new(),
+                locator: None,
+                causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),
+                plan: "PLAN",
             };
             stages::judge(&resources.inventory(&Versions::default()).ok()?, &context, &mut Ledger::default()).ok()
         })?;

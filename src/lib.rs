@@ -1,3 +1,4 @@
+mod cause;
 mod census;
 mod cli;
 mod cluster;

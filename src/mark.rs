@@ -1,5 +1,6 @@
 //! An attribute that a finding points at.
 
+use crate::text;
 use crate::tfplan::{Change, Path, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -8,10 +9,30 @@ pub struct Mark {
     pub elsewhere: Option<String>,
     /// Empty for the resource as a whole.
     pub path: Path,
-    /// The value, or `old -> new`.
-    pub shown: String,
-    pub is_change: bool,
+    pub shown: Shown,
     pub label: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Shown {
+    #[default]
+    Nothing,
+    Value(String),
+    Change {
+        before: String,
+        after: String,
+    },
+}
+
+impl Shown {
+    /// The value, or `old -> new`, in about `limit` characters.
+    pub fn within(&self, limit: usize) -> String {
+        match self {
+            Shown::Nothing => String::new(),
+            Shown::Value(value) => text::shortened(value, limit).into_owned(),
+            Shown::Change { before, after } => text::shortened_change(before, after, limit),
+        }
+    }
 }
 
 impl Mark {
@@ -19,8 +40,12 @@ impl Mark {
     pub const MOST: usize = 50;
 
     pub fn change(change: &Change, label: &str) -> Mark {
-        let shown = format!("{} -> {}", change.before, change.after);
-        Mark { elsewhere: None, path: change.path.clone(), shown, is_change: true, label: label.to_owned() }
+        let shown = Shown::Change { before: change.before.to_string(), after: change.after.to_string() };
+        Mark { elsewhere: None, path: change.path.clone(), shown, label: label.to_owned() }
+    }
+
+    pub fn is_change(&self) -> bool {
+        matches!(self.shown, Shown::Change { .. })
     }
 
     /// Marks each change under `path`, or else the `value` that stands there.
@@ -28,7 +53,7 @@ impl Mark {
         let changed = changes.iter().filter(|change| change.path.overlaps(path));
         let marks: Vec<Mark> = changed.map(|change| Mark::change(change, label)).collect();
         if marks.is_empty() {
-            vec![Mark { path: path.clone(), shown: value.to_string(), ..Mark::resource(label) }]
+            vec![Mark { path: path.clone(), shown: Shown::Value(value.to_string()), ..Mark::resource(label) }]
         } else {
             marks
         }

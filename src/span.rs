@@ -22,6 +22,29 @@ pub struct Span {
     pub is_installed: bool,
 }
 
+impl Span {
+    /// The label of a module's argument that only hands a value on.
+    pub const PASSED_ON: &str = "passed to the module here";
+
+    pub fn overlaps(&self, other: &Span) -> bool {
+        (&self.file, self.line) == (&other.file, other.line)
+            && self.columns.0 < other.columns.1
+            && other.columns.0 < self.columns.1
+    }
+
+    pub fn is_at(&self, other: &Span) -> bool {
+        (&self.file, self.line, self.columns) == (&other.file, other.line, other.columns)
+    }
+}
+
+/// The place in the user's own files that supplies a value.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub span: Span,
+    /// What the user calls the value there. None where that is the resource's own argument.
+    pub name: Option<String>,
+}
+
 /// A line, with None for each character that is left out.
 #[derive(Clone, Debug, Default)]
 pub struct Excerpt(Vec<Option<char>>);
@@ -56,6 +79,10 @@ impl Lines {
     pub fn new(path: &Path, text: String) -> Lines {
         let starts = [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
         Lines { file: std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()), text, starts }
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
     }
 
     pub fn text(&self) -> &str {
@@ -96,7 +123,7 @@ fn excerpt(line: &str, shown: Range<usize>) -> Excerpt {
 }
 
 /// Whether `code` is only names and punctuation, with no string, number or comment.
-fn spells_no_value(code: &str) -> bool {
+pub fn spells_no_value(code: &str) -> bool {
     let mut words = code.split(|c: char| c.is_whitespace() || "={}[](),.:?".contains(c));
     words.all(|word| {
         !word.starts_with(|c: char| c.is_ascii_digit() || c == '-')

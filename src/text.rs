@@ -65,6 +65,11 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", printable(&escaped))
 }
 
+/// HCL in whose strings nothing is interpolated.
+pub fn without_templates(code: &str) -> String {
+    code.replace("${", "$${").replace("%{", "%%{")
+}
+
 /// One word of a POSIX shell command.
 pub fn shell_word(text: &str) -> String {
     let text = printable(text);
@@ -107,6 +112,24 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
+/// `before -> after` in about `limit` characters. What both start with is cut first, so that the
+/// part that differs stays.
+pub fn shortened_change(before: &str, after: &str, limit: usize) -> String {
+    const CONTEXT: usize = 12;
+    let lengths = [before, after].map(|side| side.chars().count());
+    if lengths[0] + lengths[1] <= limit {
+        return format!("{before} -> {after}");
+    }
+    let shared = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
+    let cut = shared.saturating_sub(CONTEXT);
+    let side = |text: &str, other_length: usize| {
+        let rest: String = text.chars().skip(cut).collect();
+        let room = limit.saturating_sub(other_length - cut).max(limit / 2);
+        format!("{}{}", if cut > 0 { "…" } else { "" }, shortened(&rest, room))
+    };
+    format!("{} -> {}", side(before, lengths[1]), side(after, lengths[0]))
+}
+
 /// The lower-case runs of letters and digits in a name.
 pub fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
@@ -144,6 +167,14 @@ mod tests {
     #[test]
     fn no_line_is_left_as_a_runner_command() {
         assert_eq!(without_commands("  ::error::x\na ##[group] b::c\n"), "  \\::error::x\na #\\u0023[group] b::c\n");
+    }
+
+    #[test]
+    fn a_shortened_change_keeps_its_direction_and_what_differs() {
+        let id = |end: &str| format!("{}/subnets/{end}", "/long".repeat(30));
+        assert_eq!(shortened_change(&id("old"), &id("new"), 60), "…ong/subnets/old -> …ong/subnets/new");
+        assert_eq!(shortened_change(&id("old"), "null", 14), "/long/long… -> null");
+        assert_eq!(shortened_change("1", "2", 60), "1 -> 2");
     }
 
     #[test]

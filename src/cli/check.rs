@@ -20,6 +20,7 @@ use crate::explain;
 use crate::outcome::Terrain;
 use crate::pool::{Inventory, Unreadable};
 use crate::report::{Failure, PlanReport, Report};
+use crate::source::Locator;
 use crate::triage::{Ledger, Settings};
 
 struct Run<'a> {
@@ -109,10 +110,12 @@ impl<'a> Run<'a> {
             settings: self.settings(&plan.config),
             as_first_shown: as_first_shown.as_ref(),
             live_count: &|pool| self.live_counts.of(pool),
-            locate: &|marks, resource| match &plan.root.sources {
-                Some(sources) => sources.borrow_mut().locate(marks, resource, &plan.resources.secrets),
-                None => Vec::new(),
-            },
+            causes: &plan.causes,
+            plan: if plan.file.is_some() { &plan.name } else { "PLAN" },
+            locator: plan
+                .evaluation
+                .as_ref()
+                .map(|evaluation| Locator { evaluation, secrets: &plan.resources.secrets }),
         };
         let judgement = stages::judge(inventory, &context, &mut self.ledger);
         let Judgement { findings, rehearsal } = self.readable(plan, judgement)?;

@@ -7,10 +7,12 @@ use super::args::CheckArgs;
 use super::discover::Input;
 use super::saved_plan;
 use super::workspace::{Root, Workspace, folder_of};
+use crate::cause::Causes;
 use crate::config::Config;
 use crate::pool::Resources;
 use crate::report::Failure;
-use crate::tfplan::{self, Action, Plan, Refusal, Secrecy};
+use crate::source::Evaluation;
+use crate::tfplan::{self, Action, Instance, Plan, Refusal, Secrecy};
 use crate::{input, source};
 
 /// What is kept of a plan once its bytes are gone.
@@ -26,7 +28,10 @@ pub struct Loaded {
     pub resources: Resources,
     /// Only where a waiver has a fingerprint, which may be of the first kind.
     pub as_first_shown: Option<Resources>,
+    pub causes: Causes,
     pub root: Root,
+    /// None where the root is not known.
+    pub evaluation: Option<Evaluation>,
     pub config: Rc<Config>,
 }
 
@@ -81,6 +86,8 @@ fn keep(
     let folder = workspace.root_folder(input, &planned.map(|resource| resource.address.as_str()).collect::<Vec<_>>());
     let Some(root) = workspace.root(folder.as_deref()) else { return Ok(None) };
     let has_fingerprints = config.waivers.has_fingerprints() || !args.waive.is_empty();
+    let evaluation = root.sources.clone().map(|sources| Evaluation::new(sources, Rc::new(plan.inputs())));
+    let locals = |modules: &[Instance], name: &str| evaluation.as_ref()?.references_of_local(modules, name);
     Ok(Some(Loaded {
         name: name(input),
         path,
@@ -89,6 +96,8 @@ fn keep(
         is_partial: plan.is_partial(),
         providers: plan.providers().into_iter().map(str::to_owned).collect(),
         as_first_shown: has_fingerprints.then(|| select(Secrecy::First)).transpose()?,
+        causes: Causes::of(plan, &resources.secrets, resources.iter(), &locals),
+        evaluation,
         resources,
         root,
         config: config.clone(),

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use crate::cause::Causes;
 use crate::census::{self, Evidence};
+use crate::explain::Scene;
 use crate::finding::{Finding, RehearsalReport};
-use crate::mark::Mark;
 use crate::outcome::{self, Stake, Terrain, rehearsal};
 use crate::pool::{Inventory, Pool, Unreadable};
-use crate::span::Span;
-use crate::tfplan::Resource;
+use crate::source::Locator;
 use crate::triage::{self, Ledger, Settings};
 use crate::{explain, impact, rules};
 
@@ -18,7 +18,11 @@ pub struct Context<'a> {
     pub settings: Settings<'a>,
     pub as_first_shown: Option<&'a Inventory<'a>>,
     pub live_count: &'a dyn Fn(&Pool<'_>) -> Option<u64>,
-    pub locate: &'a dyn Fn(&[Mark], &Resource) -> Vec<Span>,
+    /// None where the plan's files are not at hand.
+    pub locator: Option<Locator<'a>>,
+    pub causes: &'a Causes,
+    /// What a command calls the plan.
+    pub plan: &'a str,
 }
 
 pub struct Judgement {
@@ -47,8 +51,8 @@ pub fn judge(inventory: &Inventory<'_>, context: &Context<'_>, ledger: &mut Ledg
     let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout, played.and_then(Result::ok));
     let rulings =
         charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
-    let mut findings: Vec<Finding> =
-        rulings.map(|ruling| explain::finding(&ruling, &outcomes, context.locate)).collect();
+    let scene = Scene::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
+    let mut findings = explain::findings(&rulings.collect::<Vec<_>>(), &scene);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(Judgement {
         findings,

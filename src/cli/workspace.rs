@@ -1,6 +1,5 @@
 //! What surrounds each plan: its root, lock file, sources and configuration. Each is read once.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -15,14 +14,14 @@ use crate::source::{self, Sources};
 
 pub struct Root {
     pub versions: Rc<Versions>,
-    pub sources: Option<Rc<RefCell<Sources>>>,
+    pub sources: Option<Rc<Sources>>,
 }
 
 pub struct Workspace<'a> {
     args: &'a CheckArgs,
     is_root: HashMap<PathBuf, bool>,
     versions: HashMap<Option<PathBuf>, Option<Rc<Versions>>>,
-    sources: BTreeMap<PathBuf, Rc<RefCell<Sources>>>,
+    sources: BTreeMap<PathBuf, Rc<Sources>>,
     config_files: HashMap<PathBuf, Option<PathBuf>>,
     configs: BTreeMap<Option<PathBuf>, Option<Rc<Config>>>,
     /// Each is recorded once, however many plans it stops.
@@ -85,7 +84,7 @@ impl<'a> Workspace<'a> {
             (Some(root), None) => Some(root),
             // Terragrunt keeps a unit's lock file beside no .tf file.
             (None, _) if !source::has_sources(current) => {
-                (*input == Input::Stdin || current.join("terragrunt.hcl").is_file()).then(|| current.to_owned())
+                (*input == Input::Stdin || current.join(source::UNIT_FILE).is_file()).then(|| current.to_owned())
             }
             (None, _) => self.declares(current, planned).then(|| current.to_owned()),
         }
@@ -93,11 +92,12 @@ impl<'a> Workspace<'a> {
 
     fn declares(&mut self, folder: &Path, planned: &[&str]) -> bool {
         let sources = self.sources(folder);
-        source::has_sources(folder) && planned.iter().all(|address| sources.borrow_mut().declares(address))
+        source::has_sources(folder) && planned.iter().all(|address| sources.declares(address))
     }
 
-    fn sources(&mut self, folder: &Path) -> Rc<RefCell<Sources>> {
-        self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(RefCell::new(Sources::new(folder)))).clone()
+    fn sources(&mut self, folder: &Path) -> Rc<Sources> {
+        let data_folder = || std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(Sources::new(folder, data_folder()))).clone()
     }
 
     /// None if its lock file cannot be read.
@@ -147,7 +147,7 @@ impl<'a> Workspace<'a> {
     pub fn into_failures(mut self) -> Vec<Failure> {
         for sources in self.sources.values() {
             self.failures
-                .extend(sources.borrow().refused.iter().map(|(file, cause)| Failure::new(file.display(), cause, None)));
+                .extend(sources.refused.borrow().iter().map(|(file, cause)| Failure::new(file.display(), cause, None)));
         }
         self.failures
     }

@@ -3,7 +3,7 @@
 use super::phrases::title;
 use crate::finding::{Remedy, Words};
 use crate::impact::AccessLoss;
-use crate::mark::Mark;
+use crate::mark::{Mark, Shown};
 use crate::outcome::Outcome;
 use crate::text::listed;
 
@@ -20,12 +20,13 @@ pub fn node_access_lost(loss: &AccessLoss<'_>, members: &[&Outcome<'_>]) -> Word
     Words {
         summary: format!("the nodes of {pools} lose the {} by which they join the cluster", profile.gives),
         marks: vec![match &profile.list {
-            Some(list) if loss.grant.resource.after.parts().next().is_some() => Mark { path: list.path(), shown: "...".to_owned(), ..Mark::resource(&label) },
+            Some(list) if loss.grant.resource.after.parts().next().is_some() => Mark { path: list.path(), shown: Shown::Value("...".to_owned()), ..Mark::resource(&label) },
             _ => Mark::resource(&label),
         }],
         effect: "The nodes keep running, but the control plane no longer accepts them. They turn NotReady, and their pods are evicted.".to_owned(),
         evidence: uses.chain([format!("{hedge} {}", profile.source)]).collect(),
         fix: vec![Remedy::say(&profile.fix)],
         at_risk: Some("every pod on those nodes"),
+        ..Words::default()
     }
 }

@@ -32,5 +32,6 @@ pub fn scaling_bounds(pool: &Pool<'_>, bounds: Bounds<'_>) -> Words {
         evidence: vec!["Autoscaling is on for the pool after apply.".to_owned()],
         fix: vec![Remedy::say(format!("Make {low_name} no greater than {high_name}."))],
         at_risk: Some("autoscaling"),
+        ..Words::default()
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::phrases::{self, title};
-use super::{contents, procedure, removal, update, volumes};
+use super::story::Story;
+use super::{contents, procedure, removal, rename, update, volumes};
 use crate::finding::{Remedy, Words};
 use crate::impact::Cause;
 use crate::mark::Mark;
@@ -12,11 +13,11 @@ use crate::outcome::{Data, Outcome};
 use crate::rules::Violation;
 use crate::text::listed;
 
-pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: Data) -> Words {
+pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: Data, story: &Story<'_>) -> Words {
     let (pool, cause) = (outcome.pool, &violation.losses[0].cause);
     let event = match cause {
         Cause::WithCluster => format!("{} is destroyed with its cluster", title(pool)),
-        Cause::Roll(_) => update::roll_clause(pool, &violation.losses),
+        Cause::Roll(_) => update::roll_clause(pool, &violation.losses, story),
         Cause::Deleted { .. } => format!("{} is deleted", title(pool)),
         _ => format!("{} is replaced", title(pool)),
     };
@@ -29,18 +30,18 @@ pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: 
     let signs = pool.signs.iter().filter(|_| data == Data::Signs).filter_map(|sign| sign.path.as_ref());
     let waits = if matches!(cause, Cause::Roll(_)) { "A drain moves pods, and no data." } else { "" };
     let keep_cluster = "Keep the cluster (see its cluster-destroy finding), or back the data up and restore it elsewhere before apply.";
-    let words = removal::of_all_nodes(outcome, violation);
+    let words = removal::of_all_nodes(outcome, violation, story);
     Words {
         summary: format!("{event}, and {loss}"),
         marks: [words.marks, phrases::marks(pool, signs, "a sign of node-local data")].concat(),
         effect: phrases::sentences([&words.effect, waits]),
         evidence: [contents::grounds(outcome), words.evidence].concat(),
-        fix: if matches!(cause, Cause::WithCluster) {
-            vec![Remedy::say(keep_cluster)]
-        } else {
-            procedure::undo_or_migrate(outcome)
+        fix: match cause {
+            Cause::WithCluster => vec![Remedy::say(keep_cluster)],
+            Cause::Deleted { successor: Some(successor) } => rename::of_pool(pool, successor, story),
+            _ => procedure::undo_or_migrate(outcome, story),
         },
-        at_risk: None,
+        ..Words::default()
     }
 }
 
@@ -74,5 +75,6 @@ pub fn volume_stranded(outcome: &Outcome<'_>) -> Words {
             "Keep a pool in {zones}, or first restore a snapshot of each disk in a zone that keeps nodes, and point the workload at it."
         ))],
         at_risk: Some("pods that stay Pending"),
+        ..Words::default()
     }
 }

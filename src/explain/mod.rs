@@ -2,6 +2,7 @@
 
 mod access;
 mod bounds;
+mod cause;
 mod contents;
 mod data;
 mod diff;
@@ -11,16 +12,21 @@ mod phrases;
 mod procedure;
 mod rehearsal;
 mod removal;
+mod rename;
 mod resize;
+mod scene;
 mod settings;
 mod storage;
+mod story;
 mod update;
 mod volumes;
 
 use std::collections::HashSet;
 
 pub use rehearsal::report as rehearsal;
+pub use scene::Scene;
 pub use settings::{let_through, stale};
+use story::Story;
 
 use crate::finding::{Finding, Remedy, Stakes, Words};
 use crate::mark::Mark;
@@ -30,19 +36,22 @@ use crate::span::Span;
 use crate::tfplan::Resource;
 use crate::triage::Ruling;
 
-/// `outcomes` are those of all the plan's pools. `locate` finds the marks of one resource in the user's files.
-pub fn finding(
-    ruling: &Ruling<'_>,
-    outcomes: &[Outcome<'_>],
-    locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>,
-) -> Finding {
+/// The findings of one plan.
+pub fn findings<'a>(rulings: &[Ruling<'a>], scene: &'a Scene<'a>) -> Vec<Finding> {
+    rulings.iter().map(|ruling| finding(ruling, &Story::of(ruling.subject, ruling.violation, scene))).collect()
+}
+
+fn finding<'a>(ruling: &Ruling<'a>, story: &Story<'a>) -> Finding {
     let Ruling { subject, violation, .. } = ruling;
-    let mut words = words(subject, violation, outcomes);
+    let mut words = words(subject, violation, story);
+    words.cause = story.sentences();
     if let Some((vacancy, outcome)) = ruling.vacancy.zip(subject.outcomes().first()) {
         words = Words { marks: words.marks, ..vacant(outcome, vacancy) };
     }
-    words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other, outcomes)));
+    words.evidence.extend(ruling.behind.iter().filter_map(|other| beside(subject, violation, other, story.scene)));
     words.evidence.extend(settings::waiver_remark(ruling));
+    let spans = spans(ruling, &words.marks, story.scene);
+    words.marks.splice(..0, story.marks());
     let mut marked = HashSet::new();
     words.marks.retain(|mark| marked.insert((mark.elsewhere.clone(), mark.path.clone())));
     let hides_numbers = subject.outcomes().iter().any(|outcome| outcome.pool.hides_numbers());
@@ -63,13 +72,14 @@ pub fn finding(
         fingerprint: ruling.fingerprint.clone(),
         waived: settings::waived(ruling),
         waiver: settings::waiver_lines(ruling),
-        spans: spans(ruling, &words.marks, locate),
+        spans,
+        origins: story.origins(),
         words,
     }
 }
 
 /// Each mark is looked for in its own resource. An edit elsewhere comes first, since it is what the user wrote.
-fn spans(ruling: &Ruling<'_>, marks: &[Mark], locate: &dyn Fn(&[Mark], &Resource) -> Vec<Span>) -> Vec<Span> {
+fn spans(ruling: &Ruling<'_>, marks: &[Mark], scene: &Scene<'_>) -> Vec<Span> {
     let own = ruling.subject.resource();
     let mut edited: Vec<&Resource> =
         ruling.violation.losses.iter().flat_map(|loss| &loss.edit).map(|edit| edit.resource).collect();
@@ -77,35 +87,37 @@ fn spans(ruling: &Ruling<'_>, marks: &[Mark], locate: &dyn Fn(&[Mark], &Resource
     edited.dedup_by_key(|resource| &resource.address);
     let in_resource = |resource: &Resource| {
         let is_its = |mark: &&Mark| *mark.elsewhere.as_ref().unwrap_or(&own.address) == resource.address;
-        locate(&marks.iter().filter(is_its).cloned().collect::<Vec<_>>(), resource)
+        let marks: Vec<Mark> = marks.iter().filter(is_its).cloned().collect();
+        scene.locator.map(|locator| locator.spans(&marks, resource)).unwrap_or_default()
     };
     edited.into_iter().chain([own]).flat_map(in_resource).collect()
 }
 
-fn words(subject: &Subject<'_>, violation: &Violation<'_>, outcomes: &[Outcome<'_>]) -> Words {
+fn words(subject: &Subject<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
+    let outcomes = story.scene.outcomes;
     let outcome = match (subject, &violation.breach) {
         (Subject::Pool(outcome), _) => outcome,
         (_, Breach::NoProfile) => return notices::no_profile(subject.resource(), "cluster"),
         (_, Breach::NodeAccessLost(loss)) => return access::node_access_lost(loss, subject.outcomes()),
-        (_, Breach::StorageDestroy(fallout)) => return storage::storage_destroy(fallout),
-        (Subject::Cluster { cluster, members, .. }, _) => return removal::cluster_destroy(cluster, members),
+        (_, Breach::StorageDestroy(fallout)) => return storage::storage_destroy(fallout, story),
+        (Subject::Cluster { cluster, members, .. }, _) => return removal::cluster_destroy(cluster, members, story),
         (Subject::Other { .. }, _) => unreachable!("no other rule has such a subject"),
     };
     let words = match &violation.breach {
         Breach::ClusterDestroy | Breach::NodeAccessLost(_) | Breach::StorageDestroy(_) => {
             unreachable!("its subject is no pool")
         }
-        Breach::ImportEmpty => removal::import_empty(outcome, violation),
-        Breach::TagReplace => removal::tag_replace(outcome, violation),
-        Breach::PoolRename { successor } => removal::pool_rename(outcome, violation, successor),
-        Breach::PoolReplace { room } => removal::pool_replace(outcome, violation, *room),
-        Breach::PoolDelete => removal::pool_delete(outcome, violation),
-        Breach::ApplyRejected(refusal) => update::apply_rejected(outcome, refusal),
-        Breach::NodeRoll { is_drained } => update::node_roll(outcome, violation, *is_drained),
-        Breach::MinCountRoll => resize::min_count_roll(outcome, violation),
-        Breach::HiddenRescale(count, rescale) => resize::hidden_rescale(outcome, *count, *rescale),
-        Breach::ScaleDown => resize::scale_down(outcome, violation),
-        Breach::StatefulDestroy(data) => data::stateful_destroy(outcome, violation, *data),
+        Breach::ImportEmpty => removal::import_empty(outcome, violation, story),
+        Breach::TagReplace => removal::tag_replace(outcome, violation, story),
+        Breach::PoolRename { successor } => removal::pool_rename(outcome, violation, successor, story),
+        Breach::PoolReplace { room } => removal::pool_replace(outcome, violation, *room, story),
+        Breach::PoolDelete => removal::pool_delete(outcome, violation, story),
+        Breach::ApplyRejected(refusal) => update::apply_rejected(outcome, refusal, story),
+        Breach::NodeRoll { is_drained } => update::node_roll(outcome, violation, *is_drained, story),
+        Breach::MinCountRoll => resize::min_count_roll(outcome, violation, story),
+        Breach::HiddenRescale(count, rescale) => resize::hidden_rescale(outcome, *count, *rescale, story),
+        Breach::ScaleDown => resize::scale_down(outcome, violation, story),
+        Breach::StatefulDestroy(data) => data::stateful_destroy(outcome, violation, *data, story),
         Breach::VolumeStranded => data::volume_stranded(outcome),
         Breach::EvictingTaint => update::evicting_taint(outcome, violation),
         Breach::PodsUnschedulable(stranded) => rehearsal::pods_unschedulable(outcome, stranded, outcomes),
@@ -137,16 +149,16 @@ fn vacant(outcome: &Outcome<'_>, vacancy: Vacancy) -> Words {
 }
 
 /// Another cause in the same update, unless the first tells of it already.
-fn beside(
-    subject: &Subject<'_>,
+fn beside<'a>(
+    subject: &Subject<'a>,
     first: &Violation<'_>,
-    other: &Violation<'_>,
-    outcomes: &[Outcome<'_>],
+    other: &Violation<'a>,
+    scene: &'a Scene<'a>,
 ) -> Option<String> {
     if matches!((&first.breach, &other.breach), (Breach::MinCountRoll, Breach::HiddenRescale(..))) {
         return None;
     }
-    let Words { summary, effect, .. } = words(subject, other, outcomes);
+    let Words { summary, effect, .. } = words(subject, other, &Story::of(subject, other, scene));
     Some(format!("In the same update, {summary} ({}). {effect}", other.rule()))
 }
 

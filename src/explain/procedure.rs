@@ -1,49 +1,89 @@
 //! The steps of the safe procedures, with the plan's own names filled in.
 
-use super::evacuation;
-use super::phrases::{self, forcing_paths};
-use crate::finding::{Act, Remedy};
+use super::story::Story;
+use super::{evacuation, phrases, rename};
+use crate::finding::Remedy;
 use crate::outcome::Outcome;
-use crate::pool::{ClusterRef, Forcing, Pool};
-use crate::provider::Truth;
-use crate::text::{self, shell_word};
-use crate::tfplan::{Action, Reason, Resource};
+use crate::pool::{ClusterRef, Forcing, Ground, Pool};
+use crate::provider::{Truth, short_name};
+use crate::text::{self, listed, shell_word};
+use crate::tfplan::{Action, Path, Reason, Resource};
 
 /// Beyond this many nodes a label selector reads better than their names.
 const MOST_NAMED_NODES: usize = 12;
 
 /// How to back out of a replacement or deletion that nobody meant.
-pub fn undo(resource: &Resource, forcing: &[Forcing]) -> Option<Remedy> {
-    let address = shell_word(&resource.address);
-    Some(match resource.reason {
-        _ if resource.deposed.is_some() => return None,
+pub fn undo(resource: &Resource, story: &Story<'_>) -> Vec<Remedy> {
+    vec![match resource.reason {
+        _ if resource.deposed.is_some() => return Vec::new(),
         Reason::Tainted => {
-            Remedy::run("If it is healthy, lift the mark and plan again:", [format!("terraform untaint {address}")])
+            let untaint = format!("terraform untaint {}", shell_word(&resource.address));
+            Remedy::run("If it is healthy, lift the mark and plan again:", [untaint])
         }
         Reason::Requested => Remedy::say("If this was not meant, plan again without -replace."),
         Reason::Triggered => Remedy::say("If this was not meant, undo the change that replace_triggered_by watches."),
-        _ if resource.action == Action::Delete => Remedy::run(
-            "If this was not meant, restore the configuration. To keep it running outside Terraform, take it out of state:",
-            [format!("terraform state rm {address}")],
+        _ if resource.action == Action::Delete => forget(resource, story),
+        _ => return story.undo(),
+    }]
+}
+
+/// What goes with a resource may be what it runs on, such as its nodes' role.
+fn forget(resource: &Resource, story: &Story<'_>) -> Remedy {
+    let causes = story.scene.causes;
+    let lead = "If this was not meant, restore the configuration.";
+    let (step, address) = match (causes.module_ended_with(resource), causes.deleted_beside(resource)) {
+        (Some(module), _) => ("take its whole module out of state, since it may need the rest".to_owned(), module),
+        (None, others) if others.is_empty() => ("take it out of state".to_owned(), resource.address.clone()),
+        (None, others) => (
+            format!("take it out of state, and also {}, which it seems to use", listed(others)),
+            resource.address.clone(),
         ),
-        _ if forcing.is_empty() => return None,
-        _ if forcing.iter().all(|forcing| forcing.has_drifted) => Remedy::say(format!(
-            "To keep what runs now, set {} in the configuration to what refresh found, or add it to ignore_changes.",
-            forcing_paths(forcing)
-        )),
-        _ => Remedy::say(format!("If this was not meant, put {} back.", forcing_paths(forcing))),
-    })
+    };
+    Remedy::run(
+        format!("{lead} To keep it running outside Terraform, {step}:"),
+        [format!("terraform state rm {}", shell_word(&address))],
+    )
+}
+
+/// The newer provider that makes every forcing change in place.
+pub fn upgrade(pool: &Pool<'_>) -> Option<Remedy> {
+    let is_ahead = |since: &semver::Version| pool.version.as_ref().is_none_or(|version| version.number < *since);
+    let fact_for = |forcing: &Forcing| {
+        let inside = Path(forcing.path.0.get(pool.base.0.len()..)?.to_vec());
+        let names = |fact: &&crate::provider::profile::InPlace| {
+            fact.attributes.0.iter().any(|name| inside.starts_with(&name.path()))
+        };
+        pool.profile.replace.in_place.iter().filter(|fact| is_ahead(&fact.since)).find(names)
+    };
+    let facts: Vec<_> = pool.forcing.iter().map(fact_for).collect::<Option<_>>()?;
+    let since = facts.iter().map(|fact| &fact.since).max()?;
+    let hedge = if facts.iter().any(|fact| fact.reported) { ", by its maintainers' word," } else { "" };
+    let mut remarks: Vec<&String> = facts.iter().flat_map(|fact| &fact.remark).collect();
+    remarks.dedup();
+    let step = format!(
+        "From {since} on, the {} provider{hedge} changes {} without a replacement. Upgrade it, and check the new plan.",
+        short_name(&pool.resource.provider),
+        phrases::forcing_paths(&pool.forcing)
+    );
+    Some(Remedy::say(phrases::sentences([&step].into_iter().chain(remarks))))
 }
 
 /// The `ignore_changes` line for what forces the replacement, or `otherwise` where the user cannot add one.
 pub fn ignore_changes(pool: &Pool<'_>, lead: &str, otherwise: &str) -> Remedy {
-    if let Some(note) = installed_module(pool) {
-        return Remedy::say(format!("{note} {otherwise}"));
+    match installed_module(pool) {
+        Some(note) => Remedy::say(format!("{note} {otherwise}")),
+        None => Remedy::ignore(lead, ignored_paths(&pool.forcing)),
     }
-    Remedy {
-        text: lead.to_owned(),
-        act: Act::IgnoreChanges(pool.forcing.iter().map(|forcing| forcing.path.clone()).collect()),
-    }
+}
+
+/// What `ignore_changes` has to list, so that nothing forces the replacement.
+pub fn ignored_paths(forcing: &[Forcing]) -> Vec<Path> {
+    let path = |forcing: &Forcing| {
+        if forcing.ground == Ground::Unread { forcing.path.attribute() } else { forcing.path.argument() }
+    };
+    let mut paths: Vec<Path> = forcing.iter().map(path).collect();
+    paths.dedup();
+    paths
 }
 
 pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
@@ -55,13 +95,14 @@ pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
 }
 
 /// Moves everything to a second pool, and removes this one once it is drained.
-pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
-    let pool = outcome.pool;
-    let (noun, labels) = (phrases::noun(pool), &pool.profile.nodes);
-    let route = if pool.resource.declared.installed_module.is_some() {
-        " Use the module's inputs or a second call of it; the installed module needs no edit."
-    } else {
-        ""
+pub fn migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> {
+    let (pool, noun) = (outcome.pool, phrases::noun(outcome.pool));
+    let route = match pool.resource.declared.installed_module {
+        Some(_) if story.scene.shares_module_with_cluster(pool) => {
+            " Add it through the inputs of the module call that you have."
+        }
+        Some(_) => " Add it through the module's inputs, or call the module once more.",
+        None => "",
     };
     let first = match (pool.action, &pool.profile.advice.second_pool) {
         (Action::Delete, _) => {
@@ -72,6 +113,13 @@ pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
             "To make the change, leave this {noun} as it is, add a second one under a new name with the new settings, and apply.{route}"
         ),
     };
+    [vec![Remedy::say(first)], retire(outcome)].concat()
+}
+
+/// What is left of a migration once the second pool runs.
+pub fn retire(outcome: &Outcome<'_>) -> Vec<Remedy> {
+    let pool = outcome.pool;
+    let (noun, labels) = (phrases::noun(pool), &pool.profile.nodes);
     // A pool inside a cluster resource cannot be removed on its own.
     let last = if pool.is_inline {
         "Then plan this change again".to_owned()
@@ -97,7 +145,7 @@ pub fn migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     } else {
         last
     };
-    [Remedy::say(first)].into_iter().chain(evacuate(outcome)).chain([Remedy::say(last)]).collect()
+    [evacuate(outcome), vec![Remedy::say(last)]].concat()
 }
 
 pub fn cluster_id_flag(pool: &Pool<'_>) -> String {
@@ -157,7 +205,12 @@ pub fn move_data(outcome: &Outcome<'_>) -> Vec<Remedy> {
     evacuation::steps(outcome, &named_nodes(outcome).unwrap_or(vec!["NODE"]))
 }
 
-/// `undo`, then `migrate`.
-pub fn undo_or_migrate(outcome: &Outcome<'_>) -> Vec<Remedy> {
-    undo(outcome.pool.resource, &outcome.pool.forcing).into_iter().chain(migrate(outcome)).collect()
+/// `undo`, then `migrate` if there is a change to make.
+pub fn undo_or_migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> {
+    let pool = outcome.pool;
+    if story.scene.is_shifted_onto(pool) {
+        return vec![Remedy::say(format!("Another pool has slid into this address. {}", rename::SHIFTED))];
+    }
+    let migration = if story.is_only_deferred() { Vec::new() } else { migrate(outcome, story) };
+    [Vec::from_iter(upgrade(pool)), undo(pool.resource, story), migration].concat()
 }

@@ -1,7 +1,8 @@
 //! The words for clusters and pools that lose all their nodes.
 
 use super::phrases::{self, forcing_paths, title};
-use super::{advice, contents, procedure};
+use super::story::Story;
+use super::{advice, contents, procedure, rename};
 use crate::census::Basis;
 use crate::finding::{Act, Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, Manner, Obstacle, Order};
@@ -10,17 +11,17 @@ use crate::outcome::Outcome;
 use crate::pool::{Cluster, Forcing, Pool};
 use crate::provider::Owner;
 use crate::rules::{Room, Violation};
-use crate::text::{listed, quoted, shell_word};
+use crate::text::{listed, quoted};
 use crate::tfplan::{Action, Reason, Resource};
 
 const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 
-pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words {
+pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>], story: &Story<'_>) -> Words {
     let resource = cluster.resource;
     let name =
         cluster.name().public_text().map_or("this cluster".to_owned(), |name| format!("cluster {}", quoted(&name)));
     let is_deleted = cluster.action == Action::Delete;
-    let why = why(resource, &cluster.forcing);
+    let why = why(resource, &cluster.forcing, story);
     let marks = cluster.forcing.iter().take(Mark::MOST).flat_map(|forcing| {
         Mark::all_at(&forcing.path, resource.before.at(&forcing.path), &cluster.changes, "forces replacement")
     });
@@ -28,36 +29,37 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>]) -> Words
         listed(members.iter().map(|member| format!("{} ({})", title(member.pool), member.pool.resource.address)));
     let includes = if pools.is_empty() { String::new() } else { format!(" That includes {pools}.") };
     let leave = "To leave this cluster, build the new one under another address, move the workloads and their data, and delete this one last.";
-    let fix = [
-        procedure::undo(resource, &cluster.forcing),
-        advice(&cluster.profile.advice).filter(|_| !is_deleted),
-        Some(Remedy::say(leave)),
-    ];
+    let fix = match rename::successor_of(cluster, story) {
+        Some(successor) => rename::steps(resource, successor.resource, story),
+        None if story.is_only_deferred() => story.undo(),
+        None => {
+            let own = advice(&cluster.profile.advice).filter(|_| !is_deleted);
+            procedure::undo(resource, story).into_iter().chain(own).chain([Remedy::say(leave)]).collect()
+        }
+    };
     Words {
         summary: format!("{name} is {}: {why}", if is_deleted { "deleted" } else { "replaced" }),
         marks: or_whole_resource(marks.collect(), &why),
         effect: format!("Apply destroys the cluster with every node and every Kubernetes object in it.{includes}"),
-        evidence: drift(&cluster.forcing)
-            .into_iter()
-            .chain(cluster.delete_remarks.iter().map(phrases::remark))
-            .collect(),
-        fix: fix.into_iter().flatten().collect(),
+        cause: Vec::new(),
+        evidence: cluster.delete_remarks.iter().map(phrases::remark).collect(),
+        fix,
         at_risk: Some("the whole cluster"),
     }
 }
 
-pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
     let reader = if pool.is_imported { "the import" } else { "refresh" };
     let unread = "The provider did not read the old value, so the plan shows no real difference: the running nodes may already match.";
     let ignore = procedure::ignore_changes(
         pool,
-        "Check in the console that the running values are the ones you want. Then add these to ignore_changes and plan again; it also hides later edits of them:",
-        "Leave this pool out of the module's inputs and out of state (terraform state rm), and add a new pool through the module.",
+        "Check in the console that the running values are the ones you want. Then have Terraform overlook them, which also hides later edits of them.",
+        "Add a new pool through its inputs, drain this one, and then take it out of the inputs.",
     );
     let lasting = Remedy::say("The lasting fix is a new pool, made by Terraform beside this one.");
     let fix = [Some(ignore), advice(&pool.profile.advice.import).filter(|_| pool.is_imported), Some(lasting)];
-    let words = of_all_nodes(outcome, violation);
+    let words = of_all_nodes(outcome, violation, story);
     Words {
         summary: format!(
             "{} is replaced only because {reader} left {} empty",
@@ -75,47 +77,35 @@ pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     }
 }
 
-pub fn tag_replace(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn tag_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
-    let ignore = procedure::ignore_changes(
-        pool,
-        "To keep the nodes as they are, undo the edit, or add this to ignore_changes:",
-        "To keep the nodes as they are, pass the module the old tags.",
-    );
+    let ignore = procedure::ignore_changes(pool, "Or keep the edit for new pools, and leave this one as it is.", "");
+    let ignore = Some(ignore).filter(|step| !matches!(step.act, Act::Advice) && story.hold().is_empty());
+    let of_provider = [procedure::upgrade(pool), advice(&pool.profile.advice.tags)].into_iter().flatten();
     Words {
-        summary: format!("{} is replaced only because {} changed", title(pool), forcing_paths(&pool.forcing)),
-        fix: advice(&pool.profile.advice.tags).into_iter().chain([ignore]).collect(),
-        ..of_all_nodes(outcome, violation)
+        summary: format!(
+            "{} is replaced only because {} changed",
+            title(pool),
+            story.edits().unwrap_or_else(|| forcing_paths(&pool.forcing))
+        ),
+        fix: of_provider.chain(story.undo()).chain(ignore).collect(),
+        ..of_all_nodes(outcome, violation, story)
     }
 }
 
-pub fn pool_rename(outcome: &Outcome<'_>, violation: &Violation<'_>, successor: &Pool<'_>) -> Words {
+pub fn pool_rename(outcome: &Outcome<'_>, violation: &Violation<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
-    let (from, to) = (&pool.resource.address, &successor.resource.address);
-    let fix = if successor.exists() {
-        Remedy::say(format!(
-            "{to} is another pool now, so the instances have shifted. Key them by name with for_each, and give each one a moved block."
-        ))
-    } else if let Some(module) = &pool.resource.declared.installed_module {
-        let lead = format!(
-            "The pool is inside the installed module {}. Move it in state, which needs no edit there, and plan again:",
-            quoted(module)
-        );
-        Remedy::run(lead, [format!("terraform state mv {} {}", shell_word(from), shell_word(to))])
-    } else {
-        let text = "Tell Terraform that it is the same pool, in the root module, and plan again:".to_owned();
-        Remedy { text, act: Act::Move { from: from.clone(), to: to.clone() } }
-    };
-    let words = of_all_nodes(outcome, violation);
+    let to = &successor.resource.address;
+    let words = of_all_nodes(outcome, violation, story);
     Words {
         summary: format!("{} is destroyed and made again, because its address changed", title(pool)),
         evidence: [vec![format!("{to} creates a pool of the same name in the same cluster.")], words.evidence].concat(),
-        fix: vec![fix],
+        fix: rename::of_pool(pool, successor, story),
         ..words
     }
 }
 
-pub fn pool_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, room: Option<Room>) -> Words {
+pub fn pool_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, room: Option<Room>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
     let room = room.map(|room| match room {
         Room::Enough => "the new pool comes first, with as many nodes".to_owned(),
@@ -126,35 +116,38 @@ pub fn pool_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, room: Opti
         Room::StartsWith(Some(count)) => format!("the new pool starts with only {}", phrases::nodes(pool, count)),
         Room::StartsWith(None) => "the plan does not say how many nodes the new pool starts with".to_owned(),
     });
-    let words = of_all_nodes(outcome, violation);
+    let words = of_all_nodes(outcome, violation, story);
     Words {
-        summary: format!("{} is replaced: {}", title(pool), why(pool.resource, &pool.forcing)),
+        summary: format!("{} is replaced: {}", title(pool), why(pool.resource, &pool.forcing, story)),
         evidence: words
             .evidence
             .into_iter()
             .chain(room.map(|room| format!("Only stateless pods run there, and {room}.")))
             .collect(),
-        fix: procedure::undo_or_migrate(outcome),
+        fix: procedure::undo_or_migrate(outcome, story),
         ..words
     }
 }
 
-pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     Words {
         summary: match outcome.pool.profile.order {
             Some(_) => format!("this resource deletes {}", title(outcome.pool)),
-            None => format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[])),
+            None => format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[], story)),
         },
-        fix: procedure::undo_or_migrate(outcome),
-        ..of_all_nodes(outcome, violation)
+        fix: procedure::undo_or_migrate(outcome, story),
+        ..of_all_nodes(outcome, violation, story)
     }
 }
 
 /// The marks, effect and evidence of a loss of the whole pool.
-pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let (pool, losses) = (outcome.pool, &violation.losses);
-    let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).chain(drift(&pool.forcing)).collect();
+    let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).collect();
     evidence.dedup();
+    if losses.iter().any(|loss| matches!(loss.cause, Cause::Replaced | Cause::Deleted { .. })) {
+        evidence.extend(shortfall(outcome, story));
+    }
     evidence.extend(pool.delete_remarks.iter().filter(|_| pool.action.destroys()).map(phrases::remark));
     evidence.extend((outcome.census.live.basis == Basis::UnprovenZero).then(|| phrases::live_count(outcome)));
     evidence.extend(contents::occupants(outcome));
@@ -167,7 +160,7 @@ pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     let label = match losses[0].cause {
         Cause::WithCluster => "destroyed with its cluster".to_owned(),
         _ if pool.profile.order.is_some() => "orders the removal".to_owned(),
-        _ => why(pool.resource, &[]),
+        _ => why(pool.resource, &[], story),
     };
     let mut effects: Vec<String> = losses.iter().map(|loss| effect(outcome, loss)).collect();
     effects.dedup();
@@ -193,7 +186,8 @@ fn marks(pool: &Pool<'_>, loss: &Loss<'_>) -> Vec<Mark> {
         Manner::Together(Some(setting)) => phrases::marks(pool, [&setting.path], "lets all nodes go at once"),
         _ => Vec::new(),
     };
-    [phrases::loss_marks(pool, loss, label), force].concat()
+    let deleting = pool.deleting_changes().iter().map(|change| Mark::change(change, "deletes the pool")).collect();
+    [phrases::loss_marks(pool, loss, label), deleting, force].concat()
 }
 
 /// What a roll rests on.
@@ -233,7 +227,7 @@ pub fn or_whole_resource(marks: Vec<Mark>, label: &str) -> Vec<Mark> {
 }
 
 /// Why the resource goes, to follow a colon.
-pub fn why(resource: &Resource, forcing: &[Forcing]) -> String {
+pub fn why(resource: &Resource, forcing: &[Forcing], story: &Story<'_>) -> String {
     let reason = match resource.reason {
         _ if resource.deposed.is_some() => "an earlier replacement left this old object behind",
         Reason::Tainted => "it is marked as tainted",
@@ -242,15 +236,30 @@ pub fn why(resource: &Resource, forcing: &[Forcing]) -> String {
         Reason::BlockRemoved => "its block is gone from the configuration",
         Reason::ModuleRemoved => "its module is gone from the configuration",
         Reason::InstanceRemoved => "count or for_each no longer includes it",
-        Reason::Unstated if !forcing.is_empty() => return format!("{} cannot change in place", forcing_paths(forcing)),
-        Reason::Unstated if resource.action == Action::Delete => "the plan destroys it",
-        Reason::Unstated if resource.action == Action::Update => "this update of its cluster removes it",
-        Reason::Unstated => "the plan does not say which attribute forces it",
+        _ if !forcing.is_empty() => return story.forces(&forcing_paths(forcing)),
+        _ if resource.action == Action::Delete => "the plan destroys it",
+        _ if resource.action == Action::Update => "this update of its cluster removes it",
+        _ => "the plan does not say which attribute forces it",
     };
     reason.to_owned()
 }
 
-fn drift(forcing: &[Forcing]) -> Option<String> {
-    let drifted = listed(forcing.iter().filter(|forcing| forcing.has_drifted).map(|forcing| &forcing.path));
-    (!drifted.is_empty()).then(|| format!("Refresh found {drifted} changed outside Terraform."))
+/// What makes the gap worse than the loss of one pool.
+fn shortfall(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<String> {
+    let (pool, live) = (outcome.pool, outcome.census.live);
+    let start = outcome.impact.arrival.as_ref().and_then(|arrival| arrival.nodes).filter(|_| !pool.hides_numbers());
+    // Until the new pool's zones are known, it is taken to have the old ones.
+    let zones = if pool.new.size.zones.known().is_some() { 1 } else { pool.old.size.zone_factor() };
+    let smaller =
+        start.map(|start| start.saturating_mul(zones)).filter(|start| live.may_exceed(*start)).and_then(|start| {
+            let holds = live
+                .known()
+                .map(|count| format!("holds {count}"))
+                .or(live.all().map(|high| format!("may hold up to {high}")))?;
+            Some(format!("The replacement starts with {}, and the pool {holds} now.", phrases::nodes(pool, start)))
+        });
+    let together = story.scene.pools_lost_with(pool).map(|count| {
+        format!("All {count} pools that the plan has in this cluster go in the same apply, so their pods may have nowhere to run.")
+    });
+    smaller.into_iter().chain(together).collect()
 }

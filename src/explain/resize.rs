@@ -1,47 +1,56 @@
 //! The words for updates that change how many nodes a pool holds.
 
 use super::phrases::{self, nodes, title};
+use super::story::Story;
 use super::{contents, procedure};
-use crate::finding::{Act, Remedy, Words};
+use crate::finding::{Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, SentCount, Which};
 use crate::mark::Mark;
 use crate::outcome::Outcome;
 use crate::pool::{Field, Pool};
-use crate::provider::profile::CountOnUpdate;
+use crate::provider::profile::{CountOnUpdate, Sent};
 use crate::provider::{Truth, VersionOrigin, short_name};
 use crate::rules::{Rescale, Violation};
 use crate::text::{listed, shell_word};
 use crate::tfplan::Path;
 
-pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let (pool, loss) = (outcome.pool, violation.losses[0]);
     let reports = match loss.cause {
         Cause::MinimumChanged { reports: Some(reports) } => reports,
         _ => "On a provider that resets the count in the same way, users have seen such an edit replace every node.",
     };
-    let reset =
-        outcome.impact.count.filter(SentCount::is_reset).map(|count| reset(outcome, count.fact)).unwrap_or_default();
+    let reset = outcome
+        .impact
+        .count
+        .filter(SentCount::is_reset)
+        .map(|count| reset(outcome, count.fact, story))
+        .unwrap_or_default();
     let alone = "Apply it alone, at a time when the pool can turn over. Where it cannot, add a second pool with the new minimum and drain this one.";
-    let fix = if outcome.data().is_some() { procedure::migrate(outcome) } else { vec![Remedy::say(alone)] };
+    let fix = if outcome.data().is_some() { procedure::migrate(outcome, story) } else { vec![Remedy::say(alone)] };
     Words {
-        summary: format!("changing {} can replace every node of {}", listed(&loss.paths), title(pool)),
+        summary: format!(
+            "changing {} can replace every node of {}",
+            story.edits().unwrap_or_else(|| listed(&loss.paths)),
+            title(pool)
+        ),
         marks: [phrases::marks(pool, &loss.paths, "shown as an update in place"), reset.marks].concat(),
         effect: phrases::sentences([format!("Count on losing {}.", phrases::all_nodes(outcome)), reset.effect]),
         evidence: [vec![reports.to_owned()], reset.evidence, contents::grounds(outcome), contents::occupants(outcome)]
             .concat(),
         fix: [reset.fix, fix].concat(),
-        at_risk: None,
+        ..Words::default()
     }
 }
 
-pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Rescale) -> Words {
+pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Rescale, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
     let note = |summary, evidence| {
         let marks = phrases::marks(pool, &pool.new.size.count.path, "the count in state");
         Words { summary, marks, evidence: vec![evidence], ..Words::default() }
     };
     match rescale {
-        Rescale::Reset => hidden_reset(outcome, count.fact),
+        Rescale::Reset => hidden_reset(outcome, count.fact, story),
         Rescale::AssumedHarmless => note(
             format!("this update also sets {} to {}", title(pool), sent(pool)),
             format!(
@@ -58,9 +67,9 @@ pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Resc
     }
 }
 
-fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
+fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
-    let mut words = reset(outcome, fact);
+    let mut words = reset(outcome, fact, story);
     let label =
         if pool.changes.len() == 1 { "the only change that the plan shows" } else { "a change that the plan shows" };
     let others = pool.changes.iter().filter(|change| pool.new.size.count.path.as_ref() != Some(&change.path));
@@ -83,7 +92,7 @@ fn sent(pool: &Pool<'_>) -> String {
 }
 
 /// The mark, effect, evidence and fix of a count that is sent unseen.
-fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
+fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, story: &Story<'_>) -> Words {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     let label = match size.count.value {
         Field::Null => "null in state, so every update sends 0",
@@ -100,16 +109,19 @@ fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate) -> Words {
             phrases::some_nodes(outcome, outcome.impact.count.map(|count| count.adds))
         ),
     };
-    let upgrade = fact
-        .fixed_in
-        .iter()
-        .map(|fixed_in| Remedy::say(format!("Upgrade the provider to {fixed_in} or later, and plan again.")));
+    let upgrade = fact.fixed_in.iter().map(|fixed_in| {
+        let is_reported = pool.profile.count_on_update.iter().any(|later| later.sent == Sent::ReportedOnChange);
+        let hedge = if is_reported { " That this stops the reset rests on its maintainers' word." } else { "" };
+        Remedy::say(format!("Upgrade the provider to {fixed_in} or later, and plan again.{hedge}"))
+    });
     let version = fact.fixed_in.iter().map(|_| provider_version(pool));
     Words {
         marks: phrases::marks(pool, &size.count.path, label),
         effect: format!("Apply sets the pool to {}, which {result}", sent(pool)),
         evidence: [phrases::live_count(outcome), fact.basis.clone()].into_iter().chain(version).collect(),
-        fix: upgrade.chain([set_live_count(outcome, if fact.fixed_in.is_some() { "Or set" } else { "Set" })]).collect(),
+        fix: upgrade
+            .chain([set_live_count(outcome, if fact.fixed_in.is_some() { "Or set" } else { "Set" }, story)])
+            .collect(),
         ..Words::default()
     }
 }
@@ -125,7 +137,7 @@ fn provider_version(pool: &Pool<'_>) -> String {
     }
 }
 
-fn set_live_count(outcome: &Outcome<'_>, lead: &str) -> Remedy {
+fn set_live_count(outcome: &Outcome<'_>, lead: &str, story: &Story<'_>) -> Remedy {
     let pool = outcome.pool;
     let attribute = listed(&pool.new.size.count.path);
     let live = outcome.census.live.known().map(|count| phrases::number(pool, count));
@@ -141,11 +153,11 @@ fn set_live_count(outcome: &Outcome<'_>, lead: &str) -> Remedy {
         format!(
             "{lead} {attribute} to {target}. {route} Check with --kube-context, --cluster or the count, and apply before the pool is resized again:"
         ),
-        [format!("poolguard check plan.json --live-count {flag}")],
+        [format!("poolguard check {} --live-count {flag}", shell_word(story.scene.plan))],
     )
 }
 
-pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let (pool, cuts) = (outcome.pool, &violation.losses);
     let growth = cuts.iter().find_map(|cut| cut.grown_from());
     let growth = growth.map(|count| {
@@ -159,7 +171,7 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
     );
     let keep = match cuts[0].paths.first() {
         _ if pool.profile.order.is_some() => None,
-        Some(path) => Some(keep_the_nodes(pool, path)),
+        Some(path) => Some(keep_the_nodes(pool, path, story)),
         None => Some(Remedy::say(format!(
             "If this was not meant, put {} back.",
             phrases::asking_attributes(pool, &cuts[..1])
@@ -180,7 +192,7 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
         ]
         .concat(),
         fix: keep.into_iter().chain(procedure::move_data(outcome)).chain([by_hand]).collect(),
-        at_risk: None,
+        ..Words::default()
     }
 }
 
@@ -209,17 +221,20 @@ fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
     }
 }
 
-fn keep_the_nodes(pool: &Pool<'_>, path: &Path) -> Remedy {
+pub fn autoscaler_owns(pool: &Pool<'_>, path: &Path) -> bool {
     let size = &pool.new.size;
-    let autoscaler_owns_it = size.autoscaled == Truth::Yes
+    size.autoscaled == Truth::Yes
         && pool.refreshed.is_some_and(|live| size.total_max().is_none_or(|max| live.count <= max))
-        && size.count.path.as_ref() == Some(path);
+        && size.count.path.as_ref() == Some(path)
+}
+
+fn keep_the_nodes(pool: &Pool<'_>, path: &Path, story: &Story<'_>) -> Remedy {
     match procedure::installed_module(pool) {
-        _ if !autoscaler_owns_it => Remedy::say(format!("If this was not meant, put {path} back.")),
+        _ if !autoscaler_owns(pool, path) => {
+            let undo = story.undo().into_iter().next();
+            undo.unwrap_or_else(|| Remedy::say(format!("If this was not meant, put {path} back.")))
+        }
         Some(note) => Remedy::say(format!("{note} If the autoscaler grew the pool, pass the module the live count.")),
-        None => Remedy {
-            text: "If the autoscaler grew the pool, leave the count to it:".to_owned(),
-            act: Act::IgnoreChanges(vec![path.clone()]),
-        },
+        None => Remedy::ignore("If the autoscaler grew the pool, leave the count to it.", vec![path.clone()]),
     }
 }

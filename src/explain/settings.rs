@@ -100,6 +100,7 @@ pub fn stale(stale: Stale<'_>) -> Finding {
         waived: None,
         waiver: Vec::new(),
         spans: span.into_iter().collect(),
+        origins: Vec::new(),
     }
 }
 

@@ -1,18 +1,19 @@
 //! The words for volumes that go with a resource that is no pool.
 
-use super::{notices, procedure, removal, volumes};
-use crate::finding::{Act, Remedy, Stakes, Words};
+use super::story::Story;
+use super::{notices, procedure, removal, rename, volumes};
+use crate::finding::{Remedy, Stakes, Words};
 use crate::mark::Mark;
 use crate::outcome::storage::Fate;
 use crate::outcome::{Caveat, Fallout, Hit};
 use crate::pool::{Disposal, Forcing};
 use crate::provider::disposals::Sort;
 use crate::text::{HIDDEN, listed, quoted, shell_word};
-use crate::tfplan::{Action, Address, Path, diff};
+use crate::tfplan::{Action, Address, Path, Resource, diff};
 
 const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
 
-pub fn storage_destroy(fallout: &Fallout<'_>) -> Words {
+pub fn storage_destroy(fallout: &Fallout<'_>, story: &Story<'_>) -> Words {
     let (disposal, resource) = (fallout.disposal, fallout.disposal.resource);
     let forcing = Forcing::all_of(resource);
     let changes = diff(&Path::default(), &resource.before, &resource.after);
@@ -22,7 +23,7 @@ pub fn storage_destroy(fallout: &Fallout<'_>) -> Words {
     let event =
         format!("{} is {}", title(disposal), if resource.action == Action::Delete { "deleted" } else { "replaced" });
     let words = Words {
-        marks: removal::or_whole_resource(marks.collect(), &removal::why(resource, &forcing)),
+        marks: removal::or_whole_resource(marks.collect(), &removal::why(resource, &forcing, story)),
         evidence: evidence(fallout),
         ..Words::default()
     };
@@ -35,8 +36,8 @@ pub fn storage_destroy(fallout: &Fallout<'_>) -> Words {
         summary: format!("{event}, and {}", loss.as_deref().unwrap_or("volumes may go with it")),
         effect: effect(disposal).to_owned(),
         fix: match disposal.successor {
-            Some(_) => adopt(disposal).into_iter().collect(),
-            None => procedure::undo(resource, &forcing).into_iter().chain([keep_data(disposal)]).collect(),
+            Some(successor) => adopt(disposal, successor, story),
+            None => procedure::undo(resource, story).into_iter().chain([keep_data(disposal)]).collect(),
         },
         at_risk: Some("persistent volumes"),
         ..words
@@ -123,15 +124,11 @@ fn evidence(fallout: &Fallout<'_>) -> Vec<String> {
 }
 
 /// How to hand the object to its new address without deleting it.
-fn adopt(disposal: &Disposal<'_>) -> Option<Remedy> {
-    let (old, new) = (disposal.resource, disposal.successor?);
+fn adopt(disposal: &Disposal<'_>, new: &Resource, story: &Story<'_>) -> Vec<Remedy> {
+    let old = disposal.resource;
     let type_of = |address: &str| Address::parse(address).map(|address| address.kind);
     if type_of(&old.address) == type_of(&new.address) {
-        let text = format!(
-            "{} makes the same object again. Tell Terraform so, in the root module, and plan again:",
-            new.address
-        );
-        return Some(Remedy { text, act: Act::Move { from: old.address.clone(), to: new.address.clone() } });
+        return rename::steps(old, new, story);
     }
     let parts = [disposal.namespace, disposal.name].map(|part| part.public_text().filter(|text| !text.is_empty()));
     let id = match parts {
@@ -140,7 +137,7 @@ fn adopt(disposal: &Disposal<'_>) -> Option<Remedy> {
         }
         _ => "ID".to_owned(),
     };
-    Some(Remedy::run(
+    vec![Remedy::run(
         format!(
             "{} makes the same object again, as another type, which a moved block may not cross. Import it there, take the old address out of state, and plan again:",
             new.address
@@ -149,7 +146,7 @@ fn adopt(disposal: &Disposal<'_>) -> Option<Remedy> {
             format!("terraform import {} {}", shell_word(&new.address), shell_word(&id)),
             format!("terraform state rm {}", shell_word(&old.address)),
         ],
-    ))
+    )]
 }
 
 fn keep_data(disposal: &Disposal<'_>) -> Remedy {

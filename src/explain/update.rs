@@ -1,6 +1,7 @@
 //! The words for updates in place that rebuild the nodes, evict their pods, or fail.
 
 use super::phrases::{self, title};
+use super::story::Story;
 use super::{advice, contents, procedure, removal};
 use crate::finding::{Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, Manner, Refusal, Which};
@@ -10,9 +11,9 @@ use crate::pool::Pool;
 use crate::provider::Truth;
 use crate::rules::Violation;
 use crate::text::listed;
-use crate::tfplan::Path;
+use crate::tfplan::{Change, Path, Value};
 
-pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>) -> Words {
+pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;
     let (reason, source, fix) = match refusal {
         Refusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
@@ -20,7 +21,7 @@ pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>) -> Words {
             let allow =
                 Remedy::say(format!("Setting {needed} lets apply run, and then every node goes. {}", fact.effect));
             let reason = format!("This edit recreates the pool, which the provider refuses to do without {needed}.");
-            (reason, &fact.source, [vec![allow], procedure::migrate(outcome)].concat())
+            (reason, &fact.source, [vec![allow], procedure::migrate(outcome, story)].concat())
         }
     };
     Words {
@@ -34,12 +35,13 @@ pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>) -> Words {
         evidence: vec![format!("Source: {source}")],
         fix,
         at_risk: Some("a half-applied plan"),
+        ..Words::default()
     }
 }
 
 /// What the rolls do, as a clause: `changing version rebuilds every node of pool "web"`.
-pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>]) -> String {
-    let paths = phrases::asking_attributes(pool, rolls);
+pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], story: &Story<'_>) -> String {
+    let paths = story.edits().unwrap_or_else(|| phrases::asking_attributes(pool, rolls));
     let cause = if paths.is_empty() { "this update".to_owned() } else { format!("changing {paths}") };
     let of_all = || rolls.iter().filter(|roll| roll.which == Which::All && roll.is_of_whole_pool());
     let (verb, nodes) =
@@ -51,7 +53,7 @@ pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>]) -> String {
     format!("{cause} {verb} {}{}", if pool.profile.single_node { "" } else { nodes }, title(pool))
 }
 
-pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: bool) -> Words {
+pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: bool, story: &Story<'_>) -> Words {
     let (pool, rolls) = (outcome.pool, &violation.losses);
     let facts = || rolls.iter().filter_map(|roll| if let Cause::Roll(fact) = roll.cause { Some(fact) } else { None });
     let gentler = |roll: &&Loss<'_>| match &roll.manner {
@@ -67,9 +69,9 @@ pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: b
     let mut steps: Vec<String> =
         rolls.iter().filter_map(gentler).chain(facts().filter_map(|fact| fact.fix.clone())).collect();
     steps.dedup();
-    let mut fix: Vec<Remedy> = steps.into_iter().map(Remedy::say).collect();
+    let mut fix: Vec<Remedy> = story.hold().into_iter().chain(steps.into_iter().map(Remedy::say)).collect();
     if rolls.iter().any(|roll| roll.is_of_whole_pool() && matches!(roll.manner, Manner::Forced(None))) {
-        fix.extend(procedure::migrate(outcome));
+        fix.extend(procedure::migrate(outcome, story));
     } else if rolls.iter().any(|roll| roll.is_of_whole_pool()) {
         let check = "See that each workload has a disruption budget that allows an eviction, and that the cluster has room for a node's pods:";
         fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()]));
@@ -95,9 +97,9 @@ pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: b
         false => "with no orderly drain",
     };
     Words {
-        summary: format!("{}, {manner}", roll_clause(pool, rolls)),
+        summary: format!("{}, {manner}", roll_clause(pool, rolls, story)),
         fix,
-        ..removal::of_all_nodes(outcome, violation)
+        ..removal::of_all_nodes(outcome, violation, story)
     }
 }
 
@@ -114,13 +116,12 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words
         ),
     };
     // One line for the taint, rather than one each for its key, value and effect.
-    let mark = |path: &Path| Mark {
-        elsewhere: None,
-        path: path.clone(),
-        shown: format!("{} -> {}", pool.resource.before.at(path), pool.resource.after.at(path)),
-        is_change: true,
-        label: "reaches the running nodes".to_owned(),
+    let mark = |path: &Path| {
+        let [before, after] = [&pool.resource.before, &pool.resource.after].map(|side| side.at(path).clone());
+        Mark::change(&Change { path: path.clone(), before, after }, "reaches the running nodes")
     };
+    let has_constants = taints.clone().any(|taint| spells_constant(pool.resource.after.at(&taint.path)));
+    let gentler = if has_constants { "NO_SCHEDULE" } else { "NoSchedule" };
     let workloads = outcome.contents.as_ref().map(contents::workloads).filter(|workloads| !workloads.is_empty());
     Words {
         summary,
@@ -137,10 +138,16 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words
             Remedy::say(
                 "Roll out the toleration to the pods that should stay, storage DaemonSets included, before the taint.",
             ),
-            Remedy::say(
-                "Or use the effect NoSchedule, and move the other pods with kubectl drain, one node at a time.",
-            ),
+            Remedy::say(format!(
+                "Or use the effect {gentler}, and move the other pods with kubectl drain, one node at a time."
+            )),
         ],
         at_risk: Some("pods without a toleration"),
+        ..Words::default()
     }
+}
+
+/// Some providers spell the effects as constants.
+fn spells_constant(taint: &Value) -> bool {
+    taint.exposed_text().is_some_and(|text| text.ends_with("NO_EXECUTE")) || taint.parts().any(spells_constant)
 }

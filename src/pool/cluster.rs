@@ -31,7 +31,7 @@ impl ClusterRef {
     }
 
     /// What may tell it from a namesake: its id where that is a path, then its scope.
-    pub(super) fn distinctions(&self) -> Vec<Option<String>> {
+    pub fn distinctions(&self) -> Vec<Option<String>> {
         [self.given.contains('/').then(|| self.given.to_lowercase())]
             .into_iter()
             .chain(self.scope.iter().cloned())
@@ -85,7 +85,7 @@ impl<'a> Cluster<'a> {
         Cluster { resource, profile, action, changes, forcing, delete_remarks }
     }
 
-    pub(super) fn reference(&self, object: &Value) -> Option<ClusterRef> {
+    pub fn reference(&self, object: &Value) -> Option<ClusterRef> {
         let by = |given| ClusterRef::read(self.resource, given, &self.profile.scope, object);
         by(self.profile.id.first(object)).or_else(|| by(self.profile.name.first(object)))
     }

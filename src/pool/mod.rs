@@ -33,7 +33,7 @@ pub use taint::Taint;
 
 use crate::provider::profile::{ClusterProfile, PoolProfile};
 use crate::provider::{Linked, ProviderVersion, Scope, Sides};
-use crate::tfplan::{Action, Change, Path, Resource, Value};
+use crate::tfplan::{Action, Change, Path, Resource, Value, diff};
 
 /// One node pool, or one standalone node, as the plan declares it. Paths start at the resource.
 pub struct Pool<'a> {
@@ -165,6 +165,14 @@ impl Pool<'_> {
             .iter()
             .map(|zones| self.base.join(&zones.path()))
             .find(|path| self.is_changed(path))
+    }
+
+    /// The changes of its cluster that delete a pool which the plan does not show as deleted.
+    pub fn deleting_changes(&self) -> Vec<Change> {
+        let is_implied = self.action == Action::Delete && self.resource.action == Action::Update;
+        let settings = self.profile.delete.caused_by.iter().filter_map(|condition| condition.setting(&self.scope()));
+        let changes = |path: Path| diff(&path, self.resource.before.at(&path), self.resource.after.at(&path));
+        settings.filter(|_| is_implied).take(1).flat_map(|setting| changes(setting.path)).collect()
     }
 
     /// What a setting may call the pool.

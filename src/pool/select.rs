@@ -42,7 +42,7 @@ impl Resources {
         Ok(Resources { typed, secrets: selection.secrets })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Resource> {
+    pub fn iter(&self) -> impl Iterator<Item = &Resource> + Clone {
         self.typed.iter().map(|typed| &typed.resource)
     }
 }

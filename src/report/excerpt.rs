@@ -14,6 +14,7 @@ use crate::text::{self, printable, shortened};
 /// Stands for each line that is left out. Printable text cannot hold it.
 const GAP: &str = "\0";
 const MOST_DIFF_LINES: usize = 12;
+const LONGEST_VALUE: usize = 160;
 
 #[derive(Debug, thiserror::Error)]
 #[error("")]
@@ -37,6 +38,21 @@ struct Label<'a> {
     line: usize,
     columns: (usize, usize),
     text: &'a str,
+}
+
+/// The edits first. With one of those known, the way from there to the resource is only noise.
+pub fn places_to_show(finding: &Finding) -> Vec<Span> {
+    let mut places: Vec<Span> = finding.origins.iter().map(|origin| origin.span.clone()).collect();
+    let has_origin = !places.is_empty();
+    let is_noise = |span: &Span| has_origin && (span.is_installed || span.label == Span::PASSED_ON);
+    for span in finding.spans.iter().filter(|span| !is_noise(span)) {
+        match places.iter_mut().find(|place| place.overlaps(span)) {
+            Some(place) => *place = span.clone(),
+            None => places.push(span.clone()),
+        }
+    }
+    places.sort_by_key(|span| span.is_installed);
+    places
 }
 
 /// The user's own lines, one frame for each file. None if any of them must stay hidden.
@@ -63,14 +79,20 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
     let mut lines = vec![(finding.headline.clone(), whole.map(|mark| mark.label.as_str()))];
     let marks = finding.words.marks.iter().filter(|mark| !mark.path.0.is_empty());
     let marked = marks.map(|mark| {
-        (if mark.is_change { "~" } else { " " }, mark.name(), mark.shown.clone(), Some(mark.label.as_str()))
+        (
+            if mark.is_change() { "~" } else { " " },
+            mark.name(),
+            mark.shown.within(LONGEST_VALUE),
+            Some(mark.label.as_str()),
+        )
     });
-    let others = unmarked(finding)
-        .map(|change| ("~", change.path.clone(), format!("{} -> {}", change.before, change.after), None));
+    let others = unmarked(finding).map(|change| ("~", change.path.clone(), change.within(LONGEST_VALUE), None));
     let mut rows = marked.chain(others);
-    lines.extend(rows.by_ref().take(MOST_DIFF_LINES).map(|(sign, path, shown, label)| {
-        (format!("    {sign} {} = {}", shortened(&path, 120), shortened(&shown, 160)), label)
-    }));
+    lines.extend(
+        rows.by_ref()
+            .take(MOST_DIFF_LINES)
+            .map(|(sign, path, shown, label)| (format!("    {sign} {} = {shown}", shortened(&path, 120)), label)),
+    );
     let rest = rows.count();
     lines.extend((rest > 0).then(|| (format!("      # and {}", text::counted(rest, "more change")), None)));
     lines

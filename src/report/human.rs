@@ -1,11 +1,12 @@
 //! The report for a terminal or a CI log.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use owo_colors::{OwoColorize, Style};
 
+use super::groups::{self, Entry, Group, MOST_POOLS};
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
-use crate::finding::{Finding, RehearsalReport, VolumeRow};
+use crate::finding::{ChangedAttribute, Finding, RehearsalReport, VolumeRow};
 use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
 use crate::text::{self, counted, listed, printable};
@@ -13,7 +14,6 @@ use crate::text::{self, counted, listed, printable};
 /// Findings shown in full, and rows of any list. JSON has the rest.
 const MOST_IN_FULL: usize = 25;
 const MOST_ROWS: usize = 10;
-const SMALLEST_GROUP: usize = 3;
 const MARGIN: &str = "         ";
 
 #[derive(Clone, Copy)]
@@ -25,8 +25,6 @@ pub struct Look {
 impl Look {
     pub const PLAIN: Look = Look { has_color: false, width: 100 };
 }
-
-type Entry<'r> = (&'r PlanReport, &'r Finding);
 
 struct Page<'r> {
     out: String,
@@ -42,12 +40,11 @@ pub fn render(report: &Report, look: Look) -> String {
         places: &report.places,
         names_plans: report.plans.len() + report.failures.len() > 1,
     };
-    let groups = groups(report.worst_first());
+    let groups = groups::of(report.worst_first());
     let (full, rest) = groups.split_at(groups.len().min(MOST_IN_FULL));
     full.iter().for_each(|group| page.group(group));
     for group in rest.iter().take(10 * MOST_ROWS) {
-        let more = if group.len() > 1 { format!(" (and {} like it)", group.len() - 1) } else { String::new() };
-        page.heading(group[0].1, &format!("{}{more}", page.titled(group[0], &group[0].1.one_line())));
+        page.heading(&group.whole, &page.titled(group.entries[0], &group.whole.one_line()));
     }
     if !rest.is_empty() {
         page.line("The report is cut short here; --format json has every finding in full.\n");
@@ -69,40 +66,6 @@ pub fn render_failure(failure: &Failure, places: &Places, look: Look) -> String 
     // Not wrapped: it ends in a command to paste.
     failure.help.iter().for_each(|help| page.line(&format!("  help: {}", printable(help))));
     text::without_commands(&page.out)
-}
-
-/// Pools that share a cause are shown once. What the cluster or a waiver says of one keeps it apart.
-fn groups(findings: Vec<Entry<'_>>) -> Vec<Vec<Entry<'_>>> {
-    let mut positions = HashMap::new();
-    let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
-    for (number, entry @ (_, finding)) in findings.into_iter().enumerate() {
-        let is_particular = !finding.stakes.volumes.is_empty()
-            || !finding.stakes.workloads.is_empty()
-            || finding.words.marks.is_empty();
-        let paths: Vec<_> = finding.words.marks.iter().map(|mark| &mark.path).collect();
-        let key = (
-            finding.rule,
-            finding.severity,
-            paths,
-            &finding.words.evidence,
-            finding.waived.as_ref().map(|waived| (&waived.reason, &waived.renewal)),
-            &finding.covers,
-            is_particular.then_some(number),
-        );
-        let position = *positions.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(position + 1), Vec::new);
-        groups[position].push(entry);
-    }
-    groups
-        .into_iter()
-        .flat_map(|group| {
-            if group.len() < SMALLEST_GROUP {
-                group.into_iter().map(|entry| vec![entry]).collect()
-            } else {
-                vec![group]
-            }
-        })
-        .collect()
 }
 
 fn style(severity: Severity) -> Style {
@@ -145,6 +108,12 @@ impl Page<'_> {
         }
     }
 
+    fn fields(&mut self, name: &str, lines: &[String]) {
+        for (position, line) in lines.iter().enumerate() {
+            self.field(if position == 0 { name } else { "" }, line);
+        }
+    }
+
     fn code(&mut self, lines: &[String]) {
         lines.iter().for_each(|line| {
             self.line(&format!("{MARGIN}     {}", self.paint(&printable(line), Style::new().green())))
@@ -160,23 +129,23 @@ impl Page<'_> {
         if self.names_plans { format!("{text}, in {}", plan.path) } else { text.to_owned() }
     }
 
-    fn group(&mut self, group: &[Entry<'_>]) {
-        let finding = group[0].1;
+    fn group(&mut self, group: &Group<'_>) {
+        let finding = &*group.whole;
         self.heading(finding, &finding.words.summary);
         let is_note = finding.severity == Severity::Note;
-        let source = excerpt::of_source(&finding.spans, self.places, self.look.has_color).filter(|_| !is_note);
+        let places = excerpt::places_to_show(finding);
+        let source = excerpt::of_source(&places, self.places, self.look.has_color).filter(|_| !is_note);
         if !is_note {
             self.out += &source.clone().unwrap_or_else(|| excerpt::of_plan(finding, self.look.has_color));
         }
-        self.line(&format!("  {}", printable(&self.titled(group[0], &finding.address))));
-        match (&source, finding.spans.first()) {
-            (Some(_), _) => self.field(
-                "also",
-                &listed(excerpt::unmarked(finding).map(|change| {
-                    text::shortened(&format!("{} = {} -> {}", change.path, change.before, change.after), 100)
-                        .into_owned()
-                })),
-            ),
+        self.addresses(&group.entries);
+        match (&source, places.first()) {
+            (Some(_), _) => {
+                let change = |change: &ChangedAttribute| {
+                    format!("{} = {}", text::shortened(&change.path, 120), change.within(80))
+                };
+                self.field("also", &listed(excerpt::unmarked(finding).map(change)));
+            }
             (None, Some(span)) => self.field("at", &format!("{}:{}", self.places.for_reader(&span.file), span.line)),
             (None, None) => {}
         }
@@ -192,7 +161,6 @@ impl Page<'_> {
             None => self.explanation(finding),
         }
         self.field("covers", &finding.passes_too().unwrap_or_default());
-        self.others(group);
         self.waivers(group);
         if !is_note {
             self.field("more", &format!("poolguard explain {}", finding.rule));
@@ -201,11 +169,10 @@ impl Page<'_> {
     }
 
     fn explanation(&mut self, finding: &Finding) {
+        self.fields("cause", &finding.words.cause);
         self.field("apply", &finding.words.effect);
         self.volumes(&finding.stakes.volumes);
-        for (position, line) in finding.words.evidence.iter().enumerate() {
-            self.field(if position == 0 { "why" } else { "" }, line);
-        }
+        self.fields("why", &finding.words.evidence);
         for (position, step) in finding.words.fix.iter().enumerate() {
             let number = if finding.words.fix.len() > 1 { format!("{}. ", position + 1) } else { String::new() };
             let first = format!("{}{number}", self.margin(if position == 0 { "fix" } else { "" }));
@@ -239,42 +206,21 @@ impl Page<'_> {
         }
     }
 
-    fn others(&mut self, group: &[Entry<'_>]) {
-        let others = &group[1..];
-        if others.is_empty() {
-            return;
+    fn addresses(&mut self, entries: &[Entry<'_>]) {
+        for entry in entries.iter().take(MOST_POOLS) {
+            self.line(&format!("  {}", printable(&self.titled(*entry, &entry.1.address))));
         }
-        self.field("same", &format!("The same cause hits {}:", counted(others.len(), "more pool")));
-        for entry in others.iter().take(MOST_ROWS) {
-            let change = entry
-                .1
-                .words
-                .marks
-                .first()
-                .filter(|mark| mark.shown != group[0].1.words.marks[0].shown)
-                .map(|mark| format!(" ({})", text::shortened(&mark.shown, 60)));
-            self.line(&format!(
-                "{MARGIN}{}{}",
-                printable(&self.titled(*entry, &entry.1.address)),
-                printable(&change.unwrap_or_default())
-            ));
-        }
-        if others.len() > MOST_ROWS {
-            self.field("", &format!("and {} more; --format json has each with its waiver", others.len() - MOST_ROWS));
+        if entries.len() > MOST_POOLS {
+            self.line(&format!("  and {} more; --format json has each with its own steps", entries.len() - MOST_POOLS));
         }
     }
 
-    fn waivers(&mut self, group: &[Entry<'_>]) {
+    fn waivers(&mut self, Group { whole, entries }: &Group<'_>) {
         // A warning that blocks nothing is no reason to paste anything.
-        let needs_one = |finding: &&Finding| finding.is_blocking || finding.severity == Severity::Error;
-        let most = if group.len() > MOST_ROWS + 1 { 1 } else { group.len() };
-        let findings: Vec<&Finding> = group.iter().map(|(_, finding)| *finding).filter(needs_one).take(most).collect();
-        if let Some(first) = findings.first() {
-            self.field(
-                "waive",
-                &format!("If this is meant, add to {} (or pass --waive {}=REASON):", CONFIG_FILE, first.fingerprint),
-            );
-            findings.iter().for_each(|finding| self.code(&finding.waiver));
+        if whole.is_blocking || whole.severity == Severity::Error {
+            let flag = if entries.len() == 1 { &whole.fingerprint } else { "CHANGE" };
+            self.field("waive", &format!("If this is meant, add to {CONFIG_FILE} (or pass --waive {flag}=REASON):"));
+            self.code(&whole.waiver);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The report as a pull-request comment or a step summary.
 
+use super::groups::{self, Group, MOST_POOLS};
 use super::markdown_text::{block, code, html_code, prose, row};
 use super::{PlanReport, Report, Verdict, excerpt, places};
 use crate::finding::{Finding, RehearsalReport};
@@ -16,7 +17,7 @@ const MOST_ROWS: usize = 15;
 /// At most `limit` bytes. The verdict always stays; details go before table rows, the least severe first.
 pub fn render(report: &Report, limit: usize) -> String {
     let (shown, notes): (Vec<_>, Vec<_>) =
-        report.worst_first().into_iter().partition(|(_, finding)| finding.needs_attention());
+        groups::of(report.worst_first()).into_iter().partition(|group| group.whole.needs_attention());
     let mut out = heading(report);
     let footer = footer(report);
     let room = limit.saturating_sub(footer.len() + RESERVE);
@@ -30,13 +31,12 @@ pub fn render(report: &Report, limit: usize) -> String {
         - append(&mut out, room / 2, levels.map(|(_, sentence)| format!("**Let through:** {}\n\n", prose(&sentence))));
     if !shown.is_empty() {
         out += "| | Pool | What apply does | At risk |\n|:-:|:--|:--|:--|\n";
-        left_out += shown.len()
-            - append(&mut out, room * 3 / 4, shown.iter().map(|(plan, finding)| table_row(report, plan, finding)));
+        left_out += shown.len() - append(&mut out, room * 3 / 4, shown.iter().map(|group| table_row(report, group)));
         out += "\n";
     }
     append(&mut out, room * 7 / 8, report.plans.iter().map(|plan| rehearsal(report, plan)));
     let all = shown.iter().chain(&notes);
-    let detailed = append(&mut out, room, all.map(|(plan, finding)| details(report, plan, finding)));
+    let detailed = append(&mut out, room, all.map(|group| details(report, group)));
     if left_out > 0 || detailed < shown.len() + notes.len() {
         let rows = if left_out > 0 { format!(", and so are {}", counted(left_out, "row")) } else { String::new() };
         let dropped = counted(shown.len() + notes.len() - detailed, "finding");
@@ -109,8 +109,13 @@ fn icon(finding: &Finding) -> &'static str {
     }
 }
 
-fn table_row(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
-    let label = if report.plans.len() > 1 { format!("<br>in {}", code(&plan.path)) } else { String::new() };
+fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> String {
+    let address = |(plan, finding): &groups::Entry<'_>| {
+        let label = if report.plans.len() > 1 { format!("<br>in {}", code(&plan.path)) } else { String::new() };
+        code(&text::shortened(&finding.address, 300)) + &label
+    };
+    let rest = entries.len().checked_sub(MOST_POOLS).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
+    let addresses: Vec<String> = entries.iter().take(MOST_POOLS).map(address).chain(rest).collect();
     let waived = finding
         .waived
         .as_ref()
@@ -129,7 +134,7 @@ fn table_row(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
     let risks: Vec<String> = data.into_iter().chain(nodes).collect();
     row([
         icon(finding).to_owned(),
-        code(&text::shortened(&finding.address, 300)) + &label,
+        addresses.join("<br>"),
         prose(&finding.words.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
         if risks.is_empty() { "see below".to_owned() } else { risks.join("<br>") },
     ])
@@ -148,14 +153,24 @@ fn rehearsal(report: &Report, plan: &PlanReport) -> String {
     out
 }
 
-fn details(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
-    let label = if report.plans.len() > 1 { format!(" in {}", html_code(&plan.path)) } else { String::new() };
+fn details(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> String {
+    let label = match entries.as_slice() {
+        [(plan, _)] if report.plans.len() > 1 => format!(" in {}", html_code(&plan.path)),
+        [_] => String::new(),
+        several => format!(" and {} more", several.len() - 1),
+    };
     let mut out = format!(
         "<details><summary>{} <b>{}</b> on {}{label}</summary>\n\n",
         icon(finding),
         finding.rule,
         html_code(&finding.address)
     );
+    if let Some(span) = places::own_span(finding) {
+        out += &format!("**Where:** {}\n\n", code(&format!("{}:{}", report.places.for_forge(&span.file), span.line)));
+    }
+    if !finding.words.cause.is_empty() {
+        out += &format!("**The cause:** {}\n\n", prose(&finding.words.cause.join(" ")));
+    }
     if finding.needs_attention() {
         let lines = excerpt::diff_lines(finding).into_iter();
         out += &block(
@@ -166,9 +181,6 @@ fn details(report: &Report, plan: &PlanReport, finding: &Finding) -> String {
         out += "\n";
     } else {
         out += &format!("**Note:** {}\n\n", prose(&finding.words.summary));
-    }
-    if let Some(span) = places::own_span(finding) {
-        out += &format!("**Where:** {}\n\n", code(&format!("{}:{}", report.places.for_forge(&span.file), span.line)));
     }
     if !finding.words.effect.is_empty() {
         out += &format!("**What apply does:** {}\n\n", prose(&finding.words.effect));

@@ -3,6 +3,7 @@
 mod excerpt;
 mod github;
 mod gitlab;
+mod groups;
 pub mod human;
 mod json;
 mod junit;
@@ -205,10 +206,13 @@ impl Finding {
     /// All of the finding as unwrapped plain text, for the formats that have one text field.
     fn plain_text(&self) -> String {
         let mut lines = vec![self.one_line()];
-        lines.extend(self.changes.iter().take(20).map(|change| {
-            text::shortened(&format!("Change: {} = {} -> {}", change.path, change.before, change.after), 300)
-                .into_owned()
-        }));
+        lines.extend(self.words.cause.iter().map(|line| format!("Cause: {line}")));
+        lines.extend(
+            self.changes
+                .iter()
+                .take(20)
+                .map(|change| format!("Change: {} = {}", text::shortened(&change.path, 200), change.within(240))),
+        );
         lines.extend(Some(format!("Apply: {}", self.words.effect)).filter(|_| !self.words.effect.is_empty()));
         lines.extend(
             Some(format!("Lost: {}", text::listed(&self.stakes.data_lost)))

@@ -48,8 +48,9 @@ impl Places {
     }
 }
 
+/// The edit behind the finding, or else its first place in the user's own files.
 pub(super) fn own_span(finding: &Finding) -> Option<&Span> {
-    finding.spans.iter().find(|span| !span.is_installed)
+    finding.origins.iter().map(|origin| &origin.span).chain(&finding.spans).find(|span| !span.is_installed)
 }
 
 /// Both are absolute and free of links. The result has forward slashes on every system.

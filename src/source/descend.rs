@@ -3,64 +3,64 @@
 use std::ops::Range;
 
 use hcl_edit::Span as _;
-use hcl_edit::expr::Expression;
+use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Block, Body};
 
-use super::expressions::{Argument, Expressions};
+use super::module::name_of;
 use crate::tfplan::{Path, Step, Value};
 
 pub struct Place {
     pub range: Range<usize>,
-    /// The path whose value the place writes; none for a block's first line.
-    pub reached: Option<Path>,
-    pub expression: Option<&'static Expression>,
-    /// The iterator and collection of each `dynamic` block on the way.
-    pub iterators: Vec<(&'static str, &'static Expression)>,
+    /// The value that the place writes, and its path; none for a block's first line.
+    pub written: Option<(&'static Expression, Path)>,
 }
 
-pub fn header(block: &Block) -> Option<Range<usize>> {
+fn header(block: &Block) -> Option<Range<usize>> {
     let end = block.labels.last().map_or(block.ident.span(), |label| label.span())?.end;
     Some(block.ident.span()?.start..end)
 }
 
 /// `planned` is the resource's value, which tells apart blocks whose order the plan does not keep.
-pub fn descend(resource: &'static Block, path: &Path, planned: &Value, expressions: &Expressions) -> Option<Place> {
-    let mut place = Place { range: header(resource)?, reached: None, expression: None, iterators: Vec::new() };
+pub fn descend(resource: &'static Block, path: &Path, planned: &Value) -> Option<Place> {
+    let mut range = header(resource)?;
     let mut body = &resource.body;
     let mut depth = 0;
     while let Some(Step::Key(name)) = path.0.get(depth) {
         if let Some(attribute) = body.get_attribute(name) {
-            let (entry, keys) = expressions.enter(&attribute.value, path.0[depth + 1..].iter().map_while(Step::key));
-            let Argument { range, value } = entry.or_else(|| Argument::of(attribute))?;
-            let reached = Some(Path(path.0[..=depth + keys].to_vec()));
-            return Some(Place { range, reached, expression: Some(value), ..place });
+            let (mut start, mut value) = (attribute.key.span()?.start, &attribute.value);
+            while let Some(inner) = path.0.get(depth + 1).and_then(|step| entry(value, step.key()?)) {
+                ((start, value), depth) = (inner, depth + 1);
+            }
+            return Some(Place { range: start..value.span()?.end, written: Some((value, path.prefix(depth + 1))) });
         }
         let index = match path.0.get(depth + 1) {
             Some(Step::Index(index)) => Some(*index),
             _ => None,
         };
         depth += if index.is_some() { 2 } else { 1 };
-        let Some(block) = nested_block(body, name, index, planned.at(&Path(path.0[..depth].to_vec()))) else { break };
-        place.range = header(block)?;
+        let Some(block) = nested_block(body, name, index, planned.at(&path.prefix(depth))) else { break };
+        range = header(block)?;
         body = &block.body;
-        if block.has_ident("dynamic") && !block.labels.is_empty() {
-            let iterator = body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
-            let collection = body.get_attribute("for_each").map(|collection| &collection.value);
-            place.iterators.extend(
-                collection
-                    .map(|collection| (iterator.map_or(block.labels[0].as_str(), |name| name.as_str()), collection)),
-            );
-            place.expression = collection;
+        if block.has_ident("dynamic") {
             let Some(content) = body.get_blocks("content").next() else { break };
             body = &content.body;
         }
     }
-    Some(place)
+    Some(Place { range, written: None })
+}
+
+/// Where the entry of a literal object starts, and its value.
+fn entry(object: &'static Expression, wanted: &str) -> Option<(usize, &'static Expression)> {
+    let (key, value) = object.as_object()?.iter().find(|(key, _)| match key {
+        ObjectKey::Ident(name) => name.as_str() == wanted,
+        ObjectKey::Expression(expression) => expression.as_str() == Some(wanted),
+    })?;
+    Some((key.span()?.start, value.expr()))
 }
 
 fn nested_block<'m>(body: &'m Body, name: &str, index: Option<usize>, planned: &Value) -> Option<&'m Block> {
-    let is_dynamic = |block: &Block| block.has_ident("dynamic") && block.has_exact_labels(&[name]);
-    let blocks: Vec<&Block> = body.blocks().filter(|block| block.has_ident(name) || is_dynamic(block)).collect();
+    let is_dynamic = |block: &Block| block.has_ident("dynamic");
+    let blocks: Vec<&Block> = body.blocks().filter(|block| name_of(block) == name).collect();
     let Some(index) = index else { return blocks.first().copied() };
     if *planned == Value::Null {
         return None;

@@ -1,63 +1,43 @@
 //! The parsed `.tf` files of one module folder.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hcl_edit::structure::{Attribute, Block, Body};
+use hcl_edit::structure::{Attribute, Block};
 
-use super::expressions::Expressions;
-use crate::input::{self, InputError};
-use crate::span::Lines;
-
-/// The limit that hcl-edit enforces.
-const NESTING: usize = 64;
-
-#[derive(Debug, thiserror::Error)]
-pub enum PastLimit {
-    #[error(transparent)]
-    Size(InputError),
-    #[error("is over the nesting limit of {NESTING} levels")]
-    Nesting,
-}
+use super::file::{self, File};
+use crate::tfplan::Maker;
 
 /// Something in a file, with that file.
-pub struct Found<'m, T> {
-    pub lines: &'m Lines,
-    pub item: &'m T,
+pub struct Found<T: 'static> {
+    pub file: &'static File,
+    pub item: &'static T,
 }
 
-impl<T> Clone for Found<'_, T> {
+impl<T> Clone for Found<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Found<'_, T> {}
-
-struct File {
-    lines: Lines,
-    body: Body,
-    is_override: bool,
-}
+impl<T> Copy for Found<T> {}
 
 #[derive(Default)]
 pub struct Module {
-    files: Vec<File>,
-    /// The file and position of each top-level block, by its type and labels.
-    blocks: HashMap<Vec<String>, Vec<(usize, usize)>>,
+    pub files: Vec<&'static File>,
+    /// Each top-level block, by its type and labels.
+    blocks: HashMap<Vec<&'static str>, Vec<Found<Block>>>,
+    locals: HashMap<&'static str, Found<Attribute>>,
     /// An override file that cannot be parsed may redefine anything.
-    has_unread_override: bool,
-    pub expressions: Expressions,
+    pub has_unread_override: bool,
 }
 
-pub fn source_files(folder: &Path) -> Vec<PathBuf> {
-    let is_source = |name: &str| {
-        !name.starts_with('.') && [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
-    };
+/// The files of `folder` whose names pass `is_wanted`, sorted.
+pub fn files_in(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut files: Vec<PathBuf> = entries
-        .filter(|entry| is_source(&entry.file_name().to_string_lossy()))
+        .filter(|entry| is_wanted(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())
         .filter(|path| path.is_file())
         .collect();
@@ -65,84 +45,72 @@ pub fn source_files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// Of `a.tf` and `a.tofu`, each program reads only its own.
+pub fn source_files(folder: &Path, maker: Maker) -> Vec<PathBuf> {
+    let mut files = files_in(folder, |name| {
+        !name.starts_with('.') && [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| name.ends_with(ending))
+    });
+    let (own, foreign) = if maker == Maker::Terraform { ("tf", "tofu") } else { ("tofu", "tf") };
+    let with_own = files.iter().filter(|path| path.extension().is_some_and(|ending| ending == own));
+    let shadowed: HashSet<PathBuf> = with_own.map(|path| path.with_extension(foreign)).collect();
+    files.retain(|path| !shadowed.contains(path));
+    files
+}
+
 impl Module {
-    /// Passes over files that cannot be parsed. The error names a file that is past a limit.
-    pub fn read(folder: &Path) -> Result<Module, (PathBuf, PastLimit)> {
-        let mut module = Module::default();
-        for path in source_files(folder) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let stem = name.split(".t").next().unwrap_or_default();
-            let is_override = stem == "override" || stem.ends_with("_override");
-            match parse(&path, is_override).map_err(|cause| (path.clone(), cause))? {
-                Some(file) => module.add(file),
-                None => module.has_unread_override |= is_override,
+    pub fn of(mut files: Vec<&'static File>, has_unread_override: bool) -> Module {
+        files.sort_by_key(|file| file::is_override(file.path()));
+        let mut module = Module { has_unread_override, ..Module::default() };
+        for &file in &files {
+            for block in file.body.blocks() {
+                let key = [block.ident.as_str()].into_iter().chain(block.labels.iter().map(|label| label.as_str()));
+                module.blocks.entry(key.collect()).or_default().push(Found { file, item: block });
+                let locals = block.body.attributes().filter(|_| block.has_ident("locals"));
+                module.locals.extend(locals.map(|item| (item.key.as_str(), Found { file, item })));
             }
         }
-        Ok(module)
+        Module { files, ..module }
     }
 
-    fn add(&mut self, file: File) {
-        for (position, block) in
-            file.body.iter().enumerate().filter_map(|(position, item)| Some((position, item.as_block()?)))
-        {
-            let key = [block.ident.as_str()]
-                .into_iter()
-                .chain(block.labels.iter().map(|label| label.as_str()))
-                .map(str::to_owned);
-            self.blocks.entry(key.collect()).or_default().push((self.files.len(), position));
-        }
-        self.files.push(file);
+    /// The blocks of this type and these labels, the overrides last.
+    pub fn all<'m>(&'m self, key: &[&'m str]) -> &'m [Found<Block>] {
+        let blocks: &HashMap<Vec<&'m str>, _> = &self.blocks;
+        blocks.get(key).map_or(&[], Vec::as_slice)
     }
 
-    fn all(&self, key: &[&str]) -> impl Iterator<Item = (&File, Found<'_, Block>)> {
-        let key: Vec<String> = key.iter().map(|part| (*part).to_owned()).collect();
-        self.blocks.get(&key).into_iter().flatten().filter_map(|(file, position)| {
-            let file = &self.files[*file];
-            Some((file, Found { lines: &file.lines, item: file.body.get(*position)?.as_block()? }))
-        })
+    /// The labels of each block of one type.
+    pub fn labels_of(&self, kind: &str) -> impl Iterator<Item = &[&'static str]> {
+        self.blocks.keys().filter(move |key| key[0] == kind).map(|key| &key[1..])
     }
 
-    pub fn declares(&self, key: &[&str]) -> bool {
-        self.all(key).next().is_some()
+    /// The original block and its overrides. Empty if the object is declared twice, when either
+    /// could be the wrong one.
+    pub fn declaration<'m>(&'m self, key: &[&'m str]) -> &'m [Found<Block>] {
+        let all = self.all(key);
+        let originals = all.iter().filter(|block| !file::is_override(block.file.path())).count();
+        if originals == 1 && !self.has_unread_override { all } else { &[] }
     }
 
-    /// The block that decides `name` in the object that `key` declares: its last override, or else
-    /// the original. None if the object is declared twice, when either line could be the wrong one.
-    pub fn block(&self, key: &[&str], name: &str) -> Option<Found<'_, Block>> {
-        let (overrides, originals): (Vec<_>, Vec<_>) = self.all(key).partition(|(file, _)| file.is_override);
-        let ([(_, original)], false) = (originals.as_slice(), self.has_unread_override) else { return None };
-        let sets_it = |block: &Found<'_, Block>| {
-            let body = &block.item.body;
-            body.has_attribute(name)
-                || body.has_blocks(name)
-                || body.get_blocks("dynamic").any(|dynamic| dynamic.has_exact_labels(&[name]))
+    /// The block that decides `name` in the object that `key` declares.
+    pub fn block(&self, key: &[&str], name: &str) -> Option<Found<Block>> {
+        let sets_it = |block: &&Found<Block>| {
+            block.item.body.has_attribute(name) || block.item.body.blocks().any(|nested| name_of(nested) == name)
         };
-        Some(overrides.into_iter().map(|(_, block)| block).rfind(sets_it).unwrap_or(*original))
+        let (original, overrides) = self.declaration(key).split_first()?;
+        Some(*overrides.iter().rfind(sets_it).unwrap_or(original))
     }
 
-    pub fn attribute(&self, key: &[&str], name: &str) -> Option<Found<'_, Attribute>> {
+    pub fn attribute(&self, key: &[&str], name: &str) -> Option<Found<Attribute>> {
         let block = self.block(key, name)?;
-        Some(Found { lines: block.lines, item: block.item.body.get_attribute(name)? })
+        Some(Found { file: block.file, item: block.item.body.get_attribute(name)? })
     }
 
-    pub fn local(&self, name: &str) -> Option<&Attribute> {
-        self.all(&["locals"]).filter_map(|(_, block)| block.item.body.get_attribute(name)).last()
+    pub fn local(&self, name: &str) -> Option<Found<Attribute>> {
+        self.locals.get(name).copied()
     }
 }
 
-fn parse(path: &Path, is_override: bool) -> Result<Option<File>, PastLimit> {
-    if path.extension().is_some_and(|ending| ending == "json") {
-        return Ok(None);
-    }
-    let text = match input::read_text(path, input::SOURCE) {
-        Ok(text) => text,
-        Err(error @ InputError::TooLarge(_)) => return Err(PastLimit::Size(error)),
-        Err(_) => return Ok(None),
-    };
-    match hcl_edit::parser::parse_body(&text) {
-        Ok(body) => Ok(Some(File { lines: Lines::new(path, text), body, is_override })),
-        // hcl-edit tells this from a syntax error only in words. A test holds it to them.
-        Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
-        Err(_) => Ok(None),
-    }
+/// The kind of block that a nested block writes, which a `dynamic` one has as its label.
+pub fn name_of(block: &Block) -> &str {
+    block.labels.first().filter(|_| block.has_ident("dynamic")).map_or(block.ident.as_str(), |label| label.as_str())
 }

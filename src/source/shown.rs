@@ -7,6 +7,8 @@ use hcl_edit::expr::{Array, Expression, Object};
 use hcl_edit::visit::{self, Visit};
 use hcl_edit::{Decorated, Formatted, Number, Span as _, Spanned};
 
+use super::file::Owner;
+use super::traced::Hop;
 use crate::span::{self, Lines, Span};
 use crate::tfplan::{self, Resource, Secrets, Value};
 
@@ -32,6 +34,21 @@ impl<'a> Screen<'a> {
         let mut span = lines.span_shown_until(range.clone(), if is_shown { range.end } else { value_start }, label);
         span.excerpt.take_if(|_| self.secrets.occur_in(name));
         span
+    }
+
+    pub fn hop(&self, hop: &Hop, label: &str) -> Span {
+        let lines = &hop.file.lines;
+        let span = match hop.value {
+            Some(value) if tfplan::is_secret_name(hop.name) => {
+                lines.span_shown_until(hop.range.clone(), value.span().unwrap_or_default().start, label)
+            }
+            Some(value) => self.argument(lines, hop.range.clone(), value, label),
+            None => {
+                let header = lines.text()[hop.range.clone()].split('{').next().unwrap_or_default().trim_end();
+                lines.span(hop.range.start..hop.range.start + header.len(), label)
+            }
+        };
+        Span { is_installed: hop.file.owner == Owner::Installer, ..span }
     }
 
     fn may_show(&self, text: &str, value: &Expression) -> bool {

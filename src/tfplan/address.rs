@@ -1,40 +1,96 @@
 //! Resource addresses such as `module.pool["eu.west"].type.name[0]`.
 
-use hcl_edit::expr::{Expression, TraversalOperator};
+use std::fmt;
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Instance {
-    pub name: String,
-    /// The `for_each` key or `count` index.
-    pub key: Option<String>,
+use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
+
+use crate::text;
+
+/// What tells the instances of one block apart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Key {
+    Index(usize),
+    Name(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instance {
+    pub name: String,
+    pub key: Option<Key>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Mode {
+    Managed,
+    Data,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address {
     pub modules: Vec<Instance>,
+    pub mode: Mode,
     pub kind: String,
     pub resource: Instance,
 }
 
-impl Address {
-    /// An address is an HCL traversal, so the HCL parser decides where a key ends.
-    pub fn parse(text: &str) -> Option<Address> {
-        let Expression::Traversal(traversal) = hcl_edit::parser::parse_expr(text).ok()? else {
-            return None;
-        };
-        let named = |name: &str| Instance { name: name.to_owned(), key: None };
-        let mut parts = vec![named(traversal.expr.as_variable()?)];
+/// The names and keys in `a.b["c"].d`, up to its first computed step.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Reference(pub Vec<Instance>);
+
+/// One instance of a module, by the calls that lead to it.
+pub struct ModuleAddress<'a>(pub &'a [Instance]);
+
+impl Instance {
+    pub fn named(name: &str) -> Instance {
+        Instance { name: name.to_owned(), key: None }
+    }
+
+    /// Whether it may be `other`. One without a key stands for all instances.
+    pub fn includes(&self, other: &Instance) -> bool {
+        self.name == other.name && (self.key.is_none() || self.key == other.key)
+    }
+}
+
+impl Reference {
+    /// A reference is an HCL traversal, so the HCL parser decides where a key ends.
+    pub fn parse(text: &str) -> Option<Reference> {
+        let Expression::Traversal(traversal) = hcl_edit::parser::parse_expr(text).ok()? else { return None };
+        Reference::start_of(&traversal).filter(|(_, steps)| *steps == traversal.operators.len()).map(|(all, _)| all)
+    }
+
+    /// The reference that a traversal starts with, and how many of its operators that takes.
+    pub fn start_of(traversal: &Traversal) -> Option<(Reference, usize)> {
+        let mut parts = vec![Instance::named(traversal.expr.as_variable()?)];
+        let mut steps = 0;
         for operator in &traversal.operators {
-            match operator.value() {
-                TraversalOperator::GetAttr(name) => parts.push(named(name)),
-                TraversalOperator::Index(Expression::String(key)) => parts.last_mut()?.key = Some(key.value().clone()),
-                TraversalOperator::Index(Expression::Number(index)) => {
-                    parts.last_mut()?.key = Some(index.value().to_string())
+            let key = match operator.value() {
+                TraversalOperator::GetAttr(name) => {
+                    parts.push(Instance::named(name));
+                    None
                 }
-                _ => return None,
-            }
+                _ if parts.last()?.key.is_some() => break,
+                TraversalOperator::Index(Expression::String(key)) => Some(Key::Name(key.value().clone())),
+                TraversalOperator::Index(Expression::Number(index)) => {
+                    Some(Key::Index(index.value().as_u64()?.try_into().ok()?))
+                }
+                _ => break,
+            };
+            parts.last_mut()?.key = key;
+            steps += 1;
         }
+        Some((Reference(parts), steps))
+    }
+
+    pub fn name(&self, position: usize) -> Option<&str> {
+        self.0.get(position).map(|part| part.name.as_str())
+    }
+}
+
+impl Address {
+    pub fn parse(text: &str) -> Option<Address> {
+        let Reference(mut parts) = Reference::parse(text)?;
         let (resource, kind) = (parts.pop()?, parts.pop()?.name);
+        let is_data = parts.len() % 2 == 1 && parts.pop_if(|part| part.name == "data").is_some();
         let modules = parts
             .chunks(2)
             .map(|pair| match pair {
@@ -42,7 +98,54 @@ impl Address {
                 _ => None,
             })
             .collect::<Option<_>>()?;
-        Some(Address { modules, kind, resource })
+        Some(Address { modules, mode: if is_data { Mode::Data } else { Mode::Managed }, kind, resource })
+    }
+
+    /// The address of its block, which all its instances share.
+    pub fn block(&self) -> Address {
+        Address {
+            modules: self.modules.iter().map(|call| Instance::named(&call.name)).collect(),
+            resource: Instance::named(&self.resource.name),
+            ..self.clone()
+        }
+    }
+
+    /// The type and labels of its block.
+    pub fn labels(&self) -> [&str; 3] {
+        [if self.mode == Mode::Data { "data" } else { "resource" }, &self.kind, &self.resource.name]
+    }
+
+    /// Whether it may be `other`, where a missing key stands for all instances.
+    pub fn includes(&self, other: &Address) -> bool {
+        self.modules.len() == other.modules.len()
+            && self.modules.iter().zip(&other.modules).all(|(own, other)| own.includes(other))
+            && (self.mode, &self.kind) == (other.mode, &other.kind)
+            && self.resource.includes(&other.resource)
+    }
+}
+
+/// As HCL spells it.
+impl fmt::Display for Instance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.key {
+            None => f.write_str(&self.name),
+            Some(Key::Index(index)) => write!(f, "{}[{index}]", self.name),
+            Some(Key::Name(key)) => write!(f, "{}[{}]", self.name, text::without_templates(&text::quoted(key))),
+        }
+    }
+}
+
+impl fmt::Display for ModuleAddress<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().map(|call| format!("module.{call}")).collect::<Vec<_>>().join("."))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dot = if self.modules.is_empty() { "" } else { "." };
+        let mode = if self.mode == Mode::Data { "data." } else { "" };
+        write!(f, "{}{dot}{mode}{}.{}", ModuleAddress(&self.modules), self.kind, self.resource)
     }
 }
 
@@ -52,16 +155,24 @@ mod tests {
 
     #[test]
     fn keys_may_hold_dots_brackets_and_quotes() {
-        let address = Address::parse(r#"module.a["eu.west[1]"].module.b-c[2].t.n["say \"hi\" $${x}\n"]"#).unwrap();
-        let modules: Vec<_> = address.modules.iter().map(|m| (m.name.as_str(), m.key.as_deref())).collect();
-        assert_eq!(modules, [("a", Some("eu.west[1]")), ("b-c", Some("2"))]);
-        assert_eq!((address.kind.as_str(), address.resource.name.as_str()), ("t", "n"));
-        assert_eq!(address.resource.key.unwrap(), "say \"hi\" ${x}\n");
+        let text = r#"module.a["eu.west[1]"].module.b-c[2].t.n["say \"hi\" $${x}\n"]"#;
+        let address = Address::parse(text).unwrap();
+        let modules: Vec<_> = address.modules.iter().map(|m| (m.name.as_str(), m.key.clone().unwrap())).collect();
+        assert_eq!(modules, [("a", Key::Name("eu.west[1]".into())), ("b-c", Key::Index(2))]);
+        assert_eq!(address.resource.key, Some(Key::Name("say \"hi\" ${x}\n".into())));
+        assert_eq!(address.to_string(), text);
+        assert_eq!(address.block().to_string(), "module.a.module.b-c.t.n");
+    }
+
+    #[test]
+    fn a_module_may_be_named_data() {
+        let mode = |text| Address::parse(text).unwrap().mode;
+        assert_eq!((mode("module.data.t.n"), mode("module.data.data.t.n")), (Mode::Managed, Mode::Data));
     }
 
     #[test]
     fn other_text_is_no_address() {
-        for text in ["", "t", "a.b.c", "other.a.t.n", "t.n[x]", "t.n[\"a"] {
+        for text in ["", "t", "a.b.c", "other.a.t.n", "t.n[x]", "t.n[\"a", "t.n[0][1]"] {
             assert_eq!(Address::parse(text), None, "{text}");
         }
     }

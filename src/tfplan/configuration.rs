@@ -42,6 +42,9 @@ pub struct ModuleCall<'a> {
     pub source: String,
     #[serde(borrow)]
     pub expressions: Expressions<'a>,
+    pub count_expression: Raw<'a>,
+    pub for_each_expression: Raw<'a>,
+    pub depends_on: Raw<'a>,
     pub module: Module<'a>,
 }
 
@@ -68,4 +71,7 @@ pub struct ConfiguredResource<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
     pub expressions: Raw<'a>,
+    pub count_expression: Raw<'a>,
+    pub for_each_expression: Raw<'a>,
+    pub depends_on: Raw<'a>,
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::path::{Path, Step};
+use super::resource::Resource;
 use super::value::Value;
 
 #[derive(Clone, Debug)]
@@ -10,6 +11,22 @@ pub struct Change {
     pub path: Path,
     pub before: Value,
     pub after: Value,
+}
+
+impl Change {
+    /// The coming or going of the whole block, if that is what this change of `resource` is part of.
+    pub fn of_whole_block(&self, resource: &Resource) -> Change {
+        let blocks = (1..self.path.0.len()).filter(|steps| matches!(self.path.0[steps - 1], Step::Index(_)));
+        let whole = blocks.map(|steps| self.path.prefix(steps)).find_map(|path| {
+            let [before, after] = [&resource.before, &resource.after].map(|side| side.at(&path));
+            (*before == Value::Null || *after == Value::Null).then(|| Change {
+                before: before.clone(),
+                after: after.clone(),
+                path,
+            })
+        });
+        whole.unwrap_or_else(|| self.clone())
+    }
 }
 
 /// Every differing leaf, in path order. A list of scalars is one leaf, and an

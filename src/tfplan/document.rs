@@ -136,7 +136,7 @@ pub struct StateResource<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
     #[serde(borrow)]
-    mode: Cow<'a, str>,
+    pub mode: Cow<'a, str>,
     pub values: Raw<'a>,
     pub sensitive_values: Raw<'a>,
 }

@@ -55,13 +55,27 @@ impl Path {
 
     /// The top-level attribute that holds this path.
     pub fn attribute(&self) -> Path {
-        Path(self.0.iter().take(1).cloned().collect())
+        self.prefix(1)
     }
 
     /// For `ignore_changes`. It ends before a hidden key, so it names the whole map.
     pub fn hcl(&self) -> String {
         let open = self.0.iter().take_while(|step| !matches!(step, Step::HiddenKey(_)));
-        Path(open.cloned().collect()).to_string().replace("${", "$${").replace("%{", "%%{")
+        text::without_templates(&Path(open.cloned().collect()).to_string())
+    }
+
+    /// The argument that holds this path, without the keys into its value.
+    pub fn argument(&self) -> Path {
+        let last_block = self.0.iter().rposition(|step| matches!(step, Step::Index(_)));
+        self.prefix(last_block.map_or(1, |position| position + 2))
+    }
+
+    pub fn prefix(&self, steps: usize) -> Path {
+        Path(self.0.iter().take(steps).cloned().collect())
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.0.iter().any(|step| matches!(step, Step::HiddenKey(_)))
     }
 }
 

@@ -51,7 +51,7 @@ impl Action {
     }
 }
 
-/// Terraform's `action_reason`, as far as it explains a loss.
+/// Terraform's `action_reason`, as far as it explains a loss or an unknown value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
     Tainted,
@@ -60,6 +60,10 @@ pub enum Reason {
     BlockRemoved,
     ModuleRemoved,
     InstanceRemoved,
+    /// A data source is read at apply, since something that it depends on changes.
+    DependencyPending,
+    /// A data source is read at apply, since one of its arguments is unknown.
+    ArgumentUnknown,
     Unstated,
 }
 
@@ -157,6 +161,8 @@ fn reason(hint: Option<&str>) -> Reason {
         | "delete_because_count_index"
         | "delete_because_wrong_repetition"
         | "delete_because_enabled_false" => Reason::InstanceRemoved,
+        "read_because_dependency_pending" => Reason::DependencyPending,
+        "read_because_config_unknown" => Reason::ArgumentUnknown,
         _ => Reason::Unstated,
     }
 }

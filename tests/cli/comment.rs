@@ -137,7 +137,8 @@ fn a_long_report_drops_the_least_severe_details() {
     for (kind, limit) in [(Kind::GitHub, None), (Kind::GitHub, Some(40_000)), (Kind::GitLab, Some(100_000))] {
         let forge = Forge::start(kind);
         forge.state().size_limit = limit;
-        post(&forge, &crate::formats::many(80)).exits(1).says("Posted");
+        let edit = |plan: Scenario, n: usize| plan.entry(n + 1).after("flavor", serde_json::json!(format!("s3.{n}")));
+        post(&forge, &(0..80).fold(crate::formats::many(80), edit)).exits(1).says("Posted");
         let body = &forge.state().comments[0].1;
         assert!(
             body.contains("80 errors, 1 warning")

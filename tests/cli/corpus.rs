@@ -43,6 +43,9 @@ fn each_case_gets_its_verdict_and_each_rule_has_a_case() {
         let mut found = read_json(&scratch.path().join("json"))["findings"].as_array().unwrap().clone();
         fired.extend(found.iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()));
         found.retain(|finding| finding["severity"] != "note");
+        for origin in found.iter_mut().map(|finding| &mut finding["origin"]).filter(|origin| origin.is_object()) {
+            *origin = format!("{}:{}", origin["file"].as_str().unwrap(), origin["line"]).into();
+        }
         let wanted = expect["findings"].as_array();
         assert!(wanted.map_or(observed.is_object(), |wanted| wanted.len() == found.len()), "{}", human.stdout);
         for wanted in wanted.into_iter().flatten() {

@@ -163,8 +163,8 @@ fn many_findings_stay_readable_and_whole_in_json() {
     let plan = many(300);
     let report = plan.human();
     report
-        .says("The same cause hits 299 more pools")
-        .says("and 289 more")
+        .says("(and likewise 299 more pools)")
+        .says("and 290 more")
         .says("warning[scale-down]")
         .says("300 errors, 1 warning");
     assert!(report.stdout.lines().count() < 100);

@@ -99,16 +99,16 @@ fn a_rename_needs_the_same_name_and_cluster_at_another_address() {
 #[test]
 fn an_installed_module_gets_a_route_that_needs_no_edit_there() {
     for (case, route) in [
-        ("otc/user-tag-added-in-module", "pass the module the old tags"),
-        ("otc/for-each-key-renamed", "terraform state mv 'module.cluster"),
-        ("otc/import-left-flavor-and-zone-empty", "add a new pool through the module"),
+        ("otc/user-tag-added-in-module", "put user_tags"),
+        ("otc/for-each-key-renamed", "moved { from = module.cluster"),
+        ("otc/import-left-flavor-and-zone-empty", "Add a new pool through its inputs"),
     ] {
         let mut scenario = Scenario::of(case);
         for call in scenario.plan["configuration"]["root_module"]["module_calls"].as_object_mut().unwrap().values_mut()
         {
             call["source"] = json!("git::https://user:hunter2@example.com/pools");
         }
-        scenario.human().says("installed module").says(route).never_says("lifecycle {").never_says("hunter2");
+        scenario.human().says(route).never_says("ignore_changes = [").never_says("hunter2");
     }
 }
 

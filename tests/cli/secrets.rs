@@ -96,7 +96,7 @@ fn a_line_shows_only_the_part_that_the_finding_is_about() {
         "4711\" }",
         "4711\" })",
     );
-    whole.human().never_says(SECRET).says("tags = ...");
+    whole.human().never_says(SECRET).says(r#"... "cost-centre" = "4711" }"#);
 }
 
 #[test]

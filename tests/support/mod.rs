@@ -121,8 +121,9 @@ impl Scenario {
 
     /// With the fixture's `.tf` files too.
     pub fn with_sources(case: &str) -> Scenario {
+        let is_source = |name: &str| name.ends_with(".tf") || name.ends_with(".tfvars") || name == "modules.json";
         let files = walkdir::WalkDir::new(fixture(case)).into_iter().map(Result::unwrap);
-        files.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "tf")).fold(
+        files.filter(|entry| is_source(&entry.file_name().to_string_lossy())).fold(
             Scenario::of(case),
             |scenario, entry| {
                 scenario.file(

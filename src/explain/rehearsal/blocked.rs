@@ -45,6 +45,7 @@ pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&Blockage<'_>], outcomes:
         evidence: explained.iter().flat_map(lines).collect(),
         fix: fix.into_iter().map(Remedy::say).collect(),
         at_risk: Some("a drain that does not finish"),
+        ..Words::default()
     }
 }
 

@@ -56,6 +56,7 @@ pub fn pods_unschedulable(outcome: &Outcome<'_>, stranded: &[&Stranding<'_>], ou
         evidence: reasons.chain(depends).chain(autoscalers.into_iter().map(|one| autoscaler(one, outcomes))).collect(),
         fix: fix.into_iter().map(Remedy::say).collect(),
         at_risk: Some("pods that stay Pending"),
+        ..Words::default()
     }
 }
 

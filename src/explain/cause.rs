@@ -1,0 +1,240 @@
+//! The words for what is behind a change, and for taking it back.
+
+use super::story::{Spring, Story, Thread};
+use crate::cause::{Basis, Lead, Source, Wait};
+use crate::finding::{Act, Remedy};
+use crate::grouping::distinct;
+use crate::mark::Mark;
+use crate::text::{self, listed, shell_word};
+use crate::tfplan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
+
+const LONGEST_CHANGE: usize = 120;
+
+impl Story<'_> {
+    /// An address without the module that it shares with the subject.
+    fn nearby<'t>(&self, address: &'t str) -> &'t str {
+        let module = Address::parse(&self.subject.address).map(|own| format!("{}.", ModuleAddress(&own.modules)));
+        module.and_then(|module| address.strip_prefix(&module)).unwrap_or(address)
+    }
+
+    /// What the user would call one thread's edit. None where nobody made one.
+    fn name(&self, thread: &Thread<'_>) -> Option<String> {
+        let (resource, change) = thread.edit()?;
+        Some(match thread.origin.as_ref().and_then(|origin| origin.name.clone()) {
+            Some(name) => name,
+            None if resource.address == self.subject.address => change.path.to_string(),
+            None => format!("{} in {}", last_name(&change.path), self.nearby(&resource.address)),
+        })
+    }
+
+    /// `web_disk`, `volume_size in aws_launch_template.web`, or `the result of data.aws_ami.node`.
+    /// None where the attributes' own names say it all.
+    pub fn edits(&self) -> Option<String> {
+        let name = |thread: &Thread<'_>| match &thread.spring {
+            Spring::Outside(Lead { source: Source::LookedUp { data, .. }, .. }) => {
+                format!("the result of {}", self.nearby(data))
+            }
+            _ => self.name(thread).unwrap_or_else(|| thread.asked.path.to_string()),
+        };
+        let is_plain = |thread: &Thread<'_>| {
+            name(thread) == thread.asked.path.to_string()
+                || matches!(thread.spring, Spring::Own)
+                    && thread.origin.as_ref().is_none_or(|origin| origin.name.is_none())
+        };
+        (!self.threads.iter().all(is_plain)).then(|| listed(distinct(self.threads.iter().map(name))))
+    }
+
+    /// Why `paths` force a replacement, to follow a colon.
+    pub fn forces(&self, paths: &str) -> String {
+        match self.edits() {
+            _ if self.is_only_deferred() => {
+                let sources = self.threads.iter().filter_map(|thread| match thread.spring {
+                    Spring::Outside(Lead { source: Source::Deferred { data, .. }, .. }) => Some(self.nearby(data)),
+                    _ => None,
+                });
+                format!("{paths} stays unknown until apply reads {}", listed(distinct(sources)))
+            }
+            _ if self.is_all(|spring| matches!(spring, Spring::Drift)) => {
+                format!("{paths} changed outside Terraform, and cannot be changed back in place")
+            }
+            Some(edits) => format!("{edits} changes {paths}, which cannot change in place"),
+            None => format!("{paths} cannot change in place"),
+        }
+    }
+
+    /// The edits in other resources.
+    pub fn marks(&self) -> Vec<Mark> {
+        let mark = |thread: &Thread<'_>| {
+            let Spring::Upstream { resource, change } = thread.spring else { return None };
+            let label = format!("changes {}", thread.asked.path);
+            Some(Mark { elsewhere: Some(self.nearby(&resource.address).to_owned()), ..Mark::change(change, &label) })
+        };
+        self.threads.iter().filter_map(mark).collect()
+    }
+
+    /// A sentence for each cause that the marked attributes do not show by themselves.
+    pub fn sentences(&self) -> Vec<String> {
+        distinct(self.threads.iter().filter_map(|thread| self.sentence(thread)))
+    }
+
+    fn sentence(&self, thread: &Thread<'_>) -> Option<String> {
+        let path = &thread.asked.path;
+        let named = thread.origin.as_ref().and_then(|origin| origin.name.as_ref());
+        Some(match thread.spring {
+            Spring::Own => format!("{} sets {path}: {}.", named?, shown(&thread.asked)),
+            Spring::Drift => format!(
+                "Nobody edited {path}. Refresh found it changed outside Terraform, and apply puts it back: {}.",
+                shown(&thread.asked)
+            ),
+            Spring::Unread => return None,
+            Spring::Unwritten => format!(
+                "State has a value for {path}, and the configuration has none. Either it was taken out, or the service filled it in."
+            ),
+            Spring::Unstored => format!(
+                "State has no value for {path}. Either it was just added, or the provider never stored it and every plan will ask for this."
+            ),
+            Spring::Upstream { resource, change } => format!(
+                "{path} comes from {}, which is {} because {} {}: {}.",
+                self.nearby(&resource.address),
+                if resource.action == Action::Update { "updated" } else { "replaced" },
+                named.map_or(change.path.to_string(), |name| format!("{name} sets {}", change.path)),
+                if named.is_some() { "anew" } else { "changes" },
+                shown(change)
+            ),
+            Spring::Outside(lead) => self.of_lead(path, lead)?,
+        })
+    }
+
+    fn of_lead(&self, path: &Path, lead: &Lead) -> Option<String> {
+        let comes = if lead.basis == Basis::Reference { "comes" } else { "probably comes" };
+        Some(match &lead.source {
+            Source::Edit { .. } => return None,
+            Source::Made(made) => {
+                let fate = if made.action == Action::Create { "is new" } else { "is replaced" };
+                format!("{path} comes from {}, which {fate}.", self.nearby(&made.address))
+            }
+            Source::LookedUp { data, change, .. } => format!(
+                "{} {comes} from {}, which now returns another value: {}. Unless that lookup was edited, nobody asked for this.",
+                change.path,
+                self.nearby(data),
+                shown(change)
+            ),
+            Source::Deferred { data, wait } => {
+                let reason = match wait {
+                    Wait::DependsOn { holder, on } if holder == data => {
+                        format!(", because of its depends_on on {}", listed(on))
+                    }
+                    Wait::DependsOn { holder, on } => format!(", because {holder} has depends_on on {}", listed(on)),
+                    Wait::ChangedReference => ", because it refers to a resource that this plan changes".to_owned(),
+                    Wait::UnknownArgument => ", because one of its own arguments is unknown".to_owned(),
+                    Wait::Unstated => String::new(),
+                };
+                format!(
+                    "{path} {comes} from {}, which is read only at apply{reason}. An unknown value counts as a new one, even if it turns out to be the same.",
+                    self.nearby(data)
+                )
+            }
+        })
+    }
+
+    /// How to back out, a step for each kind of cause.
+    pub fn undo(&self) -> Vec<Remedy> {
+        let names = listed(distinct(self.threads.iter().filter_map(|thread| self.name(thread))));
+        let put_back = (!names.is_empty()).then(|| Remedy::say(format!("If this was not meant, put {names} back.")));
+        put_back.into_iter().chain(self.hold()).collect()
+    }
+
+    /// How to keep what runs, where there may be no edit to take back.
+    pub fn hold(&self) -> Vec<Remedy> {
+        let mut steps: Vec<Remedy> = Vec::new();
+        for step in self.threads.iter().flat_map(|thread| self.steps(thread)) {
+            match steps.iter_mut().find(|known| known.text == step.text) {
+                Some(known) => known.act.absorb(step.act),
+                None => steps.push(step),
+            }
+        }
+        steps
+    }
+
+    fn steps(&self, thread: &Thread<'_>) -> Vec<Remedy> {
+        let is_installed = thread.asker.declared.installed_module.is_some();
+        let ignore = |lead: &str| (!is_installed).then(|| Remedy::ignore(lead, vec![thread.asked.path.argument()]));
+        let keep = |change: &Change, inputs: &[String]| write_in(change, thread.asker, inputs);
+        match thread.spring {
+            Spring::Drift => {
+                [keep(&thread.asked, &[])].into_iter().chain(ignore("Or leave it to the service.")).collect()
+            }
+            Spring::Unwritten => vec![keep(&thread.asked, &[])],
+            Spring::Unstored | Spring::Unread => Vec::from_iter(ignore(
+                "If the console shows that the nodes have it already, have Terraform overlook it.",
+            )),
+            Spring::Upstream { resource, .. }
+                if resource.action != Action::Update
+                    && thread.origin.as_ref().is_none_or(|origin| origin.name.is_none()) =>
+            {
+                vec![Remedy::say(format!(
+                    "If a new version of a module brought this, go back to the old version until {} can be kept.",
+                    self.nearby(&resource.address)
+                ))]
+            }
+            Spring::Outside(Lead { source: Source::LookedUp { change, inputs, .. }, .. }) => vec![keep(change, inputs)],
+            Spring::Outside(Lead { source: Source::Deferred { wait, .. }, .. }) => vec![read_earlier(wait)],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Has the configuration state the value that runs now.
+fn write_in(change: &Change, resource: &Resource, inputs: &[String]) -> Remedy {
+    let place = match (&resource.declared.installed_module, inputs) {
+        (None, _) => "in the configuration".to_owned(),
+        (Some(_), []) => "through the module's inputs".to_owned(),
+        (Some(_), inputs) => format!("through the module's inputs, of which it uses {}", listed(distinct(inputs))),
+    };
+    let lead = format!("To keep what runs now, give {} its present value {place}", change.path);
+    match change.path.0.last().and_then(|step| step.key()) {
+        _ if change.before.holds_sensitive() || change.path.is_hidden() || change.before == Value::Null => {
+            Remedy::say(lead + ".")
+        }
+        Some(name) => {
+            let name = Path::key(name).hcl().trim_matches(['[', ']']).to_owned();
+            Remedy::run(lead + ":", [format!("{name} = {}", text::without_templates(&change.before.to_string()))])
+        }
+        None => Remedy::say(lead + "."),
+    }
+}
+
+fn read_earlier(wait: &Wait) -> Remedy {
+    match wait {
+        Wait::DependsOn { holder, on } => {
+            let targets: Vec<String> = on.iter().map(|target| shell_word(&format!("-target={target}"))).collect();
+            Remedy::run(
+                format!(
+                    "Take depends_on off {holder}, or pass the value in from outside. Or, for this once, apply what it waits for on its own, and plan again:"
+                ),
+                [format!("terraform apply {}", targets.join(" "))],
+            )
+        }
+        _ => Remedy::say(
+            "Give the data source only arguments that this plan does not change. Or apply what it waits for on its own, with -target, and plan again.",
+        ),
+    }
+}
+
+impl Act {
+    /// Adds the lines of another step with the same text.
+    fn absorb(&mut self, other: Act) {
+        if let (Act::IgnoreChanges(own), Act::IgnoreChanges(more)) = (self, other) {
+            own.extend(more);
+        }
+    }
+}
+
+fn shown(change: &Change) -> String {
+    Mark::change(change, "").shown.within(LONGEST_CHANGE)
+}
+
+/// `volume_size`, for `block_device_mappings[0].ebs[0].volume_size`.
+fn last_name(path: &Path) -> Path {
+    Path(path.argument().0.pop().filter(|step| step.key().is_some()).map_or(path.0.clone(), |name| vec![name]))
+}

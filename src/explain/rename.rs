@@ -1,0 +1,71 @@
+//! The steps that keep a resource whose address changed.
+
+use super::story::Story;
+use crate::cause::{Hitch, Renaming};
+use crate::finding::{Act, Remedy};
+use crate::pool::{Cluster, Pool};
+use crate::text::listed;
+use crate::tfplan::{Action, Change, Path, Resource, diff};
+
+pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<Remedy> {
+    if successor.exists() {
+        return vec![Remedy::say(format!(
+            "{} is another pool now, so the instances have shifted. {}",
+            successor.resource.address, SHIFTED
+        ))];
+    }
+    let forced: Vec<Path> = differences(pool, successor).into_iter().map(|change| change.path).collect();
+    let also = (!forced.is_empty())
+        .then(|| Remedy::say(format!("Put {} back too, or it is replaced after the move.", listed(forced))));
+    steps(pool.resource, successor.resource, story).into_iter().chain(also).collect()
+}
+
+pub const SHIFTED: &str =
+    "Key them by name with for_each, and give each one that stays a moved block from its old index to its key.";
+
+/// The known differences that would replace the pool at its new address.
+pub fn differences(pool: &Pool<'_>, successor: &Pool<'_>) -> Vec<Change> {
+    let mut changes = diff(&Path::default(), pool.values.before, successor.values.after);
+    changes.retain(|change| !change.after.holds_unknown() && pool.profile.replace.forced_by.cover(&change.path));
+    // What the configuration leaves out, the provider fills in again.
+    changes.retain(|change| !change.after.is_empty());
+    changes
+}
+
+/// The cluster that the plan creates under the name of one that it deletes.
+pub fn successor_of<'a>(cluster: &Cluster<'_>, story: &Story<'a>) -> Option<&'a Cluster<'a>> {
+    let own = cluster.reference(&cluster.resource.before).filter(|_| cluster.action == Action::Delete)?;
+    let created = story
+        .scene
+        .clusters
+        .iter()
+        .filter(|other| other.action == Action::Create && other.resource.kind == cluster.resource.kind);
+    let is_namesake = |other: &&Cluster<'_>| {
+        other.profile.name.first(&other.resource.after).same_as(cluster.name())
+            && !cluster.name().is_empty()
+            && other.reference(&other.resource.after).is_none_or(|new| new.is_same(&own))
+    };
+    let mut namesakes = created.filter(is_namesake);
+    namesakes.next().filter(|_| namesakes.next().is_none())
+}
+
+pub fn steps(old: &Resource, new: &Resource, story: &Story<'_>) -> Vec<Remedy> {
+    let Some(Renaming { moves, hitch, .. }) = story.scene.causes.renaming(old, new) else { return Vec::new() };
+    let caveat = match hitch {
+        Some(Hitch::OtherType) => {
+            return vec![Remedy::say(format!(
+                "{} is of another type, which a moved block may not cross. Import it there, take the old address out of state, and plan again.",
+                new.address
+            ))];
+        }
+        Some(Hitch::Renames(other)) => Some(format!(
+            "The move also gives {other} another name, which replaces it, and perhaps what uses it. Give it its old name explicitly."
+        )),
+        Some(Hitch::Leaves(other)) => {
+            Some(format!("{other} has no counterpart at the new address, so it is still deleted."))
+        }
+        None => None,
+    };
+    let text = "Tell Terraform that only the address changed. Add this to the root module, and plan again:".to_owned();
+    [Remedy { text, act: Act::Move(moves) }].into_iter().chain(caveat.map(Remedy::say)).collect()
+}

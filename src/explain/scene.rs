@@ -1,0 +1,74 @@
+//! What the findings of one plan have in common.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::cause::Causes;
+use crate::impact::{Cause, Order};
+use crate::outcome::Outcome;
+use crate::pool::{Cluster, Pool};
+use crate::source::Locator;
+
+type ClusterKey = (String, Vec<Option<String>>);
+
+pub struct Scene<'a> {
+    pub outcomes: &'a [Outcome<'a>],
+    pub clusters: &'a [Cluster<'a>],
+    pub causes: &'a Causes,
+    /// None where the plan's files are not at hand.
+    pub locator: Option<Locator<'a>>,
+    /// What a command calls the plan.
+    pub plan: &'a str,
+    /// How many pools each cluster loses, if none of its pools is there throughout. Else None.
+    losses: HashMap<ClusterKey, Option<usize>>,
+    /// The addresses that take over a pool from another address.
+    heirs: HashSet<&'a str>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        outcomes: &'a [Outcome<'a>],
+        clusters: &'a [Cluster<'a>],
+        causes: &'a Causes,
+        locator: Option<Locator<'a>>,
+        plan: &'a str,
+    ) -> Scene<'a> {
+        let (mut losses, mut heirs) = (HashMap::new(), HashSet::new());
+        for outcome in outcomes {
+            let comes_first = outcome.impact.arrival.as_ref().is_some_and(|new| new.order == Order::BeforeTheOldGo);
+            let leaves_a_gap = outcome.impact.losses.iter().any(|loss| loss.ends_pool()) && !comes_first;
+            if let Some(cluster) = cluster_key(outcome.pool).filter(|_| outcome.pool.exists()) {
+                let count: &mut Option<usize> = losses.entry(cluster).or_insert(Some(0));
+                *count = count.filter(|_| leaves_a_gap).map(|count| count + 1);
+            }
+            heirs.extend(outcome.impact.losses.iter().filter_map(|loss| match loss.cause {
+                Cause::Deleted { successor } => Some(successor?.resource.address.as_str()),
+                _ => None,
+            }));
+        }
+        Scene { outcomes, clusters, causes, locator, plan, losses, heirs }
+    }
+
+    /// How many pools go together, if those are all that the plan has in this pool's cluster.
+    pub fn pools_lost_with(&self, pool: &Pool<'_>) -> Option<usize> {
+        self.losses.get(&cluster_key(pool)?).copied()?.filter(|count| *count > 1)
+    }
+
+    /// Whether another pool slides into this one's address, as in a list that lost an element.
+    pub fn is_shifted_onto(&self, pool: &Pool<'_>) -> bool {
+        self.heirs.contains(pool.resource.address.as_str())
+    }
+
+    /// Whether the installed module around the pool also makes a cluster.
+    pub fn shares_module_with_cluster(&self, pool: &Pool<'_>) -> bool {
+        let module = &pool.resource.declared.installed_module;
+        let is_in_it = |cluster: &crate::tfplan::Resource| cluster.declared.installed_module == *module;
+        match pool.cluster {
+            Some(cluster) => is_in_it(cluster.resource),
+            None => self.clusters.iter().any(|cluster| is_in_it(cluster.resource)),
+        }
+    }
+}
+
+fn cluster_key(pool: &Pool<'_>) -> Option<ClusterKey> {
+    pool.old.cluster.as_ref().map(|cluster| (cluster.short().to_lowercase(), cluster.distinctions()))
+}

@@ -1,0 +1,104 @@
+//! One edit that reaches several pools is shown once.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::PlanReport;
+use crate::finding::{Act, Finding, Remedy};
+use crate::grouping::distinct;
+use crate::text::{counted, listed};
+
+/// How many pools of a group have their own lines. JSON has the rest.
+pub const MOST_POOLS: usize = 10;
+
+pub type Entry<'r> = (&'r PlanReport, &'r Finding);
+
+pub struct Group<'r> {
+    pub entries: Vec<Entry<'r>>,
+    /// The first finding, with what the others add to it.
+    pub whole: Cow<'r, Finding>,
+}
+
+/// Findings join only if they ask for the same steps. The order of each group's first is kept.
+pub fn of(findings: Vec<Entry<'_>>) -> Vec<Group<'_>> {
+    let mut positions = HashMap::new();
+    let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
+    for (number, entry @ (_, finding)) in findings.into_iter().enumerate() {
+        let origins: Vec<_> =
+            finding.origins.iter().map(|origin| (&origin.span.file, origin.span.line, origin.span.columns)).collect();
+        let marks = finding.words.marks.iter().filter(|_| origins.is_empty());
+        let marks: Vec<_> =
+            marks.map(|mark| (&mark.path, mark.is_change().then_some(&mark.shown), &mark.label)).collect();
+        let steps: Vec<&String> = finding.words.fix.iter().map(|step| &step.text).collect();
+        let waiver = finding.waived.as_ref().map(|waived| (&waived.reason, &waived.renewal));
+        let alone = (origins.is_empty() && marks.is_empty()).then_some(number);
+        let key = (finding.rule, finding.severity, origins, marks, steps, waiver, &finding.covers, alone);
+        let position = *positions.entry(key).or_insert(groups.len());
+        groups.resize_with(groups.len().max(position + 1), Vec::new);
+        groups[position].push(entry);
+    }
+    groups.into_iter().map(|entries| Group { whole: merged(&entries), entries }).collect()
+}
+
+fn merged<'r>(entries: &[Entry<'r>]) -> Cow<'r, Finding> {
+    let [(_, first), _, ..] = entries else { return Cow::Borrowed(entries[0].1) };
+    let all = || entries.iter().map(|(_, finding)| *finding);
+    let shown: Vec<&Finding> = all().take(MOST_POOLS).collect();
+    let mut whole = (*first).clone();
+    let words = &mut whole.words;
+    words.summary += &format!(
+        " (and likewise {})",
+        counted(entries.len() - 1, if first.pool.is_some() { "more pool" } else { "other" })
+    );
+    words.cause = lines(&shown, |finding| &finding.words.cause);
+    words.effect = lines(&shown, |finding| std::slice::from_ref(&finding.words.effect)).join(" ");
+    if shown.iter().all(|finding| finding.words.effect == first.words.effect) && !words.effect.is_empty() {
+        words.effect.insert_str(0, "For each: ");
+    }
+    words.evidence = lines(&shown, |finding| &finding.words.evidence);
+    for (position, step) in words.fix.iter_mut().enumerate() {
+        step.act = act(shown.iter().map(|finding| &finding.words.fix[position]));
+    }
+    whole.nodes_removed_max =
+        all().map(|finding| finding.nodes_removed_max).reduce(|a, b| Some(a?.saturating_add(b?))).flatten();
+    whole.stakes.data_lost = distinct(all().flat_map(|finding| finding.stakes.data_lost.clone()));
+    let mut seen = HashSet::new();
+    whole.stakes.volumes =
+        all().flat_map(|finding| &finding.stakes.volumes).filter(|row| seen.insert(row.cells())).cloned().collect();
+    whole.stakes.volumes.sort_by_key(|row| Reverse(row.is_grave));
+    whole.waiver = shown.iter().flat_map(|finding| finding.waiver.clone()).collect();
+    Cow::Owned(whole)
+}
+
+/// What all of them say, once. What only some say comes after their names.
+fn lines<'f>(findings: &[&'f Finding], of: impl Fn(&'f Finding) -> &'f [String]) -> Vec<String> {
+    let said = distinct(findings.iter().flat_map(|finding| of(finding)).filter(|line| !line.is_empty()).cloned());
+    let attributed = |line: String| {
+        let speakers: Vec<&str> = findings
+            .iter()
+            .filter(|finding| of(finding).contains(&line))
+            .map(|finding| finding.pool.as_deref().unwrap_or(&finding.address))
+            .collect();
+        if speakers.len() == findings.len() { line } else { format!("For {}: {line}", listed(speakers)) }
+    };
+    said.into_iter().map(attributed).collect()
+}
+
+/// Commands are lined up from their last, so that every cordon comes before any drain.
+fn act<'s>(steps: impl Iterator<Item = &'s Remedy> + Clone) -> Act {
+    let acts = steps.clone().map(|step| &step.act);
+    match acts.clone().next() {
+        Some(Act::Run(_)) => {
+            let mut lines: Vec<(usize, String)> =
+                steps.flat_map(|step| step.code().into_iter().rev().enumerate()).collect();
+            lines.sort_by_key(|(from_last, _)| Reverse(*from_last));
+            Act::Run(distinct(lines.into_iter().map(|(_, line)| line)))
+        }
+        Some(Act::Move(_)) => {
+            let moves = acts.flat_map(|act| if let Act::Move(moves) = act { moves.as_slice() } else { &[] });
+            Act::Move(distinct(moves.cloned()))
+        }
+        other => other.cloned().unwrap_or(Act::Advice),
+    }
+}

@@ -1,0 +1,157 @@
+//! Where a root variable gets its value, and what a variable's type adds to a value.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use hcl_edit::expr::{Expression, ObjectKey};
+
+use super::evaluation::{Evaluation, Site};
+use super::expression::Scope;
+use super::file::{File, Owner};
+use super::fit::Fit;
+use super::module::files_in;
+use super::traced::{Hop, Role, Shape, Traced};
+use super::{functions, terragrunt};
+
+/// How far below the root, and how many, files are tried that `-var-file` may have named.
+const DEEPEST_FOLDER: usize = 3;
+const MOST_NAMED_FILES: usize = 200;
+
+type Assignments = HashMap<String, Traced>;
+
+/// What the root's files assign to each variable. A plan does not say which files were read, so
+/// each assignment is held against the plan's value.
+pub fn assigned(evaluation: &Evaluation, root: &Site) -> Assignments {
+    let folder = evaluation.sources.folder();
+    let mut assigned = terragrunt::inputs(evaluation);
+    let mut automatic = vec![folder.join("terraform.tfvars"), folder.join("terraform.tfvars.json")];
+    automatic.extend(files_in(folder, |name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json")));
+    assigned.extend(automatic.iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)));
+
+    let planned = &evaluation.inputs.variables;
+    let is_explained = |name: &String| {
+        let written = assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name));
+        !written.is_unknown() && planned.get(name).is_some_and(|value| written.fit(value) > Fit::Differs)
+    };
+    let unexplained: Vec<&String> = planned.keys().filter(|name| !is_explained(name)).collect();
+    if unexplained.is_empty() {
+        return assigned;
+    }
+    let was_read = |file: &Assignments| {
+        unexplained.iter().any(|name| file.contains_key(*name))
+            && file
+                .iter()
+                .all(|(name, value)| planned.get(name).is_none_or(|planned| value.fit(planned) > Fit::Differs))
+    };
+    let named = named_files(folder).filter(|path| !automatic.contains(path));
+    let named: Vec<Assignments> = named.map(|path| read(&path, evaluation, root)).filter(was_read).collect();
+    for (name, value) in named.iter().flatten() {
+        let is_alone = named.iter().filter(|file| file.contains_key(name)).count() == 1;
+        assigned.insert(name.clone(), if is_alone { value.clone() } else { Traced::default() });
+    }
+    assigned
+}
+
+fn named_files(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
+    let walk = walkdir::WalkDir::new(folder).max_depth(DEEPEST_FOLDER).sort_by_file_name().into_iter();
+    let open = walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'));
+    let is_wanted = |path: &std::path::PathBuf| {
+        [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending)) && path.is_file()
+    };
+    open.flatten().map(|entry| entry.into_path()).filter(is_wanted).take(MOST_NAMED_FILES)
+}
+
+fn read(path: &Path, evaluation: &Evaluation, root: &Site) -> Assignments {
+    let Some(file): Option<&'static File> = evaluation.file(path, Owner::User) else { return Assignments::new() };
+    let scope = evaluation.scope(root, file);
+    match &file.json {
+        Some(json) => entries(&scope.value(json)),
+        None => {
+            file.body.attributes().map(|item| (item.key.to_string(), scope.attribute(item, Role::Variable))).collect()
+        }
+    }
+}
+
+pub fn entries(map: &Traced) -> Assignments {
+    map.items().into_iter().flatten().filter_map(|(name, value)| Some((name.text()?, value))).collect()
+}
+
+/// The value of a root variable. The plan has the last word.
+pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, assigned: Option<&Traced>) -> Traced {
+    let written = assigned.cloned().unwrap_or_else(|| default(evaluation, root, name));
+    let Some(planned) = evaluation.inputs.variables.get(name) else { return written };
+    match (written.fit(planned), written.trail.last()) {
+        _ if written.is_unknown() => written.reshaped(planned.into()),
+        (Fit::Differs, Some(hop)) if assigned.is_some() => {
+            Traced::from(planned).through(Hop { role: Role::Overruled, is_whole: false, ..hop.clone() })
+        }
+        (Fit::Differs, _) => planned.into(),
+        // A null default says nothing against any value.
+        (Fit::Open, _) if written.is_unset() || written.size() == 0 => planned.into(),
+        _ => written,
+    }
+}
+
+pub fn default(evaluation: &Evaluation, site: &Site, name: &str) -> Traced {
+    let Some(default) = site.module.attribute(&["variable", name], "default") else { return Traced::default() };
+    let label = site.module.all(&["variable", name])[0].item.labels[0].as_str();
+    let value = evaluation.scope(site, default.file).value(&default.item.value);
+    value.through(Hop { name: label, ..Hop::of(default, Role::Variable) })
+}
+
+/// `value` as the variable holds it: with the defaults of its type, and with sets where that has them.
+pub fn conformed(evaluation: &Evaluation, site: &Site, name: &str, value: Traced) -> Traced {
+    let setting = |setting| site.module.attribute(&["variable", name], setting);
+    let refuses_null = setting("nullable").is_some_and(|nullable| nullable.item.value.as_bool() == Some(false));
+    let value = if refuses_null && value.is_unset() { default(evaluation, site, name) } else { value };
+    match setting("type") {
+        Some(kind) => conform(&evaluation.scope(site, kind.file), &kind.item.value, value),
+        None => value,
+    }
+}
+
+fn conform(scope: &Scope<'_>, kind: &'static Expression, value: Traced) -> Traced {
+    let Some((constructor, Some(inner))) = kind.as_func_call().map(|call| (call.name.name.as_str(), call.args.get(0)))
+    else {
+        let converted = kind.as_variable().and_then(|kind| match kind.as_str() {
+            "string" => value.text().map(|text| Shape::Text(text.into())),
+            "number" => value.number().map(Shape::Number),
+            "bool" => value.flag().map(Shape::Bool),
+            _ => None,
+        });
+        return converted.map_or(value.clone(), |shape| value.reshaped(shape.into()));
+    };
+    let each = |part: &Traced| conform(scope, inner, part.clone());
+    match (constructor, &value.shape) {
+        _ if !scope.evaluation.spend(value.size()) => Traced::default(),
+        ("optional", _) => conform(scope, inner, or_default(scope, kind, value)),
+        ("list", Shape::List(items) | Shape::Set(items)) => value.reshaped(Traced::list(items.iter().map(each))),
+        ("set", Shape::List(items) | Shape::Set(items)) => {
+            functions::to_set(&value.reshaped(Traced::list(items.iter().map(each)))).unwrap_or_default()
+        }
+        ("map", Shape::Map(map)) => {
+            value.reshaped(Traced::map(map.iter().map(|(key, part)| (key.clone(), each(part)))))
+        }
+        ("object", Shape::Map(map)) => {
+            let fields = inner.as_object().into_iter().flat_map(|fields| fields.iter());
+            value.reshaped(Traced::map(fields.filter_map(|(key, kind)| {
+                let name = match key {
+                    ObjectKey::Ident(name) => name.as_str(),
+                    ObjectKey::Expression(name) => name.as_str()?,
+                };
+                let given = map.get(name).cloned().unwrap_or(Shape::Null.into());
+                Some((name.to_owned(), conform(scope, kind.expr(), given)))
+            })))
+        }
+        _ => value,
+    }
+}
+
+/// `value`, or the default that `optional(type, default)` gives for it.
+fn or_default(scope: &Scope<'_>, optional: &'static Expression, value: Traced) -> Traced {
+    let default = optional.as_func_call().and_then(|call| call.args.get(1)).filter(|_| value.is_unset());
+    let Some(default) = default else { return value };
+    let range = hcl_edit::Span::span(default).unwrap_or_default();
+    let hop = Hop { file: scope.file, range, name: "", value: Some(default), role: Role::Variable, is_whole: true };
+    scope.value(default).through(hop)
+}

@@ -1,0 +1,78 @@
+//! Every resource that a plan makes or deletes, so that a move can be told from a rebuild.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::address::{Address, Instance};
+use super::resource::Action;
+use super::tree::Raw;
+use super::{Plan, Value};
+
+/// What a resource is called in its cloud. For comparing, never for showing.
+type Name = Option<String>;
+
+#[derive(Default)]
+pub struct Turnover {
+    pub deleted: BTreeMap<Address, Name>,
+    pub created: BTreeMap<Address, Name>,
+    /// The module instances that hold a resource which stays.
+    inhabited: BTreeSet<Vec<Instance>>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: Option<Value>,
+    name_prefix: Option<Value>,
+}
+
+impl Plan<'_> {
+    pub fn turnover(&self) -> Turnover {
+        let mut turnover = Turnover::default();
+        for entry in self.entries().iter().filter(|entry| entry.mode == "managed" && entry.deposed.is_none()) {
+            let Some(address) = Address::parse(&entry.address) else { continue };
+            match Action::of(entry) {
+                Ok(Action::Delete) => _ = turnover.deleted.insert(address, name(entry.change.before)),
+                Ok(Action::Create) => _ = turnover.created.insert(address, name(entry.change.after)),
+                _ => turnover
+                    .inhabited
+                    .extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec())),
+            }
+        }
+        turnover
+    }
+}
+
+fn name(object: Raw<'_>) -> Name {
+    let Named { name, name_prefix } = serde_json::from_str(object?.get()).ok()?;
+    [name_prefix, name].into_iter().flatten().find_map(|name| name.public_text())
+}
+
+impl Turnover {
+    /// Whether the plan deletes all of this module instance.
+    pub fn ends(&self, module: &[Instance]) -> bool {
+        !self.inhabited.contains(module) && inside(&self.created, module).next().is_none()
+    }
+
+    /// Whether all of this module instance is new.
+    pub fn starts(&self, module: &[Instance]) -> bool {
+        !self.inhabited.contains(module) && inside(&self.deleted, module).next().is_none()
+    }
+
+    pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t Name)> {
+        inside(&self.deleted, module)
+    }
+}
+
+fn inside<'t>(
+    all: &'t BTreeMap<Address, Name>,
+    module: &'t [Instance],
+) -> impl Iterator<Item = (&'t Address, &'t Name)> {
+    let first = Address {
+        modules: module.to_vec(),
+        mode: super::Mode::Managed,
+        kind: String::new(),
+        resource: Instance::named(""),
+    };
+    all.range(first..).take_while(move |(address, _)| address.modules.starts_with(module))
+}
