@@ -1,10 +1,12 @@
 //! What a check found, in its final words. `explain` makes it, and renderers read it.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use crate::cause::Move;
+use crate::fix::Patch;
 use crate::mark::Mark;
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
@@ -35,6 +37,26 @@ pub struct Finding {
     pub spans: Vec<Span>,
     /// The edits behind it, the most telling first.
     pub origins: Vec<Origin>,
+    pub patching: Patching,
+}
+
+#[derive(Clone, Debug)]
+pub enum Patching {
+    Unneeded,
+    Offered(Offer),
+    /// With the reason.
+    Withheld(String),
+    /// This file is no longer what the plan was made from.
+    Stale(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub patch: Rc<Patch>,
+    /// Follows "The patch".
+    pub does: String,
+    /// What is left to do once it is applied.
+    pub next: Vec<Remedy>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -196,6 +218,10 @@ impl Remedy {
 }
 
 impl Finding {
+    pub fn offer(&self) -> Option<&Offer> {
+        if let Patching::Offered(offer) = &self.patching { Some(offer) } else { None }
+    }
+
     /// Whether a reviewer should see it: anything but a plain note.
     pub fn needs_attention(&self) -> bool {
         self.severity > Severity::Note || self.waived.is_some()

@@ -5,6 +5,7 @@ mod cluster;
 mod config;
 mod explain;
 mod finding;
+mod fix;
 mod forge;
 #[cfg(fuzzing)]
 pub mod fuzz;

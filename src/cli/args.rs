@@ -29,6 +29,8 @@ pub struct Cli {
 pub enum Command {
     /// Check plans for changes that destroy nodes or data
     Check(Box<CheckArgs>),
+    /// Print a patch for each finding that has one, as a unified diff
+    Fix(Box<FixArgs>),
     /// Check, then keep one pull-request comment up to date
     Comment(Box<CommentArgs>),
     /// Write the cluster facts that check needs, and nothing else
@@ -87,6 +89,18 @@ pub struct CheckArgs {
     /// The age beyond which a snapshot lowers no severity, such as 90s, 15m or 2h
     #[arg(long, value_name = "AGE", default_value = "15m", value_parser = duration, help_heading = "Cluster evidence")]
     pub max_evidence_age: Duration,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "The diff goes to standard output, and all else to standard error.\n\nExit codes: 0 every blocking finding has a patch, 1 some have none, 2 it could not work and wrote nothing."
+)]
+pub struct FixArgs {
+    /// Apply the patches to the files
+    #[arg(long)]
+    pub write: bool,
+    #[command(flatten)]
+    pub check: CheckArgs,
 }
 
 #[derive(Args)]

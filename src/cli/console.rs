@@ -42,9 +42,13 @@ impl Console {
         _ = writeln!(io::stderr(), "{}", text::without_commands(&text::printable(line)));
     }
 
+    /// Finished text for standard error, which `render` lays out.
+    pub fn explain(&self, render: impl FnOnce(Look) -> String) {
+        _ = AutoStream::always(io::stderr()).write_all(render(self.error_look).as_bytes());
+    }
+
     pub fn fail(&self, failure: &Failure) {
-        _ = AutoStream::always(io::stderr())
-            .write_all(human::render_failure(failure, &places(), self.error_look).as_bytes());
+        self.explain(|look| human::render_failure(failure, &places(), look));
     }
 }
 

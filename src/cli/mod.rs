@@ -6,6 +6,7 @@ mod comment;
 mod console;
 mod discover;
 mod evidence;
+mod fix;
 mod live_counts;
 mod load;
 mod manual;
@@ -55,6 +56,10 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
             let (mut report, inputs) = checked(&args, "check");
             output::deliver(&mut report, &args, &inputs, |report| output::standard(report, &args, console), console);
             return Ok(exit_code(&report));
+        }
+        Command::Fix(args) => {
+            let (report, inputs) = checked(&args.check, "fix");
+            return fix::run(report, &inputs, &args, console);
         }
         Command::Comment(args) => {
             let (mut report, inputs) = checked(&args.check, "comment");

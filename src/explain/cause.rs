@@ -19,7 +19,7 @@ impl Story<'_> {
 
     /// What the user would call one thread's edit. None where nobody made one.
     fn name(&self, thread: &Thread<'_>) -> Option<String> {
-        let (resource, change) = thread.edit()?;
+        let (resource, change) = thread.edit().filter(|(_, change)| change.after != Value::Unknown)?;
         Some(match thread.origin.as_ref().and_then(|origin| origin.name.clone()) {
             Some(name) => name,
             None if resource.address == self.subject.address => change.path.to_string(),

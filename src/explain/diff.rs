@@ -23,6 +23,7 @@ pub fn headline(resource: &Resource) -> String {
 pub fn changes(subject: &Subject<'_>, violation: &Violation<'_>) -> Vec<ChangedAttribute> {
     let resource = subject.resource();
     let (own, forcing): (&[Change], &[Forcing]) = match subject {
+        Subject::Pool(outcome) if outcome.pool.action == Action::Delete => (&outcome.pool.deleting_changes(), &[]),
         Subject::Pool(outcome) => (&outcome.pool.changes, &outcome.pool.forcing),
         Subject::Cluster { cluster, .. } => (&cluster.changes, &cluster.forcing),
         Subject::Other { .. } if resource.action == Action::Update => {

@@ -8,11 +8,13 @@ mod data;
 mod diff;
 mod evacuation;
 mod notices;
+mod patching;
 mod phrases;
 mod procedure;
 mod rehearsal;
 mod removal;
 mod rename;
+mod repair;
 mod resize;
 mod scene;
 mod settings;
@@ -28,7 +30,7 @@ pub use scene::Scene;
 pub use settings::{let_through, stale};
 use story::Story;
 
-use crate::finding::{Finding, Remedy, Stakes, Words};
+use crate::finding::{Finding, Patching, Remedy, Stakes, Words};
 use crate::mark::Mark;
 use crate::outcome::{Outcome, Vacancy};
 use crate::rules::{Breach, Subject, Violation};
@@ -38,10 +40,18 @@ use crate::triage::Ruling;
 
 /// The findings of one plan.
 pub fn findings<'a>(rulings: &[Ruling<'a>], scene: &'a Scene<'a>) -> Vec<Finding> {
-    rulings.iter().map(|ruling| finding(ruling, &Story::of(ruling.subject, ruling.violation, scene))).collect()
+    let stories: Vec<Story<'a>> =
+        rulings.iter().map(|ruling| Story::of(ruling.subject, ruling.violation, scene)).collect();
+    let patchings = patching::of(rulings, &stories);
+    rulings
+        .iter()
+        .zip(&stories)
+        .zip(patchings)
+        .map(|((ruling, story), patching)| finding(ruling, story, patching))
+        .collect()
 }
 
-fn finding<'a>(ruling: &Ruling<'a>, story: &Story<'a>) -> Finding {
+fn finding<'a>(ruling: &Ruling<'a>, story: &Story<'a>, patching: Patching) -> Finding {
     let Ruling { subject, violation, .. } = ruling;
     let mut words = words(subject, violation, story);
     words.cause = story.sentences();
@@ -74,6 +84,7 @@ fn finding<'a>(ruling: &Ruling<'a>, story: &Story<'a>) -> Finding {
         waiver: settings::waiver_lines(ruling),
         spans,
         origins: story.origins(),
+        patching,
         words,
     }
 }

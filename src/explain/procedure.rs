@@ -211,6 +211,15 @@ pub fn undo_or_migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> 
     if story.scene.is_shifted_onto(pool) {
         return vec![Remedy::say(format!("Another pool has slid into this address. {}", rename::SHIFTED))];
     }
+    if only_start_count_forces(pool) {
+        let lead = "That count matters only while a pool is being made, so have Terraform overlook it.";
+        return vec![ignore_changes(pool, lead, "Pass it the count that state has.")];
+    }
     let migration = if story.is_only_deferred() { Vec::new() } else { migrate(outcome, story) };
     [Vec::from_iter(upgrade(pool)), undo(pool.resource, story), migration].concat()
+}
+
+pub fn only_start_count_forces(pool: &Pool<'_>) -> bool {
+    let start = pool.new.size.start_count.path.as_ref().filter(|path| pool.new.size.count.path.as_ref() != Some(path));
+    matches!(pool.forcing.as_slice(), [only] if Some(&only.path) == start) && pool.resource.reason == Reason::Unstated
 }

@@ -4,8 +4,9 @@ use super::story::Story;
 use crate::cause::{Hitch, Renaming};
 use crate::finding::{Act, Remedy};
 use crate::pool::{Cluster, Pool};
+use crate::provider::Names;
 use crate::text::listed;
-use crate::tfplan::{Action, Change, Path, Resource, diff};
+use crate::tfplan::{Action, Path, Resource, Value, diff};
 
 pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<Remedy> {
     if successor.exists() {
@@ -14,7 +15,7 @@ pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<
             successor.resource.address, SHIFTED
         ))];
     }
-    let forced: Vec<Path> = differences(pool, successor).into_iter().map(|change| change.path).collect();
+    let forced = differences(pool.values.before, successor.values.after, &pool.profile.replace.forced_by);
     let also = (!forced.is_empty())
         .then(|| Remedy::say(format!("Put {} back too, or it is replaced after the move.", listed(forced))));
     steps(pool.resource, successor.resource, story).into_iter().chain(also).collect()
@@ -23,13 +24,12 @@ pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<
 pub const SHIFTED: &str =
     "Key them by name with for_each, and give each one that stays a moved block from its old index to its key.";
 
-/// The known differences that would replace the pool at its new address.
-pub fn differences(pool: &Pool<'_>, successor: &Pool<'_>) -> Vec<Change> {
-    let mut changes = diff(&Path::default(), pool.values.before, successor.values.after);
-    changes.retain(|change| !change.after.holds_unknown() && pool.profile.replace.forced_by.cover(&change.path));
+/// The known differences that would replace a resource at its new address.
+pub fn differences(old: &Value, new: &Value, forced_by: &Names) -> Vec<Path> {
+    let changes = diff(&Path::default(), old, new).into_iter();
     // What the configuration leaves out, the provider fills in again.
-    changes.retain(|change| !change.after.is_empty());
-    changes
+    let set = changes.filter(|change| !change.after.holds_unknown() && !change.after.is_empty());
+    set.map(|change| change.path).filter(|path| forced_by.cover(path)).collect()
 }
 
 /// The cluster that the plan creates under the name of one that it deletes.

@@ -1,7 +1,7 @@
 //! The words for waivers, levels and settings that did nothing.
 
 use crate::config::Waiver;
-use crate::finding::{Finding, LetThrough, Remedy, Stakes, Waived, Words};
+use crate::finding::{Finding, LetThrough, Patching, Remedy, Stakes, Waived, Words};
 use crate::registry::Rule;
 use crate::severity::Severity;
 use crate::text;
@@ -101,6 +101,7 @@ pub fn stale(stale: Stale<'_>) -> Finding {
         waiver: Vec::new(),
         spans: span.into_iter().collect(),
         origins: Vec::new(),
+        patching: Patching::Withheld("Only you can say what the setting was meant to be.".to_owned()),
     }
 }
 

@@ -2,9 +2,11 @@
 
 use super::scene::Scene;
 use crate::cause::{Basis, Lead, Source};
+use crate::grouping::distinct_by;
 use crate::impact::{Cause, Loss};
 use crate::mark::Mark;
-use crate::pool::{Ground, Pool};
+use crate::outcome::Outcome;
+use crate::pool::{Forcing, Ground, Pool};
 use crate::rules::{Bounds, Breach, Subject, Violation};
 use crate::span::Origin;
 use crate::tfplan::{Action, Change, Path, PathSet, Resource, Value, diff};
@@ -46,22 +48,36 @@ pub enum Spring<'a> {
 
 impl<'a> Story<'a> {
     pub fn of(subject: &Subject<'a>, violation: &Violation<'a>, scene: &'a Scene<'a>) -> Story<'a> {
-        let resource = subject.resource();
+        let forcing = if let Subject::Pool(outcome) = subject { outcome.pool.forcing.as_slice() } else { &[] };
+        Story::told(subject.resource(), asking(subject, violation), forcing, scene)
+    }
+
+    /// Of all that apply does to a pool, whichever rule reports it.
+    pub fn of_losses(outcome: &'a Outcome<'a>, scene: &'a Scene<'a>) -> Story<'a> {
+        let (pool, losses) = (outcome.pool, Vec::from_iter(&outcome.impact.losses));
+        Story::told(pool.resource, of_losses(pool, &losses), &pool.forcing, scene)
+    }
+
+    fn told(resource: &'a Resource, asking: Asking<'a>, forcing: &[Forcing], scene: &'a Scene<'a>) -> Story<'a> {
         let mut threads = Vec::new();
-        for (asker, changes) in asking(subject, violation) {
+        for (asker, changes) in asking {
             let changes: Vec<&Change> = changes.iter().take(MOST_THREADS).collect();
             let origins = origins(scene, asker, &changes);
             threads
                 .extend(changes.into_iter().zip(origins).flat_map(|(change, own)| follow(asker, change, own, scene)));
         }
-        let forcing = if let Subject::Pool(outcome) = subject { outcome.pool.forcing.as_slice() } else { &[] };
         let unread: Vec<&Path> =
             forcing.iter().filter(|one| one.ground == Ground::Unread).map(|one| &one.path).collect();
         for thread in threads.iter_mut().filter(|thread| unread.iter().any(|path| path.overlaps(&thread.asked.path))) {
             (thread.spring, thread.origin) = (Spring::Unread, None);
         }
-        let mut seen = std::collections::HashSet::new();
-        threads.retain(|thread| seen.insert((thread.edit().map(|(edited, _)| &edited.address), thread.identity())));
+        // Beside an edit that is certain, a new argument is one too.
+        if threads.iter().any(|thread| matches!(thread.spring, Spring::Own)) {
+            let added = threads.iter_mut().filter(|thread| matches!(thread.spring, Spring::Unstored));
+            added.for_each(|thread| thread.spring = Spring::Own);
+        }
+        let identity = |thread: &Thread<'a>| (thread.edit().map(|(edited, _)| &edited.address), thread.identity());
+        let mut threads = distinct_by(threads, identity);
         threads.truncate(MOST_THREADS);
         let locator = scene.locator.filter(|_| resource.action == Action::Delete && resource.deposed.is_none());
         Story {
@@ -148,7 +164,7 @@ fn follow<'a>(asker: &'a Resource, asked: &Change, own: Option<Origin>, scene: &
 }
 
 /// Whether apply only puts back what state had before refresh.
-fn has_drifted(resource: &Resource, change: &Change) -> bool {
+pub fn has_drifted(resource: &Resource, change: &Change) -> bool {
     let is_alike = |a: &Value, b: &Value| a.same_as(b) || a.is_empty() && b.is_empty();
     let state = resource.before_refresh.as_ref().map(|state| state.at(&change.path));
     state.is_some_and(|state| is_alike(state, &change.after) && !is_alike(state, &change.before))
@@ -175,16 +191,13 @@ fn own_spring<'a>(resource: &Resource, change: &Change) -> Spring<'a> {
     }
 }
 
-/// The changes that ask for the violation, by the resource that has them.
-fn asking<'a>(subject: &Subject<'a>, violation: &Violation<'a>) -> Vec<(&'a Resource, Vec<Change>)> {
+/// The changes that ask for something, by the resource that has them.
+type Asking<'a> = Vec<(&'a Resource, Vec<Change>)>;
+
+fn asking<'a>(subject: &Subject<'a>, violation: &Violation<'a>) -> Asking<'a> {
     let resource = subject.resource();
     let own = match subject {
-        Subject::Pool(outcome) => {
-            let all = || outcome.impact.losses.iter().collect();
-            let losses: Vec<&Loss<'_>> = if violation.losses.is_empty() { all() } else { violation.losses.clone() };
-            let edits = losses.iter().flat_map(|loss| &loss.edit).map(|edit| (edit.resource, edit.changes.clone()));
-            return edits.chain([(resource, of_pool(outcome.pool, &violation.breach, &losses))]).collect();
-        }
+        Subject::Pool(outcome) => return of_pool(outcome, violation),
         Subject::Cluster { cluster, .. } => {
             at(resource, &cluster.changes, cluster.forcing.iter().map(|forcing| &forcing.path))
         }
@@ -200,24 +213,31 @@ fn asking<'a>(subject: &Subject<'a>, violation: &Violation<'a>) -> Vec<(&'a Reso
     vec![(resource, own)]
 }
 
-fn of_pool(pool: &Pool<'_>, breach: &Breach<'_>, losses: &[&Loss<'_>]) -> Vec<Change> {
-    let paths: Vec<&Path> = match breach {
+fn of_pool<'a>(outcome: &'a Outcome<'a>, violation: &Violation<'a>) -> Asking<'a> {
+    let pool = outcome.pool;
+    let own = match &violation.breach {
         // Any update at all sends the count.
-        Breach::HiddenRescale(..) => return pool.changes.clone(),
+        Breach::HiddenRescale(..) => pool.changes.clone(),
         Breach::NoProfile | Breach::WeakEvidence(_) => Vec::new(),
-        Breach::ApplyRejected(refusal) => refusal.paths().iter().collect(),
+        Breach::ApplyRejected(refusal) => at(pool.resource, &pool.changes, refusal.paths().iter()),
         Breach::ScalingBounds(
             Bounds::MinimumAboveMaximum(pair) | Bounds::MinimumAboveCount(pair) | Bounds::CountAboveMaximum(pair),
-        ) => pair.iter().flat_map(|(number, _)| &number.path).collect(),
-        _ => {
-            let taints = losses.iter().filter_map(|loss| match loss.cause {
-                Cause::Taint(taint) => Some(&taint.path),
-                _ => None,
-            });
-            taints.chain(losses.iter().filter(|loss| loss.edit.is_none()).flat_map(|loss| &loss.paths)).collect()
-        }
+        ) => at(pool.resource, &pool.changes, pair.iter().flat_map(|(number, _)| &number.path)),
+        _ if violation.losses.is_empty() => return of_losses(pool, &Vec::from_iter(&outcome.impact.losses)),
+        _ => return of_losses(pool, &violation.losses),
     };
-    [at(pool.resource, &pool.changes, paths.into_iter()), pool.deleting_changes()].concat()
+    vec![(pool.resource, own)]
+}
+
+fn of_losses<'a>(pool: &Pool<'a>, losses: &[&Loss<'a>]) -> Asking<'a> {
+    let taints = losses.iter().filter_map(|loss| match loss.cause {
+        Cause::Taint(taint) => Some(&taint.path),
+        _ => None,
+    });
+    let paths = taints.chain(losses.iter().filter(|loss| loss.edit.is_none()).flat_map(|loss| &loss.paths));
+    let own = [at(pool.resource, &pool.changes, paths), pool.deleting_changes()].concat();
+    let edits = losses.iter().flat_map(|loss| &loss.edit).map(|edit| (edit.resource, edit.changes.clone()));
+    edits.chain([(pool.resource, own)]).collect()
 }
 
 fn at<'p>(resource: &Resource, changes: &'p [Change], paths: impl Iterator<Item = &'p Path>) -> Vec<Change> {

@@ -18,7 +18,11 @@ fn is_recorded(profile: &TypeProfile) -> bool {
 /// Also the kinds of the objects that those resources hold.
 fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
     let files = walkdir::WalkDir::new("fixtures").into_iter().map(|entry| entry.unwrap().into_path());
-    let plans = files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written"));
+    let is_edited = |plan: &std::path::Path| {
+        std::fs::read_to_string(plan.with_file_name("case.json")).is_ok_and(|case| case.contains("Not recorded: otc/"))
+    };
+    let plans =
+        files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written") && !is_edited(file));
     let types = |plans: &[Plan<'_>]| {
         let resources = Resources::select(&plans[0], catalog, Secrecy::Current).unwrap();
         resources.iter().map(|resource| resource.kind.clone()).collect::<Vec<_>>()

@@ -81,7 +81,7 @@ impl<'a> Cluster<'a> {
         let (action, delete_remarks) = replacement::deletion(resource.action, &profile.delete, &scope);
         let changes = replacement::changes(action, resource, &Default::default(), own);
         let paths = replacement::forced_paths(action, resource, &profile.forced_by, &changes);
-        let forcing = paths.into_iter().map(|path| Forcing::new(path, Ground::Other, resource)).collect();
+        let forcing = paths.into_iter().map(|path| Forcing { path, ground: Ground::Other }).collect();
         Cluster { resource, profile, action, changes, forcing, delete_remarks }
     }
 

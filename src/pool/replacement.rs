@@ -17,24 +17,12 @@ pub enum Ground {
 pub struct Forcing {
     pub path: Path,
     pub ground: Ground,
-    /// Whether refresh found the value changed outside Terraform.
-    pub has_drifted: bool,
 }
 
 impl Forcing {
     /// As the plan gives them, for a resource that has no profile to add any.
     pub fn all_of(resource: &Resource) -> Vec<Forcing> {
-        resource.replace_paths.iter().map(|path| Forcing::new(path.clone(), Ground::Other, resource)).collect()
-    }
-
-    pub(super) fn new(path: Path, ground: Ground, resource: &Resource) -> Forcing {
-        let refreshed = resource.before.at(&path);
-        let differs = |state: &Value| {
-            diff(&path, state.at(&path), refreshed)
-                .iter()
-                .any(|change| !(change.before.is_empty() && change.after.is_empty()))
-        };
-        Forcing { has_drifted: resource.before_refresh.as_ref().is_some_and(differs), path, ground }
+        resource.replace_paths.iter().map(|path| Forcing { path: path.clone(), ground: Ground::Other }).collect()
     }
 
     pub(super) fn classify(path: Path, facts: &ReplaceFacts, resource: &Resource, is_imported: bool) -> Forcing {
@@ -46,7 +34,7 @@ impl Forcing {
         } else {
             Ground::Other
         };
-        Forcing::new(path, ground, resource)
+        Forcing { path, ground }
     }
 }
 

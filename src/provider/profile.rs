@@ -91,6 +91,8 @@ pub struct PoolProfile {
     pub local_disks: Vec<Condition>,
     pub taints_spare_running_nodes: Vec<Condition>,
     pub advice: Advice,
+    /// The first entry whose conditions may hold applies.
+    pub naming: Vec<NamingRule>,
     /// The block of a cluster resource that declares the pool, from the table's name.
     #[serde(skip)]
     pub block: Option<Path>,
@@ -422,6 +424,17 @@ pub struct Rejection {
     pub reason: String,
     pub fix: String,
     pub source: String,
+}
+
+/// What the service accepts as the name of a second pool.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NamingRule {
+    #[serde(default)]
+    pub when: Vec<Condition>,
+    /// What stands between the old name and `v2`.
+    pub joiner: String,
+    pub longest: usize,
 }
 
 /// The cloud's own part of each safe procedure.

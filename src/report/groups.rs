@@ -3,14 +3,17 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use super::PlanReport;
-use crate::finding::{Act, Finding, Remedy};
-use crate::grouping::distinct;
+use crate::finding::{Act, Finding, Patching, Remedy};
+use crate::fix::{FileDiff, Series};
+use crate::grouping::{distinct, distinct_by};
 use crate::text::{counted, listed};
 
 /// How many pools of a group have their own lines. JSON has the rest.
 pub const MOST_POOLS: usize = 10;
+const MOST_DIFF_LINES: usize = 80;
 
 pub type Entry<'r> = (&'r PlanReport, &'r Finding);
 
@@ -33,12 +36,35 @@ pub fn of(findings: Vec<Entry<'_>>) -> Vec<Group<'_>> {
         let steps: Vec<&String> = finding.words.fix.iter().map(|step| &step.text).collect();
         let waiver = finding.waived.as_ref().map(|waived| (&waived.reason, &waived.renewal));
         let alone = (origins.is_empty() && marks.is_empty()).then_some(number);
-        let key = (finding.rule, finding.severity, origins, marks, steps, waiver, &finding.covers, alone);
+        let patch = finding.offer().map(|offer| &offer.does);
+        let key = (finding.rule, finding.severity, origins, marks, steps, patch, waiver, &finding.covers, alone);
         let position = *positions.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(entry);
     }
     groups.into_iter().map(|entries| Group { whole: merged(&entries), entries }).collect()
+}
+
+impl Group<'_> {
+    /// The patches of its findings, as one.
+    pub fn diff(&self) -> Vec<FileDiff> {
+        let offers = self.entries.iter().filter_map(|(_, finding)| finding.offer());
+        match distinct_by(offers, |offer| Rc::as_ptr(&offer.patch)).as_slice() {
+            [only] => only.patch.diff.clone(),
+            several => {
+                let mut series = Series::default();
+                several.iter().for_each(|offer| _ = series.add(&offer.patch));
+                series.diff()
+            }
+        }
+    }
+}
+
+/// A diff's lines for reading, not for applying.
+pub fn diff_lines(diff: &str) -> impl Iterator<Item = String> {
+    let rest = diff.lines().count().checked_sub(MOST_DIFF_LINES).filter(|rest| *rest > 0);
+    let shown = diff.lines().take(MOST_DIFF_LINES).map(|line| line.replace('\t', "  ").replace('\u{feff}', ""));
+    shown.chain(rest.map(|rest| format!("# poolguard fix prints the other {}", counted(rest, "line"))))
 }
 
 fn merged<'r>(entries: &[Entry<'r>]) -> Cow<'r, Finding> {
@@ -57,8 +83,10 @@ fn merged<'r>(entries: &[Entry<'r>]) -> Cow<'r, Finding> {
         words.effect.insert_str(0, "For each: ");
     }
     words.evidence = lines(&shown, |finding| &finding.words.evidence);
-    for (position, step) in words.fix.iter_mut().enumerate() {
-        step.act = act(shown.iter().map(|finding| &finding.words.fix[position]));
+    merge_steps(&mut words.fix, shown.iter().map(|finding| finding.words.fix.as_slice()));
+    if let Patching::Offered(offer) = &mut whole.patching {
+        let offers = shown.iter().filter_map(|finding| finding.offer());
+        merge_steps(&mut offer.next, offers.map(|offer| offer.next.as_slice()));
     }
     whole.nodes_removed_max =
         all().map(|finding| finding.nodes_removed_max).reduce(|a, b| Some(a?.saturating_add(b?))).flatten();
@@ -83,6 +111,12 @@ fn lines<'f>(findings: &[&'f Finding], of: impl Fn(&'f Finding) -> &'f [String])
         if speakers.len() == findings.len() { line } else { format!("For {}: {line}", listed(speakers)) }
     };
     said.into_iter().map(attributed).collect()
+}
+
+fn merge_steps<'s>(first: &mut [Remedy], all: impl Iterator<Item = &'s [Remedy]> + Clone) {
+    for (position, step) in first.iter_mut().enumerate() {
+        step.act = act(all.clone().filter_map(|steps| steps.get(position)));
+    }
 }
 
 /// Commands are lined up from their last, so that every cordon comes before any drain.

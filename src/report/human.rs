@@ -6,7 +6,8 @@ use owo_colors::{OwoColorize, Style};
 
 use super::groups::{self, Entry, Group, MOST_POOLS};
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
-use crate::finding::{ChangedAttribute, Finding, RehearsalReport, VolumeRow};
+use crate::finding::{ChangedAttribute, Finding, RehearsalReport, Remedy, VolumeRow};
+use crate::grouping::distinct;
 use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
 use crate::text::{self, counted, listed, printable};
@@ -51,6 +52,30 @@ pub fn render(report: &Report, look: Look) -> String {
     }
     report.plans.iter().for_each(|plan| page.rehearsal(plan));
     page.closing(report);
+    text::without_commands(&page.out)
+}
+
+/// What `poolguard fix` says beside the diff: what each patch does and what follows it, or why there is none.
+pub fn render_patches(report: &Report, look: Look) -> String {
+    let mut page = Page { out: String::new(), look, places: &report.places, names_plans: report.plans.len() > 1 };
+    let mut findings = report.worst_first();
+    findings.retain(|(_, finding)| finding.is_blocking || finding.offer().is_some());
+    for group in groups::of(findings) {
+        page.heading(&group.whole, &group.whole.words.summary);
+        page.addresses(&group.entries);
+        match group.whole.offer() {
+            Some(offer) => {
+                page.field("patch", &format!("The patch {}.", offer.does));
+                page.steps("then", &offer.next);
+            }
+            None => {
+                let reasons = group.entries.iter().filter_map(|(_, finding)| finding.why_no_patch(&report.places));
+                page.field("patch", &format!("There is none. {}", distinct(reasons).join(" ")));
+                page.steps("fix", &group.whole.words.fix);
+            }
+        }
+        page.line("");
+    }
     text::without_commands(&page.out)
 }
 
@@ -161,6 +186,7 @@ impl Page<'_> {
             None => self.explanation(finding),
         }
         self.field("covers", &finding.passes_too().unwrap_or_default());
+        self.patch(group);
         self.waivers(group);
         if !is_note {
             self.field("more", &format!("poolguard explain {}", finding.rule));
@@ -173,11 +199,31 @@ impl Page<'_> {
         self.field("apply", &finding.words.effect);
         self.volumes(&finding.stakes.volumes);
         self.fields("why", &finding.words.evidence);
-        for (position, step) in finding.words.fix.iter().enumerate() {
-            let number = if finding.words.fix.len() > 1 { format!("{}. ", position + 1) } else { String::new() };
-            let first = format!("{}{number}", self.margin(if position == 0 { "fix" } else { "" }));
+        self.steps("fix", &finding.words.fix);
+    }
+
+    fn steps(&mut self, name: &str, steps: &[Remedy]) {
+        for (position, step) in steps.iter().enumerate() {
+            let number = if steps.len() > 1 { format!("{}. ", position + 1) } else { String::new() };
+            let first = format!("{}{number}", self.margin(if position == 0 { name } else { "" }));
             self.wrapped(&first, &format!("{MARGIN}{}", " ".repeat(number.len())), &step.text);
             self.code(&step.code());
+        }
+    }
+
+    fn patch(&mut self, group: &Group<'_>) {
+        let Some(offer) = group.whole.offer() else { return };
+        self.field(
+            "patch",
+            &format!("This {}. To apply it, run the same command with fix --write in the place of check.", offer.does),
+        );
+        for line in groups::diff_lines(&self.places.diff(&group.diff())) {
+            let style = match line.chars().next() {
+                Some('+') => Style::new().green(),
+                Some('-') => Style::new().red(),
+                _ => Style::new(),
+            };
+            self.line(format!("{MARGIN}{}", self.paint(&printable(&line), style)).trim_end());
         }
     }
 

@@ -153,7 +153,7 @@ fn rehearsal(report: &Report, plan: &PlanReport) -> String {
     out
 }
 
-fn details(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> String {
+fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_>) -> String {
     let label = match entries.as_slice() {
         [(plan, _)] if report.plans.len() > 1 => format!(" in {}", html_code(&plan.path)),
         [_] => String::new(),
@@ -209,6 +209,11 @@ fn details(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> St
             out.extend((!step.code().is_empty()).then(|| block("text", step.code(), &" ".repeat(number.len()))));
         }
         out += "\n";
+    }
+    if let Some(offer) = finding.offer() {
+        let diff = report.places.diff_for_forge(&group.diff());
+        out += &format!("**The patch** {}. `poolguard fix --write` applies it:\n\n", prose(&offer.does));
+        out += &(block("diff", groups::diff_lines(&diff), "") + "\n");
     }
     if !finding.waiver.is_empty() {
         out += &format!(

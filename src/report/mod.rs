@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 pub use places::Places;
 
-use crate::finding::{Finding, LetThrough, RehearsalReport, VolumeRow};
+use crate::finding::{Finding, LetThrough, Patching, RehearsalReport, VolumeRow};
 use crate::severity::{Level, Severity};
 use crate::span::Span;
 use crate::text::{self, counted};
@@ -195,6 +195,16 @@ impl Finding {
         (!self.is_blocking && !self.covers.is_empty() && self.needs_attention()).then(|| text::listed(&self.covers))
     }
 
+    fn why_no_patch(&self, places: &Places) -> Option<String> {
+        match &self.patching {
+            Patching::Withheld(reason) => Some(reason.clone()),
+            Patching::Stale(file) => {
+                Some(format!("{} no longer matches the plan. Plan again.", places.for_reader(file)))
+            }
+            Patching::Unneeded | Patching::Offered(_) => None,
+        }
+    }
+
     /// The summary with its subject, and the waiver's reason if it has one.
     fn one_line(&self) -> String {
         let waived = self.waived.as_ref().map(|waived| format!(" (waived by {}: {})", waived.by, waived.reason));
@@ -223,6 +233,7 @@ impl Finding {
             lines.push(format!("Fix: {}", step.text));
             lines.extend(step.code().iter().map(|line| format!("    {line}")));
         }
+        lines.extend(self.offer().map(|offer| format!("Patch: poolguard fix {}.", offer.does)));
         lines.push(format!("Fingerprint: {}. More: poolguard explain {}", self.fingerprint, self.rule));
         lines.iter().map(|line| text::printable(line)).collect::<Vec<_>>().join("\n")
     }

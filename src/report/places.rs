@@ -4,7 +4,9 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::PlanReport;
 use crate::finding::{Finding, LetThrough};
+use crate::fix::FileDiff;
 use crate::span::Span;
+use crate::text;
 
 pub struct Places {
     pub current: PathBuf,
@@ -19,12 +21,21 @@ pub(super) struct Anchor {
 }
 
 impl Places {
-    pub(super) fn for_reader(&self, file: &Path) -> String {
+    pub fn for_reader(&self, file: &Path) -> String {
         relative(file, &self.current)
     }
 
     pub(super) fn for_forge(&self, file: &Path) -> String {
         relative(file, &self.repository)
+    }
+
+    /// A unified diff whose paths start at the current folder.
+    pub fn diff(&self, files: &[FileDiff]) -> String {
+        diff_from(files, &self.current)
+    }
+
+    pub(super) fn diff_for_forge(&self, files: &[FileDiff]) -> String {
+        diff_from(files, &self.repository)
     }
 
     /// The first span that is in the repository, or else the plan itself.
@@ -51,6 +62,16 @@ impl Places {
 /// The edit behind the finding, or else its first place in the user's own files.
 pub(super) fn own_span(finding: &Finding) -> Option<&Span> {
     finding.origins.iter().map(|origin| &origin.span).chain(&finding.spans).find(|span| !span.is_installed)
+}
+
+fn diff_from(files: &[FileDiff], base: &Path) -> String {
+    let of_file = |diff: &FileDiff| {
+        let path = text::printable(&relative(&diff.file, base)).into_owned();
+        // `patch` ends a name at a blank, unless a tab follows it.
+        let end = if path.contains(' ') { "\t" } else { "" };
+        format!("--- a/{path}{end}\n+++ b/{path}{end}\n{}", diff.hunks)
+    };
+    files.iter().map(of_file).collect()
 }
 
 /// Both are absolute and free of links. The result has forward slashes on every system.

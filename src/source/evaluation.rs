@@ -6,10 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use hcl_edit::structure::Block;
+
 use super::expression::Scope;
 use super::file::{File, Owner};
 use super::installed::Installed;
-use super::module::Module;
+use super::module::{Found, Module};
 use super::traced::{Role, Shape, Traced};
 use super::{Sources, terragrunt, variables};
 use crate::tfplan::{Address, Inputs, Instance, Key, Mode, is_local_source};
@@ -17,6 +19,7 @@ use crate::tfplan::{Address, Inputs, Instance, Key, Mode, is_local_source};
 /// Locals may refer to one another in a circle, and loops may nest. Past these, values are unknown.
 const DEEPEST: usize = 96;
 const MOST_STEPS: usize = 5_000_000;
+const STEPS_PER_RESOURCE: usize = 1000;
 const DEEPEST_MODULE: usize = 32;
 const MOST_INSTANCES: usize = 100_000;
 
@@ -211,11 +214,39 @@ impl Evaluation {
     /// What the files set for one instance of a resource. None where its block is not found.
     pub fn settings(&self, address: &Address) -> Option<Traced> {
         let (site, labels) = (self.site(&address.modules)?, address.labels());
+        // Each resource that is asked for brings its own share of work, so that a large plan is no excuse.
+        self.steps.set(self.steps.get().saturating_sub(STEPS_PER_RESOURCE));
         let blocks = Some(site.module.declaration(&labels)).filter(|blocks| !blocks.is_empty())?;
         let settings = blocks
             .iter()
             .flat_map(|block| self.inside(&site, block.file, &labels, &address.resource).settings(&block.item.body));
         Some(Traced::map(settings))
+    }
+
+    /// The block that declares a resource, unless an override changes it.
+    pub fn block(&self, address: &Address) -> Option<Found<Block>> {
+        match self.site(&address.modules)?.module.declaration(&address.labels()) {
+            [only] => Some(*only),
+            _ => None,
+        }
+    }
+
+    /// Whether the files make this instance. None where they do not decide it.
+    pub fn declares(&self, address: &Address) -> Option<bool> {
+        for (depth, (labels, instance)) in address.levels().enumerate() {
+            let site = self.site(&address.modules[..depth])?;
+            let repetition = self.repetition(&site, &labels);
+            let is_there = match &instance.key {
+                _ if site.module.all(&labels).is_empty() => false,
+                _ if repetition.is_unknown() || repetition.has_unknown_key() => return None,
+                Some(key) => !repetition.is_missing() && !repetition.lacks(key),
+                None => repetition.is_missing(),
+            };
+            if !is_there {
+                return Some(false);
+            }
+        }
+        Some(true)
     }
 
     /// The settings of every resource whose files are at hand. A block with an unknown repetition
@@ -233,6 +264,7 @@ impl Evaluation {
                     let address =
                         Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].into(), resource };
                     all.insert(address.clone(), self.settings(&address).unwrap_or_default());
+                    self.spend(STEPS_PER_RESOURCE).then_some(())?;
                 }
             }
         }
@@ -240,7 +272,7 @@ impl Evaluation {
     }
 
     /// None if there are too many. An unknown repetition gives one without a key.
-    pub fn instances(&self, site: &Site, labels: &[&str]) -> Option<Vec<Instance>> {
+    fn instances(&self, site: &Site, labels: &[&str]) -> Option<Vec<Instance>> {
         let repetition = self.repetition(site, labels);
         let names =
             || -> Option<_> { repetition.items()?.iter().map(|(key, _)| Some(Some(Key::Name(key.text()?)))).collect() };

@@ -49,6 +49,22 @@ impl Traced {
         }
     }
 
+    /// Like [`Traced::is_like`], but whatever is at the end of `steps`.
+    pub fn is_like_but_for(&self, other: &Traced, steps: &[Step]) -> bool {
+        let Some((step, rest)) = steps.split_first() else { return true };
+        let alike =
+            |is_on_way: bool, a: &Traced, b: &Traced| if is_on_way { a.is_like_but_for(b, rest) } else { a.is_like(b) };
+        match (&self.shape, &other.shape) {
+            (Shape::Map(a), Shape::Map(b)) if a.keys().eq(b.keys()) => {
+                a.iter().zip(b.values()).all(|((key, a), b)| alike(step.key() == Some(key), a, b))
+            }
+            (Shape::List(a), Shape::List(b)) if a.len() == b.len() => {
+                a.iter().zip(b.iter()).enumerate().all(|(index, (a, b))| alike(*step == Step::Index(index), a, b))
+            }
+            _ => self.is_like(other),
+        }
+    }
+
     /// The values on the way to `path`, itself first, as far as the way is certain. `planned` is the
     /// plan's value of the whole, which tells apart the blocks whose order a plan does not keep.
     pub fn along(&self, path: &Path, planned: &Value) -> Vec<Traced> {

@@ -94,9 +94,7 @@ impl<'a> Locator<'a> {
     /// The collection that no longer lists a removed instance, or the module instance around it.
     pub fn origin_of_removal(&self, resource: &'a Resource) -> Option<Origin> {
         let address = Address::parse(&resource.address)?;
-        let calls = address.modules.iter().map(|call| (vec!["module", call.name.as_str()], call));
-        let mut levels = calls.chain([(address.labels().to_vec(), &address.resource)]).enumerate();
-        let repetition = levels.find_map(|(depth, (labels, instance))| {
+        let repetition = address.levels().enumerate().find_map(|(depth, (labels, instance))| {
             let site = self.evaluation.site(&address.modules[..depth])?;
             let left = self.evaluation.repetition(&site, &labels);
             left.lacks(instance.key.as_ref()?).then_some(left)

@@ -22,10 +22,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use evaluation::Evaluation;
-use file::{File, Owner, PastLimit};
+use file::PastLimit;
+pub use file::{File, Form, Owner, is_override};
+pub use fit::Fit;
 pub use locate::Locator;
+pub use module::Found;
 use module::Module;
+pub use shown::public_texts;
 pub use terragrunt::UNIT_FILE;
+pub use traced::{Hop, Role, Shape, Traced};
 
 use crate::tfplan::{Address, Maker};
 

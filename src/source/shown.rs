@@ -15,15 +15,12 @@ use crate::tfplan::{self, Resource, Secrets, Value};
 /// What the plan says of the text that a resource's source may hold.
 pub struct Screen<'a> {
     secrets: &'a Secrets,
-    /// The keys and values that the resource shows openly.
     public: HashSet<String>,
 }
 
 impl<'a> Screen<'a> {
     pub fn new(resource: &Resource, secrets: &'a Secrets) -> Screen<'a> {
-        let mut public = HashSet::new();
-        [&resource.before, &resource.after].into_iter().for_each(|side| gather_public(side, &mut public));
-        Screen { secrets, public }
+        Screen { secrets, public: public_texts(resource) }
     }
 
     /// The span of `name = value`, which is at `range`. A value that may hold a secret is left out.
@@ -64,6 +61,13 @@ impl<'a> Screen<'a> {
         };
         literals.texts.iter().all(is_harmless)
     }
+}
+
+/// The keys and values that a resource shows openly.
+pub fn public_texts(resource: &Resource) -> HashSet<String> {
+    let mut public = HashSet::new();
+    [&resource.before, &resource.after].into_iter().for_each(|side| gather_public(side, &mut public));
+    public
 }
 
 fn gather_public(value: &Value, public: &mut HashSet<String>) {

@@ -204,6 +204,10 @@ impl Traced {
         is_collection.then(|| self.children().map(|part| self.part(part)).collect())
     }
 
+    pub fn has_unknown_key(&self) -> bool {
+        matches!(&self.shape, Shape::Set(items) if items.iter().any(Traced::is_unknown))
+    }
+
     /// Whether this `for_each` or `count` is known not to make the instance.
     pub fn lacks(&self, key: &Key) -> bool {
         match (&self.shape, key) {

@@ -115,6 +115,12 @@ impl Address {
         [if self.mode == Mode::Data { "data" } else { "resource" }, &self.kind, &self.resource.name]
     }
 
+    /// The labels and the instance of each block from the root down to its own.
+    pub fn levels(&self) -> impl Iterator<Item = (Vec<&str>, &Instance)> {
+        let calls = self.modules.iter().map(|call| (vec!["module", call.name.as_str()], call));
+        calls.chain([(self.labels().to_vec(), &self.resource)])
+    }
+
     /// Whether it may be `other`, where a missing key stands for all instances.
     pub fn includes(&self, other: &Address) -> bool {
         self.modules.len() == other.modules.len()

@@ -1,6 +1,7 @@
 //! What the plan's copy of the configuration says of one resource.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use serde::de::IgnoredAny;
@@ -8,18 +9,21 @@ use serde::de::IgnoredAny;
 use super::address::Address;
 use super::configuration::{Configuration, ConfiguredResource, Module};
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Declared {
     /// The name of the outermost installed module around the resource. Its source may hold credentials.
     pub installed_module: Option<String>,
     /// None where the plan does not hold the resource's block.
     pub arguments: Option<BTreeSet<String>>,
+    /// The block's expressions as JSON, with their constants. For comparing, never for showing.
+    pub expressions: Option<Rc<str>>,
 }
 
 /// Each module's resources are indexed once, since one may have thousands.
 pub(super) struct Declarations<'p, 'a> {
     root: Option<&'p Module<'a>>,
     resources: HashMap<*const Module<'a>, HashMap<&'p str, &'p ConfiguredResource<'a>>>,
+    expressions: HashMap<*const u8, Rc<str>>,
 }
 
 impl<'p, 'a> Declarations<'p, 'a> {
@@ -27,6 +31,7 @@ impl<'p, 'a> Declarations<'p, 'a> {
         Declarations {
             root: configuration.map(|configuration| &configuration.root_module),
             resources: HashMap::default(),
+            expressions: HashMap::default(),
         }
     }
 
@@ -46,9 +51,13 @@ impl<'p, 'a> Declarations<'p, 'a> {
             .entry(module)
             .or_insert_with(by_address)
             .get(&*format!("{}.{}", address.kind, address.resource.name));
-        let arguments =
-            block.and_then(|block| serde_json::from_str::<BTreeMap<String, IgnoredAny>>(block.expressions?.get()).ok());
-        Declared { arguments: arguments.map(|arguments| arguments.into_keys().collect()), ..declared }
+        let Some(text) = block.and_then(|block| block.expressions).map(|raw| raw.get()) else { return declared };
+        let arguments = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(text).ok();
+        Declared {
+            arguments: arguments.map(|arguments| arguments.into_keys().collect()),
+            expressions: Some(self.expressions.entry(text.as_ptr()).or_insert_with(|| text.into()).clone()),
+            ..declared
+        }
     }
 }
 

@@ -67,7 +67,6 @@ pub enum Reason {
     Unstated,
 }
 
-#[derive(Debug)]
 pub struct Resource {
     pub address: String,
     pub kind: String,

@@ -128,6 +128,10 @@ fn each_finding_points_at_its_attribute_in_its_block() {
                 "scaling-bounds" => named == "min_node_count",
                 "weak-evidence" | "pods-unschedulable" | "drain-blocked" => line == start,
                 _ if changes.is_empty() => line == start,
+                // An argument that is not written has only the block that lacks it.
+                _ if !forcing.is_empty() && forcing.iter().all(|change| change["after"] == "null") && line == start => {
+                    true
+                }
                 _ if entry["type"] == "kubectl_manifest" => named == "yaml_body",
                 _ if entry["type"] == "kubernetes_manifest" => named == "manifest" || changes.iter().any(is_on),
                 _ if !forcing.is_empty() => forcing.into_iter().any(is_on),

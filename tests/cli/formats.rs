@@ -167,7 +167,7 @@ fn many_findings_stay_readable_and_whole_in_json() {
         .says("and 290 more")
         .says("warning[scale-down]")
         .says("300 errors, 1 warning");
-    assert!(report.stdout.lines().count() < 100);
+    assert!(report.stdout.lines().count() < 150);
     assert_eq!(plan.format("json").findings().len(), 301);
     assert_eq!(plan.format("github").stdout.lines().count(), 12);
 }

@@ -9,6 +9,7 @@ mod configuration;
 mod corpus;
 mod disposals;
 mod evidence;
+mod fix;
 mod formats;
 mod impact;
 mod inputs;

@@ -17,7 +17,7 @@ static BLOCKED: LazyLock<Vec<String>> = LazyLock::new(|| {
     blocked.map(|folder| folder.strip_prefix(fixture("")).unwrap().to_str().unwrap().to_owned()).collect()
 });
 
-fn settings() -> ProptestConfig {
+pub fn settings() -> ProptestConfig {
     let cases = std::env::var("PROPTEST_CASES").map_or(150, |cases| cases.parse().unwrap());
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }

@@ -1,0 +1,186 @@
+//! Byte edits, and the layout of the lines around them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::source::{File, Form};
+
+#[derive(Clone)]
+pub struct Edit {
+    pub file: &'static File,
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+/// A file, and the text that its edits give it.
+pub struct Rewrite {
+    pub file: &'static File,
+    pub text: String,
+    /// The numbers of the lines that each stretch of edits takes, and of those that it gives.
+    pub lines: Vec<(Range<usize>, Range<usize>)>,
+}
+
+/// What tells edits apart.
+pub type EditKey = (&'static Path, usize, usize, String);
+
+impl Edit {
+    pub fn insert(file: &'static File, at: usize, text: String) -> Edit {
+        Edit { file, range: at..at, text }
+    }
+
+    /// Whole lines at `at`, which is a line's start or the file's end.
+    pub fn insert_lines(file: &'static File, at: usize, lines: &[String]) -> Edit {
+        let newline = newline(file);
+        let is_at_start = at == 0 || file.text()[..at].ends_with('\n');
+        let text: String = lines.iter().map(|line| format!("{line}{newline}")).collect();
+        Edit::insert(file, at, format!("{}{text}", if is_at_start { "" } else { newline }))
+    }
+
+    /// Takes out an item of a block or collection, with its comma, and its lines if it has them to itself.
+    pub fn remove(file: &'static File, item: Range<usize>) -> Edit {
+        let (text, lines) = (file.text(), file.lines_around(&item));
+        let (before, after) = (&text[lines.start..item.start], &text[item.end..lines.end]);
+        let rest = after.trim_start_matches([' ', '\t']).strip_prefix(',');
+        let range = match rest {
+            _ if before.trim().is_empty() && rest.unwrap_or(after).trim().is_empty() => lines,
+            Some(rest) => item.start..lines.end - rest.trim_start_matches(' ').len(),
+            None => lines.start + before.trim_end().strip_suffix(',').map_or(before.len(), str::len)..item.end,
+        };
+        Edit { file, range, text: String::new() }
+    }
+
+    /// The lines that it changes. Whole lines that are put between others change none.
+    pub fn touched_lines(&self) -> Range<usize> {
+        let is_line_start = |offset: usize| offset == 0 || self.file.text()[..offset].ends_with('\n');
+        let is_of_whole_lines = is_line_start(self.range.start) && is_line_start(self.range.end);
+        match is_of_whole_lines && (self.text.is_empty() || self.text.ends_with('\n')) {
+            true => self.range.clone(),
+            false => self.file.lines_around(&self.range),
+        }
+    }
+
+    pub fn key(&self) -> EditKey {
+        (self.file.path(), self.range.start, self.range.end, self.text.clone())
+    }
+}
+
+impl Rewrite {
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// The file as it was read.
+    pub fn old(&self) -> String {
+        self.as_saved(self.file.text())
+    }
+
+    pub fn new_text(&self) -> String {
+        self.as_saved(&self.text)
+    }
+
+    fn as_saved(&self, text: &str) -> String {
+        let prefix = if let Form::Utf8(prefix) = self.file.form { prefix } else { "" };
+        format!("{prefix}{text}")
+    }
+}
+
+pub fn newline(file: &File) -> &'static str {
+    if file.text().split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
+}
+
+/// The blanks that the line of `offset` starts with.
+pub fn indent(file: &File, offset: usize) -> &str {
+    let line = &file.text()[file.lines_around(&(offset..offset))];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+pub fn starts_line(file: &File, offset: usize) -> bool {
+    file.lines_around(&(offset..offset)).start + indent(file, offset).len() == offset
+}
+
+/// `text`, which starts at `base` of its file, with `edits` made in it.
+pub fn edited<'e>(text: &str, base: usize, edits: impl IntoIterator<Item = &'e Edit>) -> String {
+    let mut edits: Vec<&Edit> = edits.into_iter().collect();
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let (mut result, mut done) = (String::new(), 0);
+    for edit in edits {
+        result.extend([&text[done..edit.range.start - base], &edit.text]);
+        done = edit.range.end - base;
+    }
+    result + &text[done..]
+}
+
+/// `edits` must not overlap.
+pub fn apply(edits: &[Edit]) -> Vec<Rewrite> {
+    let mut by_file: BTreeMap<&Path, Vec<&Edit>> = BTreeMap::new();
+    edits.iter().for_each(|edit| by_file.entry(edit.file.path()).or_default().push(edit));
+    by_file.into_values().map(rewrite).collect()
+}
+
+fn rewrite(mut edits: Vec<&Edit>) -> Rewrite {
+    let (file, old) = (edits[0].file, edits[0].file.text());
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let mut stretches: Vec<(Range<usize>, Vec<&Edit>)> = Vec::new();
+    for edit in edits {
+        let touched = edit.touched_lines();
+        match stretches.last_mut().filter(|(range, _)| touched.start < range.end) {
+            Some((range, own)) => {
+                range.end = range.end.max(touched.end);
+                own.push(edit);
+            }
+            None => stretches.push((touched, vec![edit])),
+        }
+    }
+    let count = |text: &str| text.split_inclusive('\n').count();
+    let mut rewrite = Rewrite { file, text: String::new(), lines: Vec::new() };
+    let mut done = 0;
+    for (range, edits) in stretches {
+        let (kept, new) = (&old[done..range.start], edited(&old[range.clone()], range.start, edits));
+        let (from, to) = rewrite.lines.last().map_or((0, 0), |(from, to)| (from.end, to.end));
+        let (from, to) = (from + count(kept), to + count(kept));
+        rewrite.lines.push((from..from + count(&old[range.clone()]), to..to + count(&new)));
+        rewrite.text.extend([kept, &new]);
+        done = range.end;
+    }
+    rewrite.text += &old[done..];
+    rewrite
+}
+
+/// Edits that can all be made. The same edit counts once.
+#[derive(Default)]
+pub struct Ledger(BTreeMap<EditKey, Edit>);
+
+impl Ledger {
+    /// Takes all of `edits`, or none if one overlaps another.
+    pub fn admit(&mut self, edits: &[Edit]) -> bool {
+        let mut added = Vec::new();
+        for edit in edits {
+            let key = edit.key();
+            if self.0.contains_key(&key) {
+                continue;
+            }
+            if self.overlaps(edit) {
+                added.iter().for_each(|key| _ = self.0.remove(key));
+                return false;
+            }
+            self.0.insert(key.clone(), edit.clone());
+            added.push(key);
+        }
+        true
+    }
+
+    /// The edits are sorted and apart, so only the neighbours can overlap a new one.
+    fn overlaps(&self, edit: &Edit) -> bool {
+        let neighbours = [self.0.range(..edit.key()).next_back(), self.0.range(edit.key()..).next()];
+        neighbours.into_iter().flatten().any(|(_, other)| {
+            other.file.path() == edit.file.path()
+                && other.range.start < edit.range.end
+                && edit.range.start < other.range.end
+        })
+    }
+
+    pub fn edits(&self) -> Vec<Edit> {
+        self.0.values().cloned().collect()
+    }
+}

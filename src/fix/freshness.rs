@@ -1,0 +1,43 @@
+//! Whether the files are still those that the plan was made from.
+
+use crate::source::{File, Fit, Role, Shape, Traced};
+use crate::tfplan::{Change, Path, Resource, Step, Value};
+
+/// The file that no longer makes one of `changes`, or whose block differs from the plan's copy of it.
+pub fn stale_file<'c>(
+    resource: &Resource,
+    settings: &Traced,
+    changes: impl IntoIterator<Item = &'c Change>,
+    block_file: &'static File,
+) -> Option<&'static File> {
+    let of_change = |change: &Change| {
+        let value = settings.at(&change.path, &resource.after);
+        let differs = value.fit(&change.after) == Fit::Differs && !change.after.holds_sensitive();
+        overruled_in(&value).or_else(|| differs.then(|| value.hops().next().map_or(block_file, |hop| hop.file)))
+    };
+    let copy: Option<Value> = resource.declared.expressions.as_ref().and_then(|json| serde_json::from_str(json).ok());
+    let block_differs = || copy.as_ref().is_some_and(|copy| !is_copy_of(copy, settings));
+    changes.into_iter().find_map(of_change).or_else(|| block_differs().then_some(block_file))
+}
+
+fn overruled_in(value: &Traced) -> Option<&'static File> {
+    let own = value.trail.iter().find(|hop| hop.role == Role::Overruled).map(|hop| hop.file);
+    own.or_else(|| value.operands.iter().find_map(overruled_in))
+}
+
+/// A plan's copy has each constant as it is written, before any provider has seen it.
+fn is_copy_of(copy: &Value, written: &Traced) -> bool {
+    let constant = copy.child(&Step::Key("constant_value".to_owned()));
+    match (constant, copy, &written.shape) {
+        (Some(constant), ..) => written.fit(constant) != Fit::Differs && (!written.is_missing() || constant.is_empty()),
+        (None, Value::Map(_), _) if *copy.at(&Path::key("references")) != Value::Null => !written.is_missing(),
+        (None, Value::Map(parts), Shape::Map(_)) => {
+            parts.iter().all(|(name, part)| is_copy_of(part, &written.key(name)))
+        }
+        // The copy leaves dynamic blocks out.
+        (None, Value::List(blocks), Shape::List(items)) if blocks.len() == items.len() => {
+            blocks.iter().zip(items.iter()).all(|(block, item)| is_copy_of(block, item))
+        }
+        _ => true,
+    }
+}

@@ -1,0 +1,170 @@
+//! Remedies as byte edits of the user's files. Each is tried on a copy before it is offered.
+
+mod bench;
+mod count;
+mod diff;
+mod edit;
+mod freshness;
+mod guard;
+mod lifecycle;
+mod moved;
+mod pin;
+mod second_pool;
+mod unit;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bench::Bench;
+pub use diff::FileDiff;
+pub use edit::Rewrite;
+use edit::{Edit, Ledger};
+
+use crate::cause::Move;
+use crate::source::Locator;
+use crate::tfplan::{Address, Change, Path, Resource};
+
+/// What a finding asks of the files.
+pub enum Repair<'a> {
+    /// `moves` take `old` to the address of `new`.
+    Move {
+        old: &'a Resource,
+        new: &'a Resource,
+        moves: Vec<Move>,
+    },
+    /// `paths` join the block's `ignore_changes`, so that `changes` are no longer planned.
+    Ignore {
+        resource: &'a Resource,
+        paths: Vec<Path>,
+        changes: Vec<Change>,
+    },
+    Count(Count<'a>),
+    SecondPool(SecondPool<'a>),
+}
+
+pub struct Count<'a> {
+    pub resource: &'a Resource,
+    pub path: Path,
+    pub count: u64,
+    pub owner: CountOwner,
+}
+
+/// Who is to decide a pool's count after the patch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CountOwner {
+    /// The provider has to send the live count, so `ignore_changes` must not hold it back.
+    Configuration,
+    Autoscaler,
+}
+
+pub struct SecondPool<'a> {
+    pub resource: &'a Resource,
+    /// The changes that the old pool must be spared, in its own resource or in one that it uses.
+    pub required: Vec<(&'a Resource, Change)>,
+    /// Its other changes, which it is spared where the files allow.
+    pub others: Vec<Change>,
+    /// None where the service generates the name.
+    pub naming: Option<Naming<'a>>,
+}
+
+pub struct Naming<'a> {
+    pub path: Path,
+    pub joiner: &'a str,
+    pub longest: usize,
+}
+
+/// The plan's own resources, against which a patch is held.
+pub struct Planned<'a> {
+    pub resources: HashMap<&'a str, &'a Resource>,
+    pub cluster_types: Vec<&'a str>,
+}
+
+/// Why the files cannot be patched.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    NoSource,
+    Installed,
+    /// The file is not what the plan was made from.
+    Stale(PathBuf),
+    /// The file may serve other roots too.
+    Shared(PathBuf),
+    /// It is JSON, an override, or not UTF-8.
+    Unwritable(PathBuf),
+    Secret,
+    IgnoresAll,
+    /// No line of the user's holds this attribute's value alone.
+    NotWritten(Path),
+    /// The edit would change this other resource too.
+    Reaches(String),
+    /// No copy was found that makes one more pool and nothing that must not be doubled.
+    NoCopy,
+    NoName,
+    /// A `moved` block already leads to the same address.
+    MoveTaken,
+    /// The patch of another finding changes the same lines.
+    Conflict,
+    TooMuch,
+}
+
+pub struct Patch {
+    pub diff: Vec<FileDiff>,
+    /// The names of the pools that it adds, as far as they are known.
+    pub added: Vec<String>,
+    edits: Vec<Edit>,
+    /// The lines around and in the edits that are known to hold no secret.
+    showable: guard::Showable,
+}
+
+impl std::fmt::Debug for Patch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.diff.fmt(f)
+    }
+}
+
+/// One result for each repair of a plan. The patches can all be applied together.
+pub fn patches(
+    repairs: &[&Repair<'_>],
+    planned: &Planned<'_>,
+    locator: Locator<'_>,
+) -> Vec<Result<Rc<Patch>, Obstacle>> {
+    let bench = Bench::new(locator, planned, repairs);
+    let mut ledger = Ledger::default();
+    let patch = |repair: &&Repair<'_>| {
+        let patch = match repair {
+            Repair::Move { old, new, moves } => moved::patch(&bench, old, new, moves),
+            Repair::Ignore { resource, changes, .. } => lifecycle::patch(&bench, resource, changes),
+            Repair::Count(count) => count::patch(&bench, count),
+            Repair::SecondPool(pool) => second_pool::patch(&bench, pool),
+        }?;
+        ledger.admit(&patch.edits).then_some(patch).ok_or(Obstacle::Conflict)
+    };
+    repairs.iter().map(patch).collect()
+}
+
+/// Several patches as one.
+#[derive(Default)]
+pub struct Series {
+    ledger: Ledger,
+    showable: guard::Showable,
+}
+
+impl Series {
+    /// False if the patch changes lines that an earlier one changes otherwise.
+    pub fn add(&mut self, patch: &Patch) -> bool {
+        self.showable.extend(patch.showable.iter().cloned());
+        self.ledger.admit(&patch.edits)
+    }
+
+    pub fn rewrites(&self) -> Vec<Rewrite> {
+        edit::apply(&self.ledger.edits())
+    }
+
+    pub fn diff(&self) -> Vec<FileDiff> {
+        self.rewrites().iter().map(|rewrite| diff::of(rewrite, &self.showable)).collect()
+    }
+}
+
+fn address_of(resource: &Resource) -> Result<Address, Obstacle> {
+    Address::parse(&resource.address).ok_or(Obstacle::NoSource)
+}

@@ -1,0 +1,39 @@
+//! Adds `moved` blocks to the root module, in the file that declares the new address.
+
+use std::rc::Rc;
+
+use hcl_edit::Span as _;
+
+use super::bench::Bench;
+use super::edit::Edit;
+use super::{Obstacle, Patch, address_of};
+use crate::cause::Move;
+use crate::source::Traced;
+use crate::tfplan::{Reference, Resource};
+
+pub fn patch(bench: &Bench<'_>, old: &Resource, new: &Resource, moves: &[Move]) -> Result<Rc<Patch>, Obstacle> {
+    let (from, to) = (address_of(old)?, address_of(new)?);
+    let root = bench.evaluation.site(&[]).ok_or(Obstacle::NoSource)?;
+    let (outermost, _) = to.levels().next().ok_or(Obstacle::NoSource)?;
+    let file = root.module.declaration(&outermost).first().ok_or(Obstacle::NoSource)?.file;
+    bench.writable_for_this_root(file)?;
+    if bench.evaluation.declares(&from) == Some(true) || bench.evaluation.declares(&to) == Some(false) {
+        return Err(Obstacle::Stale(file.path().to_owned()));
+    }
+    for present in root.module.all(&["moved"]) {
+        let has = |side: &str, address: &str| {
+            let range = present.item.body.get_attribute(side).and_then(|side| side.value.span());
+            range.is_some_and(|range| Reference::parse(&present.file.text()[range]) == Reference::parse(address))
+        };
+        if moves.iter().any(|own| has("from", &own.from)) {
+            return Err(Obstacle::Stale(present.file.path().to_owned()));
+        }
+        if moves.iter().any(|own| has("to", &own.to)) {
+            return Err(Obstacle::MoveTaken);
+        }
+    }
+    // Each block is an edit of its own, since two findings may share some of theirs.
+    let block =
+        |own: &Move| Edit::insert_lines(file, file.text().len(), &[&[String::new()], own.block().as_slice()].concat());
+    bench.finish(moves.iter().map(block).collect::<Vec<_>>().into(), new, &Traced::default())
+}

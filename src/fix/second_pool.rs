@@ -1,0 +1,172 @@
+//! The first step of a migration: the old pool with its old values, and a copy with the new ones.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use super::bench::{Bench, Draft, Trial};
+use super::edit::Edit;
+use super::lifecycle::Lifecycle;
+use super::unit::Unit;
+use super::{Obstacle, Patch, SecondPool, address_of, pin};
+use crate::source::{Fit, Traced};
+use crate::tfplan::{Address, Change, Path, Resource, Value, diff};
+
+const MOST_UNITS: usize = 4;
+/// The second serves a pool that was migrated before.
+const VERSIONS: [&str; 2] = ["v2", "v3"];
+
+pub fn patch(bench: &Bench<'_>, pool: &SecondPool<'_>) -> Result<Rc<Patch>, Obstacle> {
+    let settings = bench.settings(pool.resource, [])?;
+    let with_settings = |(resource, change): &(&'_ Resource, Change)| bench.settings(resource, [change]);
+    let required: Vec<Traced> = pool.required.iter().map(with_settings).collect::<Result<_, _>>()?;
+    let ((edited, change), written) = pool.required.first().zip(required.first()).ok_or(Obstacle::NoCopy)?;
+    let way = written.along(&change.path, &edited.after);
+    let reached = way.iter().rfind(|value| !value.is_missing()).ok_or(Obstacle::NoCopy)?;
+    let mut obstacles = Vec::new();
+    for unit in Unit::around(reached, &address_of(pool.resource)?).iter().take(MOST_UNITS) {
+        let attempt = Attempt { bench, pool, settings: &settings, unit };
+        match bench.writable_for_this_root(unit.file).and_then(|()| attempt.draft(&required)) {
+            Ok(draft) => return bench.finish(draft, pool.resource, &settings),
+            Err(obstacle) => obstacles.push(obstacle),
+        }
+    }
+    // That a module is installed says least, since its inputs may have done.
+    obstacles.sort_by_key(|obstacle| *obstacle == Obstacle::Installed);
+    Err(obstacles.into_iter().next().unwrap_or(Obstacle::NotWritten(change.path.clone())))
+}
+
+struct Attempt<'a> {
+    bench: &'a Bench<'a>,
+    pool: &'a SecondPool<'a>,
+    settings: &'a Traced,
+    unit: &'a Unit,
+}
+
+impl Attempt<'_> {
+    /// `required` has the settings of each required change's resource.
+    fn draft(&self, required: &[Traced]) -> Result<Draft, Obstacle> {
+        let pins = self.pins(required)?;
+        let mut obstacle = Obstacle::NoName;
+        for version in VERSIONS {
+            let (copy, is_renamed) = self.copy(version);
+            let edits: Vec<Edit> = pins.iter().cloned().chain([copy]).collect();
+            match self.bench.trial(&edits).and_then(|trial| self.names_added(&trial, is_renamed)) {
+                Ok(added) => return Ok(Draft { edits, copied: Some(self.unit.range.clone()), added }),
+                Err(found) if version == VERSIONS[0] => obstacle = found,
+                Err(_) => {}
+            }
+        }
+        Err(obstacle)
+    }
+
+    fn pins(&self, required: &[Traced]) -> Result<Vec<Edit>, Obstacle> {
+        let Attempt { pool, unit, settings, .. } = self;
+        let mut pins = Vec::new();
+        for ((resource, change), settings) in pool.required.iter().zip(required) {
+            pins.extend(pin::edits(unit, resource, settings, change)?);
+        }
+        let lifecycle = Lifecycle::of(self.bench, &address_of(pool.resource)?)?;
+        let is_made = |change: &&Change| {
+            let written = settings.at(&change.path, &pool.resource.after);
+            !written.is_missing() && written.fit(&change.after) == Fit::Same && !lifecycle.ignores(&change.path)
+        };
+        let others = pool
+            .others
+            .iter()
+            .filter(is_made)
+            .filter_map(|change| pin::edits(unit, pool.resource, settings, change).ok());
+        pins.extend(others.flatten());
+        let holds =
+            |outer: &Edit, inner: &Edit| outer.range.start <= inner.range.start && inner.range.end <= outer.range.end;
+        pins.sort_by_key(|pin| (pin.range.start, std::cmp::Reverse(pin.range.end)));
+        pins.dedup_by(|inner, outer| holds(outer, inner));
+        Ok(pins)
+    }
+
+    /// The copy, and whether it was given a name of its own.
+    fn copy(&self, version: &str) -> (Edit, bool) {
+        let resource = self.pool.resource;
+        let naming = self.pool.naming.as_ref();
+        let joiner = naming.map_or("-", |naming| naming.joiner);
+        let kept = naming.filter(|naming| resource.before.at(&naming.path).same_as(resource.after.at(&naming.path)));
+        let name = kept.map(|naming| self.settings.at(&naming.path, &resource.after));
+        let renaming = name.and_then(|name| self.unit.renaming(&name, &format!("{joiner}{version}")));
+        let is_renamed = renaming.is_some();
+        (self.unit.copy(joiner, version, renaming), is_renamed)
+    }
+
+    /// The names of the new pools, if the old ones are as they run and each has one new pool beside it.
+    fn names_added(&self, trial: &Trial, is_renamed: bool) -> Result<Vec<String>, Obstacle> {
+        for (resource, change) in &self.pool.required {
+            let restored = trial.changed.get(&address_of(resource)?).map(|new| new.at(&change.path, &resource.before));
+            if restored.is_none_or(|value| !is_old(&value, &change.before)) {
+                return Err(Obstacle::NotWritten(change.path.clone()));
+            }
+        }
+        if let Some((other, _)) = trial.changed.iter().find(|(address, new)| !self.only_goes_back(address, new)) {
+            return Err(Obstacle::Reaches(other.to_string()));
+        }
+        let kind = &self.pool.resource.kind;
+        let [kept, added] =
+            [&trial.changed, &trial.added].map(|all| all.keys().filter(|address| address.kind == *kind).count());
+        let doubles_cluster =
+            trial.added.keys().any(|address| self.bench.planned.cluster_types.contains(&&*address.kind));
+        if added != kept.max(1) || doubles_cluster {
+            return Err(Obstacle::NoCopy);
+        }
+        self.unique_names(trial, is_renamed)
+    }
+
+    /// Whether the settings of a resource change only where the plan changes it, and back to what runs.
+    fn only_goes_back(&self, address: &Address, new: &Traced) -> bool {
+        let required = self.pool.required.iter().map(|(resource, _)| *resource);
+        let text = address.to_string();
+        let known = required.into_iter().find(|resource| resource.address == text);
+        let resource = known.or_else(|| self.bench.planned.resources.get(&*text).copied());
+        let old = self.bench.present().ok().and_then(|present| present.get(address));
+        resource.zip(old).is_some_and(|(resource, old)| {
+            let changes = diff(&Path::default(), &resource.before, &resource.after);
+            let differs = |change: &&Change| {
+                !old.at(&change.path, &resource.after).is_like(&new.at(&change.path, &resource.before))
+            };
+            let mut touched = changes.iter().filter(differs).peekable();
+            touched.peek().is_some()
+                && touched.all(|change| is_old(&new.at(&change.path, &resource.before), &change.before))
+        })
+    }
+
+    fn unique_names(&self, trial: &Trial, is_renamed: bool) -> Result<Vec<String>, Obstacle> {
+        let (pool, default) = (self.pool, Path::key("name"));
+        let naming = |address: &Address| pool.naming.as_ref().filter(|_| address.kind == pool.resource.kind);
+        let name = |address: &Address, settings: &Traced| {
+            settings.at(naming(address).map_or(&default, |naming| &naming.path), &Value::Unknown).text()
+        };
+        let running =
+            self.bench.present()?.iter().map(|(address, old)| (address, trial.changed.get(address).unwrap_or(old)));
+        let taken: HashSet<(&str, String)> =
+            running.filter_map(|(address, settings)| Some((&*address.kind, name(address, settings)?))).collect();
+        let mut names = Vec::new();
+        for (address, settings) in &trial.added {
+            match (name(address, settings), naming(address)) {
+                (Some(name), _) if taken.contains(&(&*address.kind, name.clone())) => return Err(Obstacle::NoName),
+                (Some(name), Some(naming)) if name.len() > naming.longest => return Err(Obstacle::NoName),
+                (Some(name), Some(_)) => names.push(name),
+                (None, Some(_)) if !is_renamed => return Err(Obstacle::NoName),
+                _ => {}
+            }
+        }
+        names.retain(|_| {
+            pool.naming.as_ref().is_some_and(|naming| !pool.resource.after.at(&naming.path).is_sensitive())
+        });
+        Ok(names)
+    }
+}
+
+/// A block has more in a plan than is written, so for one it is enough that nothing differs.
+fn is_old(written: &Traced, old: &Value) -> bool {
+    match written.fit(old) {
+        Fit::Same => true,
+        Fit::Open => written.children().next().is_some() && !written.children().any(Traced::is_unknown),
+        Fit::Differs => false,
+    }
+}

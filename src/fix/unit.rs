@@ -1,0 +1,111 @@
+//! The part of a file that stands for one pool, or for the pools of one edit, and its copy.
+
+use std::ops::Range;
+
+use hcl_edit::Span as _;
+use hcl_edit::expr::Expression;
+
+use super::edit::{self, Edit};
+use crate::source::{File, Hop, Role, Traced};
+use crate::tfplan::{Address, Key};
+
+#[derive(Clone)]
+pub struct Unit {
+    pub file: &'static File,
+    pub range: Range<usize>,
+    form: Form,
+}
+
+#[derive(Clone)]
+enum Form {
+    /// A resource or a module call, with the range of its name.
+    Block(Range<usize>),
+    /// An entry of a map, with the range of its key.
+    Entry(Range<usize>),
+    /// An element of a list, with the end of the list's last one.
+    Element(usize),
+}
+
+impl Unit {
+    /// The units that `value` passes through on its way to `address`, the smallest first.
+    pub fn around(value: &Traced, address: &Address) -> Vec<Unit> {
+        let keys: Vec<&Key> = address.levels().filter_map(|(_, instance)| instance.key.as_ref()).collect();
+        let is_key =
+            |name: &str| !name.is_empty() && keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(name)));
+        let hops: Vec<&Hop> = value.hops().collect();
+        let unit = |hop: &&Hop| {
+            let is_object = hop.value.is_some_and(|value| value.is_object() || value.is_func_call());
+            let (range, form) = match hop.role {
+                Role::Entry if is_key(hop.name) => {
+                    let is_quoted = hop.file.text()[hop.range.clone()].starts_with('"');
+                    let key = hop.range.start..hop.range.start + hop.name.len() + 2 * usize::from(is_quoted);
+                    let is_plain = hop.file.text().get(key.clone())?.trim_matches('"') == hop.name;
+                    (hop.range.clone(), is_plain.then_some(Form::Entry(key))?)
+                }
+                // Last in its list, the copy shifts no index.
+                Role::Element(_) if is_object && !hop.is_whole && !keys.is_empty() => {
+                    let list = hops.iter().filter(|outer| outer.holds(hop)).find_map(|outer| outer.value?.as_array());
+                    let last = list.and_then(|list| list.iter().last()?.span());
+                    (hop.range.clone(), Form::Element(last.map_or(hop.range.end, |last| last.end)))
+                }
+                Role::Setting | Role::Argument | Role::Block => {
+                    let holds_hop = |range: Range<usize>| range.contains(&hop.range.start);
+                    let block = hop.file.body.blocks().find(|block| block.span().is_some_and(holds_hop))?;
+                    (block.span()?, Form::Block(block.labels.last()?.span()?))
+                }
+                _ => return None,
+            };
+            Some(Unit { file: hop.file, range, form })
+        };
+        let mut units: Vec<Unit> = hops.iter().filter_map(unit).collect();
+        units.extend(value.operands.iter().flat_map(|operand| Unit::around(operand, address)));
+        units.sort_by_key(|unit| matches!(unit.form, Form::Block(_)));
+        crate::grouping::distinct_by(units, |unit| (unit.file.path(), unit.range.clone()))
+    }
+
+    pub fn holds(&self, hop: &Hop) -> bool {
+        std::ptr::eq(self.file, hop.file) && self.range.start <= hop.range.start && hop.range.end <= self.range.end
+    }
+
+    /// The edit that ends the name with `suffix`, if the unit writes the name or a part of it.
+    pub fn renaming(&self, name: &Traced, suffix: &str) -> Option<Edit> {
+        let Some(hop) = name.hops().find(|hop| hop.is_whole && self.holds(hop)) else {
+            return name.operands.iter().find_map(|operand| self.renaming(operand, suffix));
+        };
+        let (value, file) = (hop.value?, self.file);
+        let range = value.span()?;
+        Some(match value {
+            Expression::String(_) | Expression::StringTemplate(_) => {
+                Edit::insert(file, range.end - 1, suffix.to_owned())
+            }
+            _ => Edit { file, text: format!("\"${{{}}}{suffix}\"", &file.text()[range.clone()]), range },
+        })
+    }
+
+    /// Puts a copy after the unit, under a label that ends in `joiner` and `version`, with `renaming` made in it.
+    pub fn copy(&self, joiner: &str, version: &str, renaming: Option<Edit>) -> Edit {
+        let (file, text) = (self.file, self.file.text());
+        let extended = |label: &Range<usize>, joiner: &str| {
+            let end = label.end - usize::from(text[label.clone()].ends_with('"'));
+            Edit::insert(file, end, format!("{joiner}{version}"))
+        };
+        let label = match &self.form {
+            Form::Block(label) => Some(extended(label, "_")),
+            Form::Entry(key) => Some(extended(key, joiner)),
+            Form::Element(_) => None,
+        };
+        let copy = edit::edited(&text[self.range.clone()], self.range.start, label.iter().chain(&renaming));
+        let lines = file.lines_around(&self.range);
+        let (indent, rest) = (edit::indent(file, self.range.start), text[self.range.end..lines.end].trim());
+        let has_own_lines = edit::starts_line(file, self.range.start);
+        let gap = if has_own_lines { format!("{}{indent}", edit::newline(file)) } else { " ".to_owned() };
+        match self.form {
+            Form::Block(_) => Edit::insert_lines(file, lines.end, &[String::new(), format!("{indent}{copy}")]),
+            Form::Entry(_) if has_own_lines && (rest.is_empty() || rest == "," || rest.starts_with('#')) => {
+                Edit::insert_lines(file, lines.end, &[format!("{indent}{copy}{}", if rest == "," { rest } else { "" })])
+            }
+            Form::Entry(_) => Edit::insert(file, self.range.end, format!(",{gap}{copy}")),
+            Form::Element(last_end) => Edit::insert(file, last_end, format!(",{gap}{copy}")),
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! `poolguard fix`. The end-to-end tests hold its patches against real Terraform.
+
+use serde_json::json;
+
+use crate::support::*;
+
+pub fn fix(scenario: &Scenario) -> Run {
+    run(&mut scenario.command("fix"))
+}
+
+pub fn write(scenario: &Scenario) -> Run {
+    run(scenario.command("fix").arg("--write"))
+}
+
+/// The diff's added and removed lines, without their layout.
+fn changed(run: &Run) -> String {
+    let lines = run
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with(['+', '-']) && !line.starts_with("+++") && !line.starts_with("---"));
+    lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect::<Vec<_>>().join("\n")
+}
+
+fn tagged() -> Scenario {
+    Scenario::with_sources("otc/first-user-tag-added")
+}
+
+fn grown() -> Scenario {
+    Scenario::with_sources("otc/data-disk-grown")
+}
+
+/// `tagged`, with `lifecycle` as the last thing in its block.
+fn with_lifecycle(lifecycle: &str) -> Scenario {
+    let scenario = tagged();
+    let text = scenario.read("main.tf");
+    let end = text.find("  lifecycle").unwrap_or(text.rfind('}').unwrap());
+    scenario.file("main.tf", format!("{}{lifecycle}}}\n", &text[..end]))
+}
+
+#[test]
+fn it_prints_the_diff_that_json_holds_and_writes_only_when_told() {
+    let scenario = grown();
+    let (source, printed) = (scenario.read("main.tf"), fix(&scenario));
+    printed.exits(0).says("kubectl drain").says("Nothing was written");
+    assert_eq!(scenario.first()["patch"], printed.stdout);
+    assert_eq!(scenario.read("main.tf"), source);
+    scenario.human().says("+resource \"opentelekomcloud_cce_node_pool_v3\" \"workers_v2\"");
+    scenario.format("markdown").says("```diff --- a/main.tf");
+    assert_eq!(write(&scenario).exits(0).stdout, printed.stdout);
+    assert!(changed(&printed).starts_with("- size = 300\n+ size = 100\n+\n+resource"), "{}", printed.stdout);
+    assert!(scenario.read("main.tf").contains("\"workers-v2\""));
+    fix(&Scenario::with_sources("otc/safe-label-added-to-fixed-pool")).exits(0).says("nothing to patch");
+}
+
+#[test]
+fn ignore_changes_is_merged_into_what_the_block_has() {
+    for (present, expected) in [
+        ("", "  lifecycle {\n    ignore_changes = [user_tags]\n  }\n"),
+        ("  lifecycle {}\n", "  lifecycle {\n    ignore_changes = [user_tags]\n  }\n"),
+        (
+            "  lifecycle { create_before_destroy = true }\n",
+            "  lifecycle {\n    create_before_destroy = true\n    ignore_changes        = [user_tags]\n  }\n",
+        ),
+        ("  lifecycle {\n    ignore_changes = []\n  }\n", "= [user_tags]\n"),
+        ("  lifecycle {\n    ignore_changes = [os,] # why\n  }\n", "= [os, user_tags,] # why\n"),
+        (
+            "  lifecycle {\n    ignore_changes = [\n      os # why\n    ]\n  }\n",
+            "= [\n      user_tags,\n      os # why\n",
+        ),
+    ] {
+        let scenario = with_lifecycle(present);
+        write(&scenario).exits(0);
+        let text = scenario.read("main.tf");
+        assert!(text.contains(expected) && text.matches("lifecycle").count() == 1, "{text}");
+    }
+}
+
+#[test]
+fn the_pools_of_one_edit_share_one_patch() {
+    let scenario = Scenario::with_sources("causes/disk-grown-in-tfvars");
+    let printed = write(&scenario);
+    printed.exits(0).says("adds \"web-v2-eu-de-01\" and \"web-v2-eu-de-02\"");
+    let expected =
+        "- disk = var.web_disk\n+ disk = 100\n+ web-v2 = {\n+ flavor = \"s3.xlarge.4\"\n+ disk = var.web_disk\n";
+    assert!(changed(&printed).starts_with(expected), "{}", printed.stdout);
+    assert_eq!(printed.stdout.matches("+++").count(), 1);
+}
+
+#[test]
+fn a_copy_gets_a_name_that_is_free_and_that_the_cloud_takes() {
+    let taken = grown().file(
+        "other.tf",
+        grown().read("main.tf").replace("\"workers\" {", "\"other\" {").replace("\"workers\"", "\"workers-v2\""),
+    );
+    fix(&taken).exits(0).says("adds \"workers-v3\"");
+    fix(&Scenario::with_sources("aks/vm-size-rotation")).exits(0).says("adds \"workersv2\"");
+    fix(&Scenario::with_sources("aks/vm-size-rotation").both("os_type", json!("Windows")))
+        .exits(1)
+        .says("short enough");
+    fix(&Scenario::with_sources("otc/disk-grown-in-one-module-instance"))
+        .exits(0)
+        .says("\"prod.eu\" = 100, \"prod.eu-v2\" = 200");
+}
+
+#[test]
+fn a_count_is_released_or_held_as_the_provider_needs() {
+    let hidden = || Scenario::with_sources("otc/label-added-to-autoscaled-pool");
+    fix(&hidden()).exits(1).says("The live count is not known");
+    assert_eq!(
+        changed(fix(&hidden().live(9)).exits(0)),
+        "- initial_node_count = 7\n+ initial_node_count = 9\n- ignore_changes = [initial_node_count]\n+ ignore_changes = []"
+    );
+    fix(&hidden().live(11)).exits(1);
+    fix(&hidden().live(9).rewrite("main.tf", "[initial_node_count]", "all")).exits(1).says("covers more");
+    let visible = fix(&Scenario::with_sources("huawei/label-added-with-count-not-ignored"));
+    assert!(
+        changed(visible.exits(0))
+            .contains("+ initial_node_count = 9\n+\n+ lifecycle {\n+ ignore_changes = [initial_node_count]")
+    );
+}
+
+#[test]
+fn a_count_that_another_pool_shares_is_set_where_it_is_this_pools_alone() {
+    let scenario = Scenario::with_sources("otc/label-added-to-autoscaled-pool").live(9).rewrite(
+        "main.tf",
+        "count = 7",
+        "count = local.count",
+    );
+    let other = scenario.read("main.tf").replace("\"workers\"", "\"other\"") + "locals {\n  count = 7\n}\n";
+    let mut scenario = scenario.file("other.tf", other);
+    scenario.plan["configuration"] = json!({});
+    assert!(
+        changed(fix(&scenario).exits(0)).starts_with("- initial_node_count = local.count\n+ initial_node_count = 9")
+    );
+}
+
+#[test]
+fn where_no_patch_is_certain_it_says_why_and_offers_none() {
+    for (case, reason) in [
+        ("otc/pool-removed", "whether the deletion is meant"),
+        ("otc/tainted", "No edit of the pool asks"),
+        ("otc/password-rotated", "may be secret"),
+        ("otc/import-with-other-flavor", "nobody's edit"),
+        ("causes/tag-added-in-locals", "installed module"),
+        ("causes/eks-first-group-dropped-from-list", "shifted"),
+        ("causes/gke-module-upgrade-new-keepers", "comes from outside the pool"),
+        ("causes/otc-node-max-pods-not-stored", "no block to copy"),
+    ] {
+        let scenario = Scenario::with_sources(case);
+        assert_eq!(write(&scenario).exits(1).says(reason).stdout, "", "{case}");
+        assert!(scenario.first()["patch"].is_null() && scenario.first()["no_patch"].is_string());
+    }
+    fix(&Scenario::of("otc/data-disk-grown")).exits(1).says("--root");
+    let text = grown().read("main.tf");
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fix(&grown().file("main.tf", utf16)).exits(1).says("not UTF-8");
+    fix(&grown().file("override.tf", text)).exits(1).says("an override");
+}
+
+#[test]
+fn a_rename_that_also_replaces_gets_no_patch() {
+    let renamed = || Scenario::with_sources("otc/resource-renamed");
+    assert!(changed(fix(&renamed()).exits(0)).contains("+moved {"));
+    let created = renamed().plan["resource_changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .position(|entry| entry["change"]["before"].is_null());
+    fix(&renamed().entry(created.unwrap()).after("flavor", json!("other")))
+        .exits(1)
+        .says("flavor could still replace it");
+}
+
+#[test]
+fn files_that_no_longer_match_the_plan_are_exit_2_and_stay_as_they_are() {
+    for (scenario, file) in [
+        (grown().rewrite("main.tf", "= 300", "= 400"), "main.tf"),
+        (grown().rewrite("main.tf", "s3.xlarge.4", "s3.large.2"), "main.tf"),
+        (with_lifecycle("  lifecycle {\n    ignore_changes = [\"user_tags\"]\n  }\n"), "main.tf"),
+        (
+            Scenario::with_sources("causes/disk-grown-in-tfvars").rewrite("terraform.tfvars", "300", "100"),
+            "terraform.tfvars",
+        ),
+    ] {
+        let source = scenario.read("main.tf");
+        assert_eq!(write(&scenario).exits(2).says(&format!("{file} no longer matches the plan")).stdout, "");
+        assert_eq!(scenario.read("main.tf"), source);
+        scenario.human().exits(1);
+    }
+}
+
+#[test]
+fn no_diff_shows_a_secret() {
+    let with_line = |line: &str| grown().rewrite("main.tf", "  root_volume", &format!("  {line}\n  root_volume"));
+    for line in [
+        "password = \"hunter2\"",
+        "postinstall = <<-EOT\n    login hunter2\n  EOT",
+        "# the old password was hunter2",
+        "x = \"https://me:hunter2@example.com/a\"",
+    ] {
+        let scenario = with_line(line);
+        fix(&scenario).exits(1).never_says("hunter2");
+        FORMATS.iter().for_each(|format| _ = scenario.format(format).never_says("hunter2"));
+    }
+    let marked = with_line("agency_name = lower(\"HUNTER2\")").both("agency_name", json!("hunter2"));
+    fix(&marked.field("change.after_sensitive.agency_name", json!(true))).exits(1).never_says("HUNTER2");
+    fix(&with_line("postinstall = file(\"iscsi.sh\")")).exits(0);
+    let beside = with_lifecycle("  x = \"hunter2\"\n  lifecycle {\n    ignore_changes = []\n  }\n");
+    fix(&beside).exits(0).never_says("hunter2").says("lifecycle {");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_files_mode_and_link_are_kept_and_a_locked_one_is_not_written() {
+    use std::os::unix::fs::PermissionsExt;
+    let with_mode = |mode| {
+        let scenario = tagged();
+        std::fs::rename(scenario.path("main.tf"), scenario.path("real")).unwrap();
+        std::os::unix::fs::symlink("real", scenario.path("main.tf")).unwrap();
+        std::fs::set_permissions(scenario.path("real"), PermissionsExt::from_mode(mode)).unwrap();
+        scenario
+    };
+    let scenario = with_mode(0o640);
+    write(&scenario).exits(0);
+    assert!(scenario.path("main.tf").is_symlink() && scenario.read("real").contains("[user_tags]"));
+    assert_eq!(scenario.path("real").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    let locked = with_mode(0o444);
+    write(&locked).exits(2).says("cannot be written");
+    assert!(!locked.read("real").contains("[user_tags]"));
+}
