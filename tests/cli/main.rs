@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod causes;
 mod clouds;
 mod comment;
 mod configuration;
@@ -15,6 +16,8 @@ mod impact;
 mod inputs;
 mod manual;
 mod mock_forge;
+mod origins;
+mod patch_properties;
 mod profiles;
 mod properties;
 mod rehearsal;
