@@ -1,11 +1,9 @@
 //! A claim that real Terraform replaces, with the real kubernetes provider.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
 use crate::api_server::{self, create, gate, kubectl};
-use crate::programs::{program, succeed};
+use crate::programs::{program, providers, succeed};
 use crate::support::*;
 
 const CONFIGURATION: &str = r#"
@@ -32,16 +30,6 @@ resource "kubernetes_persistent_volume_claim_v1" "uploads" {
 }
 "#;
 
-/// conda-forge installs providers beside the folder that holds its programs.
-fn providers() -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap();
-    let mut beside = std::env::split_paths(&path).map(|folder| folder.with_file_name("plugins"));
-    let has_it = |folder: &PathBuf| {
-        folder.read_dir().into_iter().flatten().flatten().any(|host| host.path().join("hashicorp/kubernetes").is_dir())
-    };
-    beside.find(has_it).expect("terraform-provider-kubernetes from conda-forge is needed")
-}
-
 #[test]
 fn a_new_storage_class_blocks_until_the_volume_is_retained() {
     let scratch = tempfile::tempdir().unwrap();
@@ -50,7 +38,7 @@ fn a_new_storage_class_blocks_until_the_volume_is_retained() {
     api_server::let_gate_in(folder);
     std::fs::write(folder.join("main.tf"), CONFIGURATION).unwrap();
     let terraform = |line: &str| succeed(program("terraform", folder).args(line.split_whitespace()));
-    succeed(program("terraform", folder).arg("init").arg("-plugin-dir").arg(providers()));
+    succeed(program("terraform", folder).arg("init").arg("-plugin-dir").arg(providers("kubernetes")));
     terraform("apply -auto-approve -var class=slow");
     let volume = json!({
         "apiVersion": "v1", "kind": "PersistentVolume", "metadata": { "name": "disk" },

@@ -8,6 +8,7 @@ mod ceph;
 mod claims;
 mod gitea;
 mod longhorn;
+mod patches;
 mod programs;
 mod scheduler;
 mod terraform;

@@ -60,3 +60,13 @@ impl Drop for Server {
         _ = self.0.wait();
     }
 }
+
+/// The folder in which conda-forge's package put a HashiCorp provider.
+pub fn providers(name: &str) -> std::path::PathBuf {
+    let path = std::env::var_os("PATH").unwrap();
+    let mut beside = std::env::split_paths(&path).map(|folder| folder.with_file_name("plugins"));
+    let has_it = |folder: &std::path::PathBuf| {
+        folder.read_dir().into_iter().flatten().flatten().any(|host| host.path().join("hashicorp").join(name).is_dir())
+    };
+    beside.find(has_it).unwrap_or_else(|| panic!("terraform-provider-{name} from conda-forge is needed"))
+}
