@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
-use crate::forge::ForgeKind;
+use crate::forge::{Commit, ForgeKind};
 use crate::report::Format;
 use crate::severity::FailOn;
 use crate::{config, provider};
@@ -136,6 +136,9 @@ pub struct CommentArgs {
     /// The number of the pull or merge request
     #[arg(long, value_name = "NUMBER", help_heading = "Comment")]
     pub pr: Option<u64>,
+    /// The commit that was planned [default: from the CI environment]
+    #[arg(long, value_name = "SHA", help_heading = "Comment")]
+    pub commit: Option<Commit>,
     /// PEM certificates to trust beside the system's
     #[arg(long, value_name = "FILE", help_heading = "Comment")]
     pub ca_file: Option<PathBuf>,

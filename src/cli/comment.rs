@@ -17,12 +17,22 @@ pub fn preview(report: &Report, args: &CommentArgs, console: &Console) -> String
     if report.is_clean() {
         console.tell("The plan is clean: this would replace an earlier comment, and else nothing would be posted.");
     }
-    let message = Message { key: &args.key, is_clean: report.is_clean(), text: &|limit| text(report, limit) };
-    message.body(forge::SMALLEST_SIZE_LIMIT)
+    let message = Message {
+        key: &args.key,
+        revision: forge::revision(args.commit.clone()),
+        is_clean: report.is_clean(),
+        text: &|limit| text(report, limit),
+    };
+    message.preview(forge::SMALLEST_SIZE_LIMIT)
 }
 
 pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
-    let message = Message { key: &args.key, is_clean: report.is_clean(), text: &|limit| text(report, limit) };
+    let message = Message {
+        key: &args.key,
+        revision: forge::revision(args.commit.clone()),
+        is_clean: report.is_clean(),
+        text: &|limit| text(report, limit),
+    };
     let target = Target::find(Overrides {
         forge: args.forge,
         api_url: args.api_url.clone(),
@@ -39,14 +49,17 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
         Ok(Outcome::Updated) => console.tell("Updated the comment."),
         Ok(Outcome::Unchanged) => console.tell("The comment is up to date."),
         Ok(Outcome::NotNeeded) => console.tell("The plan is clean, so there is no comment."),
-        Err(error) => fall_back(report, args, &explained(error), console),
+        Ok(Outcome::Outrun) => {
+            console.tell("The pull request has a newer commit, so the comment is left to that commit's run.")
+        }
+        Err(error) => fall_back(report, output::uses_step_summary(&args.check), &explained(error), console),
     }
 }
 
-fn fall_back(report: &Report, args: &CommentArgs, reason: &str, console: &Console) {
+pub fn fall_back(report: &Report, is_in_summary: bool, reason: &str, console: &Console) {
     console.tell(&format!("warning: the comment was not posted, so an earlier one may be out of date: {reason}"));
     let mut summary = markdown::not_posted(reason);
-    if !output::uses_step_summary(&args.check) {
+    if !is_in_summary {
         summary += &format!("\n{}", markdown::render(report, markdown::SUMMARY_LIMIT));
     }
     match output::append_to_step_summary(&summary) {

@@ -10,6 +10,7 @@ mod fix;
 mod live_counts;
 mod load;
 mod manual;
+mod misuse;
 mod output;
 mod saved_plan;
 pub(crate) mod stages;
@@ -32,7 +33,16 @@ const COULD_NOT_CHECK: u8 = 2;
 pub fn run() -> ExitCode {
     let tell = |line: &str| Console::new(clap::ColorChoice::Never).tell(line);
     ExitCode::from(without_panics(tell, || {
-        let cli = Cli::parse();
+        let arguments: Vec<_> = std::env::args_os().collect();
+        let cli = match Cli::try_parse_from(&arguments) {
+            Ok(cli) => cli,
+            Err(error) if error.use_stderr() => {
+                _ = error.print();
+                misuse::tell_pull_request(&error, &arguments, &Console::new(clap::ColorChoice::Never));
+                return COULD_NOT_CHECK;
+            }
+            Err(help) => help.exit(),
+        };
         let console = Console::new(cli.color);
         dispatch(cli.command, &console).unwrap_or_else(|failure| {
             console.fail(&failure);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::error::ForgeError;
 use super::github::GitHub;
 use super::http::Client;
-use super::{Comment, Forge, Target, login};
+use super::{Comment, Forge, Identity, Target, login};
 
 pub struct Gitea<'a>(pub &'a Target);
 
@@ -19,13 +19,19 @@ impl Forge for Gitea<'_> {
         ("Authorization", format!("token {token}"))
     }
 
-    fn own_logins(&self, client: &Client) -> Result<Vec<String>, ForgeError> {
+    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
         match client.user() {
-            Err(ForgeError::Refused { status: 401 | 403 | 404, .. }) if self.0.has_job_token => {
-                Ok(vec!["gitea-actions".to_owned(), "forgejo-actions".to_owned()])
+            // A job's token is no user, and a personal one without the scope read:user may not ask.
+            Err(ForgeError::Refused { status: 401 | 403 | 404, .. }) if self.0.may_have_job_token => {
+                Ok(Identity::Presumed(vec!["gitea-actions".to_owned(), "forgejo-actions".to_owned()]))
             }
-            user => Ok(vec![login(&user?, "/login")?]),
+            Err(ForgeError::Refused { status: 403, .. }) => Ok(Identity::Presumed(Vec::new())),
+            user => Ok(Identity::Known(vec![login(&user?, "/login")?])),
         }
+    }
+
+    fn head(&self) -> (Vec<String>, &'static str) {
+        GitHub(self.0).head()
     }
 
     fn comments_path(&self) -> Vec<String> {

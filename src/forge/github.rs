@@ -5,15 +5,15 @@ use url::Url;
 
 use super::error::ForgeError;
 use super::http::Client;
-use super::{Comment, Forge, Target, login};
+use super::{Comment, Forge, Identity, Target, login};
 
 /// GitHub counts 65,536 characters, and a character is at least one byte.
 pub const SIZE_LIMIT: usize = 65_000;
 
 pub struct GitHub<'a>(pub &'a Target);
 
-fn issues_path(target: &Target, rest: [String; 2]) -> Vec<String> {
-    ["repos"].into_iter().chain(target.repository.split('/')).chain(["issues"]).map(str::to_owned).chain(rest).collect()
+fn in_repository(target: &Target, rest: &[&str]) -> Vec<String> {
+    ["repos"].into_iter().chain(target.repository.split('/')).chain(rest.iter().copied()).map(str::to_owned).collect()
 }
 
 impl GitHub<'_> {
@@ -36,7 +36,7 @@ impl Forge for GitHub<'_> {
         ("Authorization", format!("Bearer {token}"))
     }
 
-    fn own_logins(&self, client: &Client) -> Result<Vec<String>, ForgeError> {
+    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
         match client.user() {
             // An app's token, such as GITHUB_TOKEN, is no user; GraphQL still names it.
             Err(ForgeError::Refused { status: 403 | 404, .. }) => {
@@ -46,18 +46,22 @@ impl Forge for GitHub<'_> {
                     Some(&json!({ "query": "query { viewer { login } }" })),
                 )?;
                 let viewer = login(&answer.json, "/data/viewer/login")?;
-                Ok(vec![format!("{}[bot]", viewer.trim_end_matches("[bot]")), viewer])
+                Ok(Identity::Known(vec![format!("{}[bot]", viewer.trim_end_matches("[bot]")), viewer]))
             }
-            user => Ok(vec![login(&user?, "/login")?]),
+            user => Ok(Identity::Known(vec![login(&user?, "/login")?])),
         }
     }
 
     fn comments_path(&self) -> Vec<String> {
-        issues_path(self.0, [self.0.number.to_string(), "comments".to_owned()])
+        in_repository(self.0, &["issues", &self.0.number.to_string(), "comments"])
+    }
+
+    fn head(&self) -> (Vec<String>, &'static str) {
+        (in_repository(self.0, &["pulls", &self.0.number.to_string()]), "/head/sha")
     }
 
     fn edit(&self, id: i64) -> (&'static str, Vec<String>) {
-        ("PATCH", issues_path(self.0, ["comments".to_owned(), id.to_string()]))
+        ("PATCH", in_repository(self.0, &["issues", "comments", &id.to_string()]))
     }
 
     fn comment(&self, entry: &Value) -> Option<Comment> {

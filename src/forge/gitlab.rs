@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::error::ForgeError;
 use super::http::Client;
-use super::{Comment, Forge, Target, login};
+use super::{Comment, Forge, Identity, Target, login};
 
 pub struct GitLab<'a>(pub &'a Target);
 
@@ -17,15 +17,20 @@ impl Forge for GitLab<'_> {
         ("PRIVATE-TOKEN", token.to_owned())
     }
 
-    fn own_logins(&self, client: &Client) -> Result<Vec<String>, ForgeError> {
-        Ok(vec![login(&client.user()?, "/username")?])
+    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
+        Ok(Identity::Known(vec![login(&client.user()?, "/username")?]))
     }
 
     /// The project is one segment, so the slashes in its path get encoded.
+    fn head(&self) -> (Vec<String>, &'static str) {
+        (
+            ["projects", &self.0.repository, "merge_requests", &self.0.number.to_string()].map(str::to_owned).to_vec(),
+            "/sha",
+        )
+    }
+
     fn comments_path(&self) -> Vec<String> {
-        ["projects", &self.0.repository, "merge_requests", &self.0.number.to_string(), "notes"]
-            .map(str::to_owned)
-            .to_vec()
+        [self.head().0, vec!["notes".to_owned()]].concat()
     }
 
     fn edit(&self, id: i64) -> (&'static str, Vec<String>) {

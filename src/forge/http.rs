@@ -114,8 +114,8 @@ impl Client {
     }
 
     /// Repeats the request only where the forge says that it did nothing.
-    pub fn create(&self, path: &[String], body: &Value) -> Result<(), ForgeError> {
-        self.exchange("POST", self.url(path), Some(body), false).map(drop)
+    pub fn create(&self, path: &[String], body: &Value) -> Result<Value, ForgeError> {
+        self.exchange("POST", self.url(path), Some(body), false).map(|answer| answer.json)
     }
 
     fn exchange(

@@ -5,16 +5,18 @@ mod gitea;
 mod github;
 mod gitlab;
 mod http;
+mod stamp;
 mod target;
+mod thread;
 
 pub use error::ForgeError;
 use error::Surprise;
 use http::Client;
 use serde_json::Value;
-pub use target::{ForgeKind, Overrides, Target};
-
-/// How often a create is tried again when its answer does not arrive.
-const CREATE_RETRIES: usize = 2;
+use stamp::Stamp;
+pub use stamp::{Commit, Revision};
+pub use target::{ForgeKind, Overrides, Target, revision};
+use thread::Thread;
 
 struct Comment {
     id: i64,
@@ -22,13 +24,21 @@ struct Comment {
     body: String,
 }
 
+/// The names under which the token's comments appear.
+enum Identity {
+    Known(Vec<String>),
+    /// The forge does not say, so it is one of these or any user.
+    Presumed(Vec<String>),
+}
+
 /// What differs between the forges. Paths are segments under the API's root.
 trait Forge {
     /// The most bytes that a comment may have.
     fn size_limit(&self) -> usize;
     fn authorization(&self, token: &str) -> (&'static str, String);
-    /// The names under which the token's comments appear.
-    fn own_logins(&self, client: &Client) -> Result<Vec<String>, ForgeError>;
+    fn identity(&self, client: &Client) -> Result<Identity, ForgeError>;
+    /// The path of the pull request, and where its answer has the newest commit.
+    fn head(&self) -> (Vec<String>, &'static str);
     fn comments_path(&self) -> Vec<String>;
     /// The method and path that edit a comment.
     fn edit(&self, id: i64) -> (&'static str, Vec<String>);
@@ -43,14 +53,20 @@ pub enum Outcome {
     Unchanged,
     /// The plan is clean, and there is no earlier comment to correct.
     NotNeeded,
+    /// The comment judges a later commit, or may soon, and was left as it is.
+    Outrun,
 }
 
 /// What a comment says, in at most so many bytes.
 pub struct Message<'a> {
     pub key: &'a str,
+    pub revision: Revision,
     pub is_clean: bool,
     pub text: &'a dyn Fn(usize) -> String,
 }
+
+/// Room for the first line and the last.
+const FRAME: usize = 400;
 
 impl Message<'_> {
     fn marker(&self) -> String {
@@ -58,9 +74,19 @@ impl Message<'_> {
         format!("<!-- poolguard:{key} -->")
     }
 
-    pub fn body(&self, limit: usize) -> String {
+    /// The comment as it is posted for the pull request's newest commit.
+    pub fn preview(&self, limit: usize) -> String {
+        self.body(limit, None, None)
+    }
+
+    fn body(&self, limit: usize, head: Option<&Commit>, seal: Option<String>) -> String {
         let marker = self.marker();
-        format!("{marker}\n{}", (self.text)(limit.saturating_sub(marker.len() + 1)))
+        let judged = self.revision.commit.as_ref().map(|commit| match head.filter(|head| !head.is(commit)) {
+            Some(_) => format!("\nThis verdict is for commit {commit}. **The pull request has newer commits.**\n"),
+            None => format!("\n<sub>This verdict is for commit {commit}.</sub>\n"),
+        });
+        let text = (self.text)(limit.saturating_sub(marker.len() + FRAME));
+        format!("{marker}{}\n{text}{}", Stamp { revision: self.revision.clone(), seal }, judged.unwrap_or_default())
     }
 }
 
@@ -73,67 +99,12 @@ pub fn publish(target: &Target, message: &Message<'_>) -> Result<Outcome, ForgeE
         ForgeKind::Gitea => Box::new(gitea::Gitea(target)),
     };
     let client = Client::new(target, forge.authorization(target.token.expose()))?;
-    let thread =
-        Thread { logins: forge.own_logins(&client)?, forge: &*forge, client: &client, marker: message.marker() };
+    let mut thread = Thread::open(&*forge, &client, target, message)?;
     let limit = forge.size_limit();
-    match thread.keep(&message.body(limit), message.is_clean) {
+    match thread.keep(limit) {
         // A server may have a lower limit than its forge's documented one.
-        Err(ForgeError::Refused { status: 413 | 422, .. }) => {
-            thread.keep(&message.body(limit.min(message.body(limit).len()) / 2), message.is_clean)
-        }
+        Err(ForgeError::Refused { status: 413 | 422, .. }) => thread.keep(limit.min(message.preview(limit).len()) / 2),
         outcome => outcome,
-    }
-}
-
-struct Thread<'a> {
-    forge: &'a dyn Forge,
-    client: &'a Client,
-    logins: Vec<String>,
-    marker: String,
-}
-
-impl Thread<'_> {
-    fn keep(&self, body: &str, is_clean: bool) -> Result<Outcome, ForgeError> {
-        let payload = serde_json::json!({ "body": body });
-        let mut pauses = http::pauses(CREATE_RETRIES);
-        let mut may_have_created = false;
-        loop {
-            let own = self.own_comments()?;
-            if !own.is_empty() {
-                let outcome = self.update(&own, body, &payload)?;
-                return Ok(if may_have_created { Outcome::Created } else { outcome });
-            }
-            if is_clean {
-                return Ok(Outcome::NotNeeded);
-            }
-            may_have_created = true;
-            match (self.client.create(&self.forge.comments_path(), &payload), pauses.next()) {
-                // The comment may exist all the same, so look before trying again.
-                (Err(error), Some(pause)) if error.is_uncertain() => std::thread::sleep(pause),
-                (result, _) => return result.map(|()| Outcome::Created),
-            }
-        }
-    }
-
-    /// Anyone can paste a marker, and workflows share a login, so both must match.
-    fn own_comments(&self) -> Result<Vec<Comment>, ForgeError> {
-        let entries = self.client.list(&self.forge.comments_path())?;
-        let is_own = |comment: &Comment| {
-            self.logins.iter().any(|login| login.eq_ignore_ascii_case(&comment.author))
-                && comment.body.trim_start().starts_with(&self.marker)
-        };
-        Ok(entries.iter().filter_map(|entry| self.forge.comment(entry)).filter(is_own).collect())
-    }
-
-    /// Two jobs that raced may have left two comments. Neither is left out of date.
-    fn update(&self, own: &[Comment], body: &str, payload: &Value) -> Result<Outcome, ForgeError> {
-        let mut outcome = Outcome::Unchanged;
-        for comment in own.iter().filter(|comment| comment.body.trim() != body.trim()) {
-            let (method, path) = self.forge.edit(comment.id);
-            self.client.send(method, self.client.url(&path), Some(payload))?;
-            outcome = Outcome::Updated;
-        }
-        Ok(outcome)
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::error::SetupError;
+use super::stamp::{Commit, Revision};
 use crate::input;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -42,7 +43,7 @@ pub struct Target {
     pub(super) number: u64,
     pub(super) token: Token,
     /// Whether the job runs in Gitea's or Forgejo's Actions, whose own token is no user.
-    pub(super) has_job_token: bool,
+    pub(super) may_have_job_token: bool,
     pub(super) ca_file: Option<PathBuf>,
     pub(super) timeout: Duration,
 }
@@ -113,15 +114,37 @@ impl Target {
             repository: given.repository.or(repository).ok_or(SetupError::NoRepository)?,
             number: given.number.or(number).ok_or(SetupError::NoPullRequest)?,
             token: Token(token.ok_or(SetupError::NoToken { variable: tokens[0] })?),
-            has_job_token: running_on() == Some(ForgeKind::Gitea),
+            may_have_job_token: running_on() == Some(ForgeKind::Gitea),
             ca_file: given.ca_file.or_else(|| job("CI_SERVER_TLS_CA_FILE").map(PathBuf::from)),
             timeout: given.timeout,
         })
     }
 }
 
-fn event_number(event_file: Option<String>) -> Option<u64> {
-    let event: serde_json::Value =
-        serde_json::from_str(&input::read_text(event_file?.as_ref(), input::DUMP).ok()?).ok()?;
+fn event(file: Option<String>) -> Option<serde_json::Value> {
+    serde_json::from_str(&input::read_text(file?.as_ref(), input::DUMP).ok()?).ok()
+}
+
+fn event_number(file: Option<String>) -> Option<u64> {
+    let event = event(file)?;
     ["/pull_request/number", "/issue/number", "/number"].iter().find_map(|pointer| event.pointer(pointer)?.as_u64())
+}
+
+/// The commit of the pull request that this job runs for. The job's own commit may be a trial merge.
+pub fn revision(given: Option<Commit>) -> Revision {
+    let (commit, run) = match running_on() {
+        Some(ForgeKind::Gitlab) => (
+            variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| variable("CI_COMMIT_SHA")),
+            variable("CI_PIPELINE_ID"),
+        ),
+        Some(ForgeKind::Github | ForgeKind::Gitea) => {
+            let event = event(variable("GITHUB_EVENT_PATH")).unwrap_or_default();
+            let commit = ["/pull_request/head/sha", "/head_commit/id"]
+                .iter()
+                .find_map(|pointer| event.pointer(pointer)?.as_str());
+            (commit.map(str::to_owned), variable("GITHUB_RUN_ID"))
+        }
+        None => (None, None),
+    };
+    Revision { commit: given.or_else(|| commit?.parse().ok()), run: run.and_then(|run| run.parse().ok()) }
 }

@@ -56,7 +56,8 @@ fn result(report: &Report, plan: &PlanReport, finding: &Finding) -> Value {
             },
             "logicalLocations": [{ "fullyQualifiedName": finding.address, "kind": "resource" }],
         }],
-        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint },
+        // GitHub's upload action adds primaryLocationLineHash, and warns of any that it did not make.
+        "partialFingerprints": { "poolguard/v1": finding.fingerprint },
         "properties": { "plan": plan.path },
     });
     if let Some(waived) = &finding.waived {

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use crate::mock_forge::{Fault, Forge, Kind, TOKEN};
+use crate::support::mock_forge::{Fault, Forge, Kind, TOKEN};
 use crate::support::*;
 
 const MARKER: &str = "<!-- poolguard:default -->";
@@ -203,4 +203,82 @@ fn a_proxy_and_a_private_authority_are_honoured() {
     post(&forge, &scenario).exits(1).says("certificate");
     run(job(&forge, &scenario).env("CI_SERVER_TLS_CA_FILE", "ca.pem")).says("Posted");
     run(job(&forge, &scenario).env("SSL_CERT_FILE", "ca.pem")).says("up to date");
+}
+
+/// The run with the number `number`, for a commit that repeats `digit`.
+fn for_commit(forge: &Forge, scenario: &Scenario, digit: &str, number: u64) -> Command {
+    let mut command = job(forge, scenario);
+    let (commit, number) = (digit.repeat(40), number.to_string());
+    let event = serde_json::json!({ "pull_request": { "number": 7, "head": { "sha": commit } } });
+    std::fs::write(scenario.path("event.json"), event.to_string()).unwrap();
+    command.envs([("GITHUB_RUN_ID", &number), ("CI_PIPELINE_ID", &number), ("CI_COMMIT_SHA", &commit)]);
+    command.env("GITHUB_SHA", "f".repeat(40));
+    command
+}
+
+#[test]
+fn an_older_run_never_replaces_the_verdict_on_a_newer_commit() {
+    let clean = Scenario::of("otc/safe-no-changes");
+    for ((kind, _), head) in CREATE.into_iter().flat_map(|forge| [(forge, Some("b".repeat(40))), (forge, None)]) {
+        let forge = Forge::start(kind);
+        forge.state().head = head;
+        run(&mut for_commit(&forge, &blocked(), "b", 2)).exits(1).says("Posted");
+        run(&mut for_commit(&forge, &clean, "a", 1)).exits(0).says("newer commit");
+        let body = &forge.bodies()[0];
+        assert!(
+            body.contains("blocks this plan") && body.contains(&format!("for commit {}.", "b".repeat(40))),
+            "{body}"
+        );
+        run(&mut for_commit(&forge, &clean, "b", 2)).says("Updated");
+    }
+}
+
+#[test]
+fn a_branch_that_is_reset_to_an_earlier_commit_gets_that_commits_verdict() {
+    let forge = Forge::start(Kind::GitHub);
+    run(&mut for_commit(&forge, &Scenario::of("otc/count-lowered"), "b", 2)).says("Posted");
+    forge.state().head = Some("a".repeat(40));
+    run(&mut for_commit(&forge, &blocked(), "a", 1)).says("Updated");
+}
+
+#[test]
+fn runs_that_create_at_the_same_time_end_with_the_newest_commits_comment() {
+    for ((kind, _), order) in
+        CREATE.into_iter().flat_map(|forge| [(forge, ["a", "b"]), (forge, ["b", "a"]), (forge, ["b", "b"])])
+    {
+        let forge = Forge::start(kind);
+        forge.state().head = Some("b".repeat(40));
+        for digit in order {
+            forge.state().blind_lists = 1;
+            run(&mut for_commit(&forge, &blocked(), digit, 1)).exits(1);
+        }
+        let bodies = forge.bodies();
+        assert!(
+            bodies.len() == 1 && bodies[0].contains(&"b".repeat(40)) && !bodies[0].contains("newer commits"),
+            "{bodies:?}"
+        );
+    }
+}
+
+#[test]
+fn a_first_comment_on_an_older_commit_says_so() {
+    let forge = Forge::start(Kind::GitLab);
+    forge.state().head = Some("b".repeat(40));
+    post(&forge, &blocked().args(&["--commit", "AAAAAAA"])).says("Posted");
+    assert!(forge.bodies()[0].contains("commit aaaaaaa. **The pull request has newer commits.**"));
+}
+
+#[test]
+fn a_mistyped_flag_does_not_leave_an_earlier_verdict_standing_in_silence() {
+    let forge = Forge::start(Kind::GitHub);
+    let keyed = |args: &[&str]| post(&forge, &blocked().args(args));
+    keyed(&["--key", "prod"]).says("Posted");
+    for doubtful in [&["--kye", "prod"][..], &["--key=prod", "--dry-rnu"], &["--key=prod", "--pr", "seven"]] {
+        keyed(doubtful).exits(2).says("an earlier one may be out of date");
+    }
+    keyed(&["--key=prod", "--dry-run", "--fial-on=error"]).exits(2);
+    assert!(forge.bodies()[0].contains("blocks this plan"));
+    keyed(&["--fail-on", "hunter2", "--key", "prod"]).exits(2).says("invalid value").says("Updated");
+    let bodies = forge.bodies();
+    assert!(bodies.len() == 1 && bodies[0].contains("could not check") && !bodies[0].contains("hunter2"));
 }

@@ -15,7 +15,6 @@ mod formats;
 mod impact;
 mod inputs;
 mod manual;
-mod mock_forge;
 mod origins;
 mod patch_properties;
 mod profiles;

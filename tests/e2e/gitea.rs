@@ -34,9 +34,10 @@ fn one_comment_is_created_updated_and_resolved() {
         gitea
     };
     succeed(&mut gitea("migrate"));
-    let [owner, bot] = ["platform", "poolguard"].map(|name| {
+    // Without the scope read:user, the bot cannot ask who it is.
+    let [owner, bot] = [("platform", "all"), ("poolguard", "write:issue,read:repository")].map(|(name, scopes)| {
         succeed(&mut gitea(&format!("admin user create --username {name} --email {name}@example.com --random-password --must-change-password=false")));
-        succeed(&mut gitea(&format!("admin user generate-access-token --username {name} --scopes all --raw"))).lines().last().unwrap().to_owned()
+        succeed(&mut gitea(&format!("admin user generate-access-token --username {name} --scopes {scopes} --raw"))).lines().last().unwrap().to_owned()
     });
     let root = format!("http://127.0.0.1:{port}/api/v1");
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
@@ -66,9 +67,16 @@ fn one_comment_is_created_updated_and_resolved() {
     let pasted = "<!-- poolguard:default -->\nPasted from another pull request.";
     api("POST", path, json!({ "body": pasted }));
 
+    let head = api("GET", "repos/platform/infra/pulls/1", Value::Null)["head"]["sha"].as_str().unwrap().to_owned();
+    let post = |case: &str, commit: &str, key: &str| {
+        let flags = ["--api-url", &root, "--repo", "platform/infra", "--pr", "1", "--commit", commit, "--key", key];
+        run(Scenario::with_sources(case)
+            .command("comment")
+            .args(flags)
+            .envs([("GITEA_ACTIONS", "true"), ("GITEA_TOKEN", &bot)]))
+    };
     let comment = |case: &str| {
-        let flags = ["--forge", "gitea", "--api-url", &root, "--repo", "platform/infra", "--pr", "1"];
-        let run = run(Scenario::with_sources(case).command("comment").args(flags).env("POOLGUARD_TOKEN", &bot));
+        let run = post(case, &head, "default");
         let comments = api("GET", path, Value::Null).as_array().unwrap().clone();
         assert_eq!(comments[0]["body"], pasted);
         run.never_says(&bot);
@@ -93,5 +101,11 @@ fn one_comment_is_created_updated_and_resolved() {
         ids.push(comments[0]["id"].clone());
     }
     assert!(ids.iter().all(|id| *id == ids[0]));
+    post("otc/flavor-changed", "0123456", "default").says("newer commit");
+    std::thread::scope(|runs| (0..4).for_each(|_| _ = runs.spawn(|| post("otc/flavor-changed", &head, "raced"))));
+    let comments = api("GET", path, Value::Null);
+    let bodies: Vec<&str> =
+        comments.as_array().unwrap().iter().map(|comment| comment["body"].as_str().unwrap()).collect();
+    assert!(bodies.len() == 3 && bodies[1].contains("resolved") && bodies[1].contains(&head), "{bodies:#?}");
     assert_eq!(api("GET", "repos/platform/infra/pulls/1", Value::Null)["state"], "open");
 }

@@ -26,12 +26,16 @@ pub enum Fault {
 
 #[derive(Default)]
 pub struct State {
-    /// Author and body; the id is the position.
+    /// Author and body; the id is the position. A deleted one has no author.
     pub comments: Vec<(String, String)>,
     /// Each is used once, on the first request whose line starts so.
     pub faults: Vec<(&'static str, Fault)>,
     pub requests: Vec<String>,
     pub size_limit: Option<usize>,
+    /// The pull request's newest commit. Without one, the token may not read the pull request.
+    pub head: Option<String>,
+    /// The next so many lists show no comment, as if another run had not yet created its own.
+    pub blind_lists: usize,
 }
 
 pub struct Forge {
@@ -66,6 +70,10 @@ impl Forge {
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
+    }
+
+    pub fn bodies(&self) -> Vec<String> {
+        self.state().comments.iter().filter(|(author, _)| !author.is_empty()).map(|(_, body)| body.clone()).collect()
     }
 
     pub fn login(&self) -> &'static str {
@@ -145,7 +153,18 @@ impl Forge {
             "POST /api/graphql" => plain(200, json!({ "data": { "viewer": { "login": self.login() } } })),
             "GET /api/v4/user" => plain(200, json!({ "username": self.login() })),
             _ if request == format!("GET {list}") || request == "GET /api/v3/repositories/1/comments" => {
-                self.page(&state, query)
+                let is_blind = state.blind_lists > 0;
+                state.blind_lists -= usize::from(is_blind);
+                if is_blind { plain(200, json!([])) } else { self.page(&state, query) }
+            }
+            "GET /api/v3/repos/shop/infra/pulls/7" | "GET /api/v4/projects/shop%2Finfra/merge_requests/7"
+                if state.head.is_some() =>
+            {
+                plain(200, json!({ "head": { "sha": state.head }, "sha": state.head }))
+            }
+            _ if request.starts_with("DELETE") => {
+                state.comments[request.rsplit('/').next().unwrap().parse::<usize>().unwrap()] = Default::default();
+                plain(200, json!({}))
             }
             _ if request == format!("POST {list}") => {
                 state.comments.push((self.login().to_owned(), body));
