@@ -43,6 +43,8 @@ pub struct Origin {
     pub span: Span,
     /// What the user calls the value there. None where that is the resource's own argument.
     pub name: Option<String>,
+    /// The variable or local that chooses this value among others, and may be what was edited.
+    pub selector: Option<String>,
 }
 
 /// A line, with None for each character that is left out.

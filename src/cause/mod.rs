@@ -68,11 +68,16 @@ impl Causes {
     ) -> Causes {
         let graph = Graph::new(plan, secrets);
         let tracer = Tracer::new(&graph, locals);
-        let changed =
-            resources.clone().filter(|resource| matches!(resource.action, Action::Update | Action::Replace { .. }));
-        let deletes = resources.into_iter().any(|resource| resource.action == Action::Delete);
+        let deletes = resources.clone().any(|resource| resource.action == Action::Delete);
+        let leads = |resource: &Resource| match resource.action {
+            Action::Update | Action::Replace { .. } => tracer.leads(resource),
+            // It may be a deleted one under a new address.
+            Action::Create if deletes => tracer.unknowns(resource),
+            _ => Vec::new(),
+        };
+        let all = resources.map(|resource| (resource, leads(resource))).filter(|(_, leads)| !leads.is_empty());
         Causes {
-            leads: changed.map(|resource| (resource.address.clone(), tracer.leads(resource))).collect(),
+            leads: all.map(|(resource, leads)| (resource.address.clone(), leads)).collect(),
             turnover: if deletes { plan.turnover() } else { Turnover::default() },
         }
     }

@@ -1,7 +1,7 @@
 //! Which `moved` blocks turn a deletion and a creation into a rename.
 
-use super::Causes;
-use crate::tfplan::{Address, Instance, ModuleAddress, Resource};
+use super::{Causes, Lead, Source};
+use crate::tfplan::{Address, Change, Instance, ModuleAddress, Path, Resource, Step, diff};
 
 /// In a larger module, the resources that merely share it with a pool say nothing of that pool.
 pub const MOST_NEIGHBOURS: usize = 200;
@@ -38,6 +38,35 @@ pub enum Hitch {
 }
 
 impl Causes {
+    /// What would still differ once `old` is moved to the address of `new`, as far as the plan tells.
+    pub fn left_after(&self, renaming: &Renaming, old: &Resource, new: &Resource) -> Vec<Path> {
+        let moves_along = |address: &str| {
+            let mut rests = renaming.moves.iter().filter_map(|own| address.strip_prefix(&own.to));
+            rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        let is_from_elsewhere = |lead: &&Lead| match &lead.source {
+            Source::Made(made) => !moves_along(&made.address),
+            Source::Deferred { data, .. } => !moves_along(data),
+            Source::Edit { .. } | Source::LookedUp { .. } => true,
+        };
+        let may_differ = |change: &Change| match self.behind(new, &change.path).as_slice() {
+            _ if !change.after.holds_unknown() => !(change.before.is_empty() && change.after.is_empty()),
+            // An id in a dynamic block has no reference. Whatever else is unknown, the provider computes.
+            [] => {
+                let name = change.path.0.first().and_then(Step::key).unwrap_or_default();
+                let is_dynamic =
+                    change.path.0.len() > 1 && new.declared.arguments.as_ref().is_some_and(|all| !all.contains(name));
+                is_dynamic && !change.before.is_empty() && !renaming.has_company
+            }
+            leads => leads.iter().any(is_from_elsewhere),
+        };
+        diff(&Path::default(), &old.before, &new.after)
+            .into_iter()
+            .filter(may_differ)
+            .map(|change| change.path)
+            .collect()
+    }
+
     pub fn renaming(&self, old: &Resource, new: &Resource) -> Option<Renaming> {
         let (from, to) = (Address::parse(&old.address)?, Address::parse(&new.address)?);
         let own = Move { from: from.to_string(), to: to.to_string() };

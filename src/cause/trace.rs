@@ -8,7 +8,7 @@ use super::reach::{Locals, Reach, Target};
 use super::{Basis, Lead, Source, Wait};
 use crate::grouping::grouped;
 use crate::tfplan::{
-    Action, Address, Change, Graph, Holder, Instance, Mode, ModuleAddress, Path, Reason, Resource, Value, diff,
+    Action, Address, Change, Graph, Holder, Instance, Mode, ModuleAddress, Path, PathSet, Reason, Resource, Value, diff,
 };
 
 const MOST_CHANGES: usize = 24;
@@ -36,11 +36,23 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     pub fn leads(&self, resource: &Resource) -> Vec<(Path, Lead)> {
+        self.leads_of(resource, &telling_changes(resource))
+    }
+
+    fn leads_of(&self, resource: &Resource, changes: &[Change]) -> Vec<(Path, Lead)> {
         let of_change = |change: &Change| {
             let path = change.path.clone();
             self.behind(resource, change, 0).into_iter().map(move |lead| (path.clone(), lead))
         };
-        telling_changes(resource).iter().flat_map(of_change).collect()
+        changes.iter().take(MOST_CHANGES).flat_map(of_change).collect()
+    }
+
+    /// Where each unknown argument of a new resource comes from.
+    pub fn unknowns(&self, resource: &Resource) -> Vec<(Path, Lead)> {
+        let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
+        let mut all = diff(&Path::default(), &Value::Null, &resource.after);
+        all.retain(|change| change.after.holds_unknown() && self.graph.references(&address, &change.path).is_some());
+        self.leads_of(resource, &all)
     }
 
     fn behind(&self, resource: &Resource, change: &Change, depth: usize) -> Vec<Lead> {
@@ -228,7 +240,7 @@ fn is_forcing(resource: &Resource, path: &Path) -> bool {
 /// What forces a replacement comes first. All that a new object computes is unknown, which tells nothing.
 fn telling_changes(resource: &Resource) -> Vec<Change> {
     let all = diff(&Path::default(), &resource.before, &resource.after);
-    let paths: crate::tfplan::PathSet<'_> = resource.replace_paths.iter().collect();
+    let paths: PathSet<'_> = resource.replace_paths.iter().collect();
     let (forcing, others): (Vec<&Change>, Vec<&Change>) = all.iter().partition(|change| paths.overlaps(&change.path));
     let others = others.into_iter().filter(|change| resource.action == Action::Update || !change.after.holds_unknown());
     forcing.into_iter().chain(others).take(MOST_CHANGES).cloned().collect()

@@ -5,6 +5,7 @@ use crate::cause::{Basis, Lead, Source, Wait};
 use crate::finding::{Act, Remedy};
 use crate::grouping::distinct;
 use crate::mark::Mark;
+use crate::span::Origin;
 use crate::text::{self, listed, shell_word};
 use crate::tfplan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
 
@@ -20,7 +21,7 @@ impl Story<'_> {
     /// What the user would call one thread's edit. None where nobody made one.
     fn name(&self, thread: &Thread<'_>) -> Option<String> {
         let (resource, change) = thread.edit().filter(|(_, change)| change.after != Value::Unknown)?;
-        Some(match thread.origin.as_ref().and_then(|origin| origin.name.clone()) {
+        Some(match thread.origin.as_ref().and_then(name_of) {
             Some(name) => name,
             None if resource.address == self.subject.address => change.path.to_string(),
             None => format!("{} in {}", last_name(&change.path), self.nearby(&resource.address)),
@@ -79,7 +80,7 @@ impl Story<'_> {
 
     fn sentence(&self, thread: &Thread<'_>) -> Option<String> {
         let path = &thread.asked.path;
-        let named = thread.origin.as_ref().and_then(|origin| origin.name.as_ref());
+        let named = thread.origin.as_ref().and_then(name_of);
         Some(match thread.spring {
             Spring::Own => format!("{} sets {path}: {}.", named?, shown(&thread.asked)),
             Spring::Drift => format!(
@@ -97,7 +98,7 @@ impl Story<'_> {
                 "{path} comes from {}, which is {} because {} {}: {}.",
                 self.nearby(&resource.address),
                 if resource.action == Action::Update { "updated" } else { "replaced" },
-                named.map_or(change.path.to_string(), |name| format!("{name} sets {}", change.path)),
+                named.as_ref().map_or(change.path.to_string(), |name| format!("{name} sets {}", change.path)),
                 if named.is_some() { "anew" } else { "changes" },
                 shown(change)
             ),
@@ -228,6 +229,12 @@ impl Act {
             own.extend(more);
         }
     }
+}
+
+/// The plan does not say whether the value was edited, or what chooses it.
+fn name_of(origin: &Origin) -> Option<String> {
+    let name = origin.name.as_ref()?;
+    Some(origin.selector.as_ref().map_or(name.clone(), |selector| format!("{name} (or {selector}, which chooses it)")))
 }
 
 fn shown(change: &Change) -> String {

@@ -7,6 +7,7 @@ mod contents;
 mod data;
 mod diff;
 mod evacuation;
+mod migration;
 mod notices;
 mod patching;
 mod phrases;

@@ -57,7 +57,7 @@ fn offer(ruling: &Ruling<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offer {
         Repair::SecondPool(_) => {
             let names = listed(patch.added.iter().map(|name| quoted(name)));
             let added = if names.is_empty() { "a second one" } else { &names };
-            format!("keeps what runs as it is, and adds {added} with the new settings")
+            format!("spares the pool that runs now, and adds {added} with the new settings")
         }
     };
     let is_migration = matches!(repair, Repair::SecondPool(_));
@@ -105,6 +105,9 @@ fn of_obstacle(obstacle: &Obstacle) -> String {
         Obstacle::Secret => "The diff would show a line or a value that may be secret.",
         Obstacle::IgnoresAll => "Its ignore_changes covers more than this attribute.",
         Obstacle::NotWritten(path) => &format!("No line of yours gives {path} its value alone."),
+        Obstacle::Varies(path) => &format!(
+            "{path} may have another value in another workspace or variable file, which a fixed one would overrule."
+        ),
         Obstacle::Reaches(other) => &format!("The edit would change {other} too."),
         Obstacle::NoCopy => "No block or entry was found whose copy makes just one more pool.",
         Obstacle::NoName => "No name for the second pool was found that is certain to be free and short enough.",

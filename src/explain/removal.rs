@@ -30,7 +30,7 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>], story: &
     let includes = if pools.is_empty() { String::new() } else { format!(" That includes {pools}.") };
     let leave = "To leave this cluster, build the new one under another address, move the workloads and their data, and delete this one last.";
     let fix = match rename::successor_of(cluster, story) {
-        Some(successor) => rename::steps(resource, successor.resource, story),
+        Some(successor) => rename::steps(resource, successor.resource, &cluster.profile.forced_by, story),
         None if story.is_only_deferred() => story.undo(),
         None => {
             let own = advice(&cluster.profile.advice).filter(|_| !is_deleted);

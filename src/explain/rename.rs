@@ -6,7 +6,7 @@ use crate::finding::{Act, Remedy};
 use crate::pool::{Cluster, Pool};
 use crate::provider::Names;
 use crate::text::listed;
-use crate::tfplan::{Action, Path, Resource, Value, diff};
+use crate::tfplan::{Action, Path, Resource};
 
 pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<Remedy> {
     if successor.exists() {
@@ -15,21 +15,20 @@ pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<
             successor.resource.address, SHIFTED
         ))];
     }
-    let forced = differences(pool.values.before, successor.values.after, &pool.profile.replace.forced_by);
-    let also = (!forced.is_empty())
-        .then(|| Remedy::say(format!("Put {} back too, or it is replaced after the move.", listed(forced))));
-    steps(pool.resource, successor.resource, story).into_iter().chain(also).collect()
+    steps(pool.resource, successor.resource, &pool.profile.replace.forced_by, story)
 }
 
 pub const SHIFTED: &str =
     "Key them by name with for_each, and give each one that stays a moved block from its old index to its key.";
 
-/// The known differences that would replace a resource at its new address.
-pub fn differences(old: &Value, new: &Value, forced_by: &Names) -> Vec<Path> {
-    let changes = diff(&Path::default(), old, new).into_iter();
-    // What the configuration leaves out, the provider fills in again.
-    let set = changes.filter(|change| !change.after.holds_unknown() && !change.after.is_empty());
-    set.map(|change| change.path).filter(|path| forced_by.cover(path)).collect()
+/// The differences that would replace a resource at its new address.
+pub fn still_forcing(
+    renaming: &Renaming,
+    (old, new): (&Resource, &Resource),
+    forced_by: &Names,
+    story: &Story<'_>,
+) -> Vec<Path> {
+    story.scene.causes.left_after(renaming, old, new).into_iter().filter(|path| forced_by.cover(path)).collect()
 }
 
 /// The cluster that the plan creates under the name of one that it deletes.
@@ -49,8 +48,11 @@ pub fn successor_of<'a>(cluster: &Cluster<'_>, story: &Story<'a>) -> Option<&'a 
     namesakes.next().filter(|_| namesakes.next().is_none())
 }
 
-pub fn steps(old: &Resource, new: &Resource, story: &Story<'_>) -> Vec<Remedy> {
-    let Some(Renaming { moves, hitch, .. }) = story.scene.causes.renaming(old, new) else { return Vec::new() };
+pub fn steps(old: &Resource, new: &Resource, forced_by: &Names, story: &Story<'_>) -> Vec<Remedy> {
+    let Some(renaming) = story.scene.causes.renaming(old, new) else { return Vec::new() };
+    let forced = listed(still_forcing(&renaming, (old, new), forced_by, story));
+    let also = (!forced.is_empty()).then(|| format!("Keep {forced} as it was too, or it is replaced after the move."));
+    let Renaming { moves, hitch, .. } = renaming;
     let caveat = match hitch {
         Some(Hitch::OtherType) => {
             return vec![Remedy::say(format!(
@@ -67,5 +69,8 @@ pub fn steps(old: &Resource, new: &Resource, story: &Story<'_>) -> Vec<Remedy> {
         None => None,
     };
     let text = "Tell Terraform that only the address changed. Add this to the root module, and plan again:".to_owned();
-    [Remedy { text, act: Act::Move(moves) }].into_iter().chain(caveat.map(Remedy::say)).collect()
+    [Remedy { text, act: Act::Move(moves) }]
+        .into_iter()
+        .chain(caveat.into_iter().chain(also).map(Remedy::say))
+        .collect()
 }

@@ -7,6 +7,7 @@ use crate::mark::Mark;
 use crate::outcome::storage::Fate;
 use crate::outcome::{Caveat, Fallout, Hit};
 use crate::pool::{Disposal, Forcing};
+use crate::provider::Names;
 use crate::provider::disposals::Sort;
 use crate::text::{HIDDEN, listed, quoted, shell_word};
 use crate::tfplan::{Action, Address, Path, Resource, diff};
@@ -128,7 +129,7 @@ fn adopt(disposal: &Disposal<'_>, new: &Resource, story: &Story<'_>) -> Vec<Reme
     let old = disposal.resource;
     let type_of = |address: &str| Address::parse(address).map(|address| address.kind);
     if type_of(&old.address) == type_of(&new.address) {
-        return rename::steps(old, new, story);
+        return rename::steps(old, new, &Names::default(), story);
     }
     let parts = [disposal.namespace, disposal.name].map(|part| part.public_text().filter(|text| !text.is_empty()));
     let id = match parts {

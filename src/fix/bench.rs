@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::edit::{self, Edit, EditKey, Ledger};
+use super::edit::{self, Edit, EditKey};
 use super::guard::Guard;
+use super::ledger::Ledger;
 use super::{Obstacle, Patch, Planned, Repair, address_of, diff, freshness};
 use crate::source::{self, Evaluation, File, Form, Locator, Owner, Traced};
 use crate::tfplan::{Address, Change, Path, Resource};
 
 /// Each trial parses its files again, and evaluates the whole configuration.
+const LEAST_TRIALS: usize = 2;
 const MOST_TRIALS: usize = 48;
-const MOST_BYTES: usize = 8 << 20;
+const MOST_EVALUATED: usize = 5000;
+const MOST_BYTES: usize = 2 << 20;
 
 type Settings = BTreeMap<Address, Traced>;
 type Known<T> = RefCell<HashMap<Vec<EditKey>, Result<Rc<T>, Obstacle>>>;
@@ -30,6 +33,7 @@ pub struct Bench<'a> {
     trials: Known<Trial>,
     patches: Known<Patch>,
     bytes: Cell<usize>,
+    has_finished: Cell<bool>,
 }
 
 /// How the configuration differs after some edits.
@@ -62,6 +66,7 @@ impl<'a> Bench<'a> {
             trials: RefCell::default(),
             patches: RefCell::default(),
             bytes: Cell::new(0),
+            has_finished: Cell::new(false),
         }
     }
 
@@ -103,12 +108,20 @@ impl<'a> Bench<'a> {
         self.evaluation.is_in_root(file).then_some(()).ok_or_else(|| Obstacle::Shared(file.path().to_owned()))
     }
 
+    /// A literal may take the place of `value` in `file` only if that is the same for every stage that reads it.
+    pub fn may_fix(&self, value: &Traced, path: &Path, file: &File) -> Result<(), Obstacle> {
+        let is_of_one_stage = file.path().extension().is_some_and(|ending| ending == "tfvars");
+        let is_shared = value.is_unknown() || self.evaluation.varies_by_stage(value) && !is_of_one_stage;
+        if is_shared { Err(Obstacle::Varies(path.clone())) } else { Ok(()) }
+    }
+
     pub fn present(&self) -> Result<&Settings, Obstacle> {
         self.present.get_or_init(|| self.evaluation.with(Vec::new()).all_settings()).as_ref().ok_or(Obstacle::TooMuch)
     }
 
     pub fn trial(&self, edits: &[Edit]) -> Result<Rc<Trial>, Obstacle> {
-        let is_spent = self.trials.borrow().len() >= MOST_TRIALS;
+        let is_spent = self.trials.borrow().len()
+            >= (MOST_EVALUATED / self.present()?.len().max(1)).clamp(LEAST_TRIALS, MOST_TRIALS);
         let run = || {
             let mut after = self.evaluation.with(self.rewritten(edits)?).all_settings().ok_or(Obstacle::TooMuch)?;
             let mut changed = Settings::new();
@@ -122,8 +135,8 @@ impl<'a> Bench<'a> {
     }
 
     fn rewritten(&self, edits: &[Edit]) -> Result<Vec<&'static File>, Obstacle> {
-        // Spending is checked first, so that one patch is made however large its file is.
-        if self.bytes.get() > MOST_BYTES {
+        // One patch is made however large its file is.
+        if self.bytes.get() > MOST_BYTES && self.has_finished.get() {
             return Err(Obstacle::TooMuch);
         }
         if !Ledger::default().admit(edits) {
@@ -142,6 +155,7 @@ impl<'a> Bench<'a> {
         let Draft { edits, copied, added } = draft;
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
+            self.has_finished.set(true);
             let showable = Guard::new(resource, settings, self.locator.secrets).showable(&edits, copied)?;
             let diff = edit::apply(&edits).iter().map(|rewrite| diff::of(rewrite, &showable)).collect();
             Ok(Patch { diff, added, edits: edits.clone(), showable })

@@ -8,7 +8,7 @@ use super::bench::Bench;
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
 use super::{Count, CountOwner, Obstacle, Patch, address_of};
-use crate::source::{Fit, Role, Traced};
+use crate::source::{Fit, Traced};
 use crate::tfplan::{Address, Value, diff};
 
 /// How many of the places on a value's way are tried.
@@ -59,12 +59,13 @@ fn set(bench: &Bench<'_>, wish: &Count<'_>, written: &Traced) -> Result<Option<E
         return Ok(None);
     }
     let mut obstacle = Obstacle::NotWritten(wish.path.clone());
-    for hop in written.trail.iter().filter(|hop| hop.is_whole && hop.role != Role::Overruled).take(MOST_PLACES) {
+    for hop in written.hops().filter(|hop| hop.is_whole).take(MOST_PLACES) {
         let Some(range) = hop.value.and_then(|value| value.span()) else { continue };
         let edit = Edit { file: hop.file, range, text: wish.count.to_string() };
-        match bench.writable_for_this_root(hop.file).and_then(|()| sets_only_counts(bench, wish, &edit)) {
+        let is_own = bench.writable_for_this_root(hop.file).and_then(|()| bench.may_fix(written, &wish.path, hop.file));
+        match is_own.and_then(|()| sets_only_counts(bench, wish, &edit)) {
             Ok(()) => return Ok(Some(edit)),
-            Err(Obstacle::Installed) if matches!(obstacle, Obstacle::Reaches(_)) => {}
+            Err(Obstacle::Installed) if !matches!(obstacle, Obstacle::NotWritten(_)) => {}
             Err(found) => obstacle = found,
         }
     }

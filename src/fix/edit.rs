@@ -1,9 +1,10 @@
-//! Byte edits, and the layout of the lines around them.
+//! Byte edits, and the files that they give.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use super::layout::newline;
 use crate::source::{File, Form};
 
 #[derive(Clone)]
@@ -85,20 +86,6 @@ impl Rewrite {
     }
 }
 
-pub fn newline(file: &File) -> &'static str {
-    if file.text().split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }
-}
-
-/// The blanks that the line of `offset` starts with.
-pub fn indent(file: &File, offset: usize) -> &str {
-    let line = &file.text()[file.lines_around(&(offset..offset))];
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
-}
-
-pub fn starts_line(file: &File, offset: usize) -> bool {
-    file.lines_around(&(offset..offset)).start + indent(file, offset).len() == offset
-}
-
 /// `text`, which starts at `base` of its file, with `edits` made in it.
 pub fn edited<'e>(text: &str, base: usize, edits: impl IntoIterator<Item = &'e Edit>) -> String {
     let mut edits: Vec<&Edit> = edits.into_iter().collect();
@@ -145,42 +132,4 @@ fn rewrite(mut edits: Vec<&Edit>) -> Rewrite {
     }
     rewrite.text += &old[done..];
     rewrite
-}
-
-/// Edits that can all be made. The same edit counts once.
-#[derive(Default)]
-pub struct Ledger(BTreeMap<EditKey, Edit>);
-
-impl Ledger {
-    /// Takes all of `edits`, or none if one overlaps another.
-    pub fn admit(&mut self, edits: &[Edit]) -> bool {
-        let mut added = Vec::new();
-        for edit in edits {
-            let key = edit.key();
-            if self.0.contains_key(&key) {
-                continue;
-            }
-            if self.overlaps(edit) {
-                added.iter().for_each(|key| _ = self.0.remove(key));
-                return false;
-            }
-            self.0.insert(key.clone(), edit.clone());
-            added.push(key);
-        }
-        true
-    }
-
-    /// The edits are sorted and apart, so only the neighbours can overlap a new one.
-    fn overlaps(&self, edit: &Edit) -> bool {
-        let neighbours = [self.0.range(..edit.key()).next_back(), self.0.range(edit.key()..).next()];
-        neighbours.into_iter().flatten().any(|(_, other)| {
-            other.file.path() == edit.file.path()
-                && other.range.start < edit.range.end
-                && edit.range.start < other.range.end
-        })
-    }
-
-    pub fn edits(&self) -> Vec<Edit> {
-        self.0.values().cloned().collect()
-    }
 }

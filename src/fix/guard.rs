@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, FuncCall, ObjectKey, ObjectValue};
-use hcl_edit::structure::Attribute;
+use hcl_edit::structure::{Attribute, Block};
 use hcl_edit::template::HeredocTemplate;
 use hcl_edit::visit::{self, Visit};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
@@ -204,6 +204,12 @@ impl Visit for Hiding {
         let name = key.as_ident().map(|name| name.as_str()).or_else(|| key.as_expr()?.as_str());
         self.note(name.unwrap_or_default(), value.expr());
         visit::visit_object_item(self, key, value);
+    }
+
+    /// No plan shows their commands and logins, so none can tell which are secret.
+    fn visit_block(&mut self, block: &Block) {
+        self.named.extend(block.span().filter(|_| block.has_ident("provisioner") || block.has_ident("connection")));
+        visit::visit_block(self, block);
     }
 
     fn visit_heredoc_template(&mut self, heredoc: &HeredocTemplate) {

@@ -8,6 +8,7 @@ use hcl_edit::structure::{Block, Structure};
 
 use super::bench::Bench;
 use super::edit::{self, Edit};
+use super::layout;
 use super::{Obstacle, Patch, address_of};
 use crate::source::{File, Found};
 use crate::tfplan::{Address, Change, Path, Resource, Step};
@@ -112,10 +113,13 @@ fn extend(file: &'static File, list: &Array, names: &[String]) -> Option<Edit> {
         (list.iter().next().and_then(|item| item.span()), list.iter().last().and_then(|item| item.span()));
     let inner = match first.zip(last) {
         // At the top, where no comma is missing and no comment is parted from its entry.
-        Some((first, _)) if edit::starts_line(file, first.start) => {
+        Some((first, _)) if layout::starts_line(file, first.start) => {
             let lines: Vec<String> =
-                names.iter().map(|name| format!("{}{name},", edit::indent(file, first.start))).collect();
-            Edit::insert_lines(file, file.lines_around(&(range.start..range.start)).end, &lines)
+                names.iter().map(|name| format!("{}{name},", layout::indent(file, first.start))).collect();
+            let (opening, own) =
+                (file.lines_around(&(range.start..range.start)), file.lines_around(&(first.start..first.start)));
+            let may_open_comment = file.text()[range.start..opening.end].contains("/*");
+            Edit::insert_lines(file, if may_open_comment { own.start } else { opening.end }, &lines)
         }
         Some((_, last)) => Edit::insert(file, last.end, format!(", {}", names.join(", "))),
         None => Edit::insert(file, range.start + 1, names.join(", ")),
@@ -126,8 +130,9 @@ fn extend(file: &'static File, list: &Array, names: &[String]) -> Option<Edit> {
 
 /// One level of the file's indentation.
 fn indent_step(file: &'static File, block: &Block) -> &'static str {
-    let first = block.body.iter().next().and_then(Structure::span).filter(|first| edit::starts_line(file, first.start));
-    first.map(|first| edit::indent(file, first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
+    let first =
+        block.body.iter().next().and_then(Structure::span).filter(|first| layout::starts_line(file, first.start));
+    first.map(|first| layout::indent(file, first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
 }
 
 /// The argument's lines, as `terraform fmt` would leave them at the end of `block`.
@@ -145,12 +150,12 @@ fn aligned(file: &File, block: &Block, value: &str) -> Vec<String> {
 
 /// Puts `lines` at the end of `block`. One that is on a single line is opened up for that.
 fn append(file: &'static File, block: &Block, step: &str, lines: &[String]) -> Option<Edit> {
-    let (whole, text, newline) = (block.span()?, file.text(), edit::newline(file));
-    let (brace, indent) = (whole.end - 1, edit::indent(file, whole.start));
+    let (whole, text, newline) = (block.span()?, file.text(), layout::newline(file));
+    let (brace, indent) = (whole.end - 1, layout::indent(file, whole.start));
     let indented =
         |line: &str| if line.is_empty() { newline.to_owned() } else { format!("{indent}{step}{line}{newline}") };
     let added: String = lines.iter().map(|line| indented(line)).collect();
-    if edit::starts_line(file, brace) {
+    if layout::starts_line(file, brace) {
         let start = file.lines_around(&(brace..brace)).start;
         return Some(Edit { file, range: start..whole.end, text: added + &text[start..whole.end] });
     }

@@ -6,6 +6,8 @@ mod diff;
 mod edit;
 mod freshness;
 mod guard;
+mod layout;
+mod ledger;
 mod lifecycle;
 mod moved;
 mod pin;
@@ -18,8 +20,9 @@ use std::rc::Rc;
 
 use bench::Bench;
 pub use diff::FileDiff;
+use edit::Edit;
 pub use edit::Rewrite;
-use edit::{Edit, Ledger};
+use ledger::Ledger;
 
 use crate::cause::Move;
 use crate::source::Locator;
@@ -62,8 +65,10 @@ pub struct SecondPool<'a> {
     pub resource: &'a Resource,
     /// The changes that the old pool must be spared, in its own resource or in one that it uses.
     pub required: Vec<(&'a Resource, Change)>,
-    /// Its other changes, which it is spared where the files allow.
+    /// Its other changes, which it must be spared if the files make them.
     pub others: Vec<Change>,
+    /// Its new tags and labels, which it is spared where the files allow.
+    pub tags: Vec<Change>,
     /// None where the service generates the name.
     pub naming: Option<Naming<'a>>,
 }
@@ -95,6 +100,8 @@ pub enum Obstacle {
     IgnoresAll,
     /// No line of the user's holds this attribute's value alone.
     NotWritten(Path),
+    /// Another workspace or variable file may give this attribute another value.
+    Varies(Path),
     /// The edit would change this other resource too.
     Reaches(String),
     /// No copy was found that makes one more pool and nothing that must not be doubled.

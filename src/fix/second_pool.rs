@@ -60,27 +60,34 @@ impl Attempt<'_> {
     }
 
     fn pins(&self, required: &[Traced]) -> Result<Vec<Edit>, Obstacle> {
-        let Attempt { pool, unit, settings, .. } = self;
-        let mut pins = Vec::new();
+        let (pool, mut pins) = (self.pool, Vec::new());
         for ((resource, change), settings) in pool.required.iter().zip(required) {
-            pins.extend(pin::edits(unit, resource, settings, change)?);
+            pins.extend(self.pin(resource, settings, change)?);
         }
         let lifecycle = Lifecycle::of(self.bench, &address_of(pool.resource)?)?;
         let is_made = |change: &&Change| {
-            let written = settings.at(&change.path, &pool.resource.after);
-            !written.is_missing() && written.fit(&change.after) == Fit::Same && !lifecycle.ignores(&change.path)
+            !self.settings.at(&change.path, &pool.resource.after).is_unset() && !lifecycle.ignores(&change.path)
         };
-        let others = pool
-            .others
-            .iter()
-            .filter(is_made)
-            .filter_map(|change| pin::edits(unit, pool.resource, settings, change).ok());
-        pins.extend(others.flatten());
+        for change in pool.others.iter().filter(is_made) {
+            pins.extend(self.pin(pool.resource, self.settings, change)?);
+        }
+        let tags =
+            pool.tags.iter().filter(is_made).filter_map(|change| self.pin(pool.resource, self.settings, change).ok());
+        pins.extend(tags.flatten());
         let holds =
             |outer: &Edit, inner: &Edit| outer.range.start <= inner.range.start && inner.range.end <= outer.range.end;
         pins.sort_by_key(|pin| (pin.range.start, std::cmp::Reverse(pin.range.end)));
         pins.dedup_by(|inner, outer| holds(outer, inner));
         Ok(pins)
+    }
+
+    fn pin(&self, resource: &Resource, settings: &Traced, change: &Change) -> Result<Vec<Edit>, Obstacle> {
+        let edits = pin::edits(self.unit, resource, settings, change)?;
+        let way = settings.along(&change.path, &resource.after);
+        way.iter()
+            .rfind(|value| !value.is_missing())
+            .map_or(Ok(()), |value| self.bench.may_fix(value, &change.path, self.unit.file))?;
+        Ok(edits)
     }
 
     /// The copy, and whether it was given a name of its own.

@@ -6,6 +6,7 @@ use hcl_edit::Span as _;
 use hcl_edit::expr::Expression;
 
 use super::edit::{self, Edit};
+use super::layout;
 use crate::source::{File, Hop, Role, Traced};
 use crate::tfplan::{Address, Key};
 
@@ -30,37 +31,41 @@ impl Unit {
     /// The units that `value` passes through on its way to `address`, the smallest first.
     pub fn around(value: &Traced, address: &Address) -> Vec<Unit> {
         let keys: Vec<&Key> = address.levels().filter_map(|(_, instance)| instance.key.as_ref()).collect();
-        let is_key =
-            |name: &str| !name.is_empty() && keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(name)));
         let hops: Vec<&Hop> = value.hops().collect();
-        let unit = |hop: &&Hop| {
-            let is_object = hop.value.is_some_and(|value| value.is_object() || value.is_func_call());
-            let (range, form) = match hop.role {
-                Role::Entry if is_key(hop.name) => {
-                    let is_quoted = hop.file.text()[hop.range.clone()].starts_with('"');
-                    let key = hop.range.start..hop.range.start + hop.name.len() + 2 * usize::from(is_quoted);
-                    let is_plain = hop.file.text().get(key.clone())?.trim_matches('"') == hop.name;
-                    (hop.range.clone(), is_plain.then_some(Form::Entry(key))?)
-                }
-                // Last in its list, the copy shifts no index.
-                Role::Element(_) if is_object && !hop.is_whole && !keys.is_empty() => {
-                    let list = hops.iter().filter(|outer| outer.holds(hop)).find_map(|outer| outer.value?.as_array());
-                    let last = list.and_then(|list| list.iter().last()?.span());
-                    (hop.range.clone(), Form::Element(last.map_or(hop.range.end, |last| last.end)))
-                }
-                Role::Setting | Role::Argument | Role::Block => {
-                    let holds_hop = |range: Range<usize>| range.contains(&hop.range.start);
-                    let block = hop.file.body.blocks().find(|block| block.span().is_some_and(holds_hop))?;
-                    (block.span()?, Form::Block(block.labels.last()?.span()?))
-                }
-                _ => return None,
-            };
-            Some(Unit { file: hop.file, range, form })
+        let unit = |hop: &&Hop| match hop.role {
+            Role::Entry => Unit::entry(hop, &keys),
+            Role::Element(_) if !keys.is_empty() => Unit::element(hop, &hops),
+            Role::Setting | Role::Argument | Role::Block => Unit::block_around(hop),
+            _ => None,
         };
         let mut units: Vec<Unit> = hops.iter().filter_map(unit).collect();
         units.extend(value.operands.iter().flat_map(|operand| Unit::around(operand, address)));
         units.sort_by_key(|unit| matches!(unit.form, Form::Block(_)));
         crate::grouping::distinct_by(units, |unit| (unit.file.path(), unit.range.clone()))
+    }
+
+    /// Only an entry whose key is part of the pool's address can stand for it.
+    fn entry(hop: &Hop, keys: &[&Key]) -> Option<Unit> {
+        let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(hop.name)));
+        let quotes = 2 * usize::from(hop.file.text()[hop.range.clone()].starts_with('"'));
+        let key = hop.range.start..hop.range.start + hop.name.len() + quotes;
+        let has_no_escapes = hop.file.text().get(key.clone())?.trim_matches('"') == hop.name;
+        let unit = Unit { file: hop.file, range: hop.range.clone(), form: Form::Entry(key) };
+        (is_in_address && has_no_escapes && !hop.name.is_empty()).then_some(unit)
+    }
+
+    /// Its copy goes last in the list, where it shifts no index.
+    fn element(hop: &Hop, trail: &[&Hop]) -> Option<Unit> {
+        hop.value.filter(|value| !hop.is_whole && (value.is_object() || value.is_func_call()))?;
+        let list = trail.iter().filter(|outer| outer.holds(hop)).find_map(|outer| outer.value?.as_array());
+        let last = list.and_then(|list| list.iter().last()?.span()).unwrap_or(hop.range.clone());
+        Some(Unit { file: hop.file, range: hop.range.clone(), form: Form::Element(last.end) })
+    }
+
+    fn block_around(hop: &Hop) -> Option<Unit> {
+        let block =
+            hop.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&hop.range.start)))?;
+        Some(Unit { file: hop.file, range: block.span()?, form: Form::Block(block.labels.last()?.span()?) })
     }
 
     pub fn holds(&self, hop: &Hop) -> bool {
@@ -96,9 +101,9 @@ impl Unit {
         };
         let copy = edit::edited(&text[self.range.clone()], self.range.start, label.iter().chain(&renaming));
         let lines = file.lines_around(&self.range);
-        let (indent, rest) = (edit::indent(file, self.range.start), text[self.range.end..lines.end].trim());
-        let has_own_lines = edit::starts_line(file, self.range.start);
-        let gap = if has_own_lines { format!("{}{indent}", edit::newline(file)) } else { " ".to_owned() };
+        let (indent, rest) = (layout::indent(file, self.range.start), text[self.range.end..lines.end].trim());
+        let has_own_lines = layout::starts_line(file, self.range.start);
+        let gap = if has_own_lines { format!("{}{indent}", layout::newline(file)) } else { " ".to_owned() };
         match self.form {
             Form::Block(_) => Edit::insert_lines(file, lines.end, &[String::new(), format!("{indent}{copy}")]),
             Form::Entry(_) if has_own_lines && (rest.is_empty() || rest == "," || rest.starts_with('#')) => {

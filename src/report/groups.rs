@@ -3,12 +3,17 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::rc::Rc;
 
 use super::PlanReport;
 use crate::finding::{Act, Finding, Patching, Remedy};
 use crate::fix::{FileDiff, Series};
 use crate::grouping::{distinct, distinct_by};
+use crate::mark::{Mark, Shown};
+use crate::registry::Rule;
+use crate::severity::Severity;
+use crate::span::Origin;
 use crate::text::{counted, listed};
 
 /// How many pools of a group have their own lines. JSON has the rest.
@@ -23,21 +28,54 @@ pub struct Group<'r> {
     pub whole: Cow<'r, Finding>,
 }
 
+/// What two findings must share to be shown as one.
+#[derive(PartialEq, Eq, Hash)]
+struct Likeness<'r> {
+    rule: Rule,
+    severity: Severity,
+    edit: Edit<'r>,
+    steps: Vec<&'r str>,
+    patch: Option<&'r str>,
+    waiver: Option<(&'r str, Option<&'r str>)>,
+    covers: &'r [Rule],
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Edit<'r> {
+    At(Vec<(&'r Path, usize, (usize, usize))>),
+    /// Without a source line, the same change of the same attributes stands for one edit.
+    Changes(Vec<(String, Option<&'r Shown>, &'r str)>),
+    /// The finding's own number.
+    Unknown(usize),
+}
+
+impl<'r> Likeness<'r> {
+    fn of(finding: &'r Finding, number: usize) -> Likeness<'r> {
+        let place = |origin: &'r Origin| (origin.span.file.as_path(), origin.span.line, origin.span.columns);
+        let change =
+            |mark: &'r Mark| (mark.path.to_string(), mark.is_change().then_some(&mark.shown), mark.label.as_str());
+        Likeness {
+            rule: finding.rule,
+            severity: finding.severity,
+            edit: match (finding.origins.as_slice(), finding.words.marks.as_slice()) {
+                ([], []) => Edit::Unknown(number),
+                ([], marks) => Edit::Changes(marks.iter().map(change).collect()),
+                (origins, _) => Edit::At(origins.iter().map(place).collect()),
+            },
+            steps: finding.words.fix.iter().map(|step| step.text.as_str()).collect(),
+            patch: finding.offer().map(|offer| offer.does.as_str()),
+            waiver: finding.waived.as_ref().map(|waived| (waived.reason.as_str(), waived.renewal.as_deref())),
+            covers: &finding.covers,
+        }
+    }
+}
+
 /// Findings join only if they ask for the same steps. The order of each group's first is kept.
 pub fn of(findings: Vec<Entry<'_>>) -> Vec<Group<'_>> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
     for (number, entry @ (_, finding)) in findings.into_iter().enumerate() {
-        let origins: Vec<_> =
-            finding.origins.iter().map(|origin| (&origin.span.file, origin.span.line, origin.span.columns)).collect();
-        let marks = finding.words.marks.iter().filter(|_| origins.is_empty());
-        let marks: Vec<_> =
-            marks.map(|mark| (&mark.path, mark.is_change().then_some(&mark.shown), &mark.label)).collect();
-        let steps: Vec<&String> = finding.words.fix.iter().map(|step| &step.text).collect();
-        let waiver = finding.waived.as_ref().map(|waived| (&waived.reason, &waived.renewal));
-        let alone = (origins.is_empty() && marks.is_empty()).then_some(number);
-        let patch = finding.offer().map(|offer| &offer.does);
-        let key = (finding.rule, finding.severity, origins, marks, steps, patch, waiver, &finding.covers, alone);
+        let key = Likeness::of(finding, number);
         let position = *positions.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(position + 1), Vec::new);
         groups[position].push(entry);

@@ -2,7 +2,7 @@
 //! and the settings of its resources.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -30,6 +30,7 @@ pub struct Evaluation {
     rewritten: Vec<&'static File>,
     sites: RefCell<HashMap<Vec<Instance>, Option<Rc<Site>>>>,
     installed: OnceCell<Installed>,
+    with_variants: OnceCell<HashSet<String>>,
     assigned: RefCell<Option<Rc<HashMap<String, Traced>>>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
@@ -77,6 +78,7 @@ impl Evaluation {
             rewritten: Vec::new(),
             sites: RefCell::default(),
             installed: OnceCell::new(),
+            with_variants: OnceCell::new(),
             assigned: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
@@ -91,6 +93,16 @@ impl Evaluation {
     /// Whether a file serves this root alone, as far as its place tells.
     pub fn is_in_root(&self, file: &File) -> bool {
         std::fs::canonicalize(self.sources.folder()).is_ok_and(|root| file.path().starts_with(root))
+    }
+
+    /// Whether another stage of the same root may give `value` another value, through a variable file of its own.
+    pub fn varies_by_stage(&self, value: &Traced) -> bool {
+        let Some(root) = self.site(&[]) else { return false };
+        let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
+        value.rests_on(&|hop| {
+            let is_variable = matches!(hop.role, Role::Variable | Role::Selector) || hop.file.json.is_some();
+            is_variable && names.contains(hop.name)
+        })
     }
 
     /// Counts work, and says whether there may be more.

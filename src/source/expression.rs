@@ -11,7 +11,7 @@ use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::template::Element;
 
 use super::evaluation::{Evaluation, Site};
-use super::file::File;
+use super::file::{File, Owner};
 use super::fit::Fit;
 use super::module::{Found, name_of};
 use super::traced::{Hop, Role, Shape, Traced};
@@ -36,13 +36,18 @@ impl Scope<'_> {
         self.value(&attribute.value).through(Hop::of(Found { file: self.file, item: attribute }, role))
     }
 
-    /// The arguments of a block, and a list for each kind of block inside it.
+    /// What a resource's block gives its provider.
     pub fn settings(&self, body: &'static Body) -> BTreeMap<String, Traced> {
-        let arguments = body.attributes().filter(|attribute| !META.contains(&attribute.key.as_str()));
+        self.contents(body, META)
+    }
+
+    /// The arguments of a block, and a list for each kind of block inside it.
+    fn contents(&self, body: &'static Body, skipped: &[&str]) -> BTreeMap<String, Traced> {
+        let arguments = body.attributes().filter(|attribute| !skipped.contains(&attribute.key.as_str()));
         let mut settings: BTreeMap<String, Traced> =
             arguments.map(|attribute| (attribute.key.to_string(), self.attribute(attribute, Role::Setting))).collect();
         let mut nested: BTreeMap<&str, Vec<Traced>> = BTreeMap::new();
-        for block in body.blocks().filter(|block| !META.contains(&name_of(block))) {
+        for block in body.blocks().filter(|block| !skipped.contains(&name_of(block))) {
             nested.entry(name_of(block)).or_default().push(self.blocks(block));
         }
         for (name, lists) in nested {
@@ -57,7 +62,7 @@ impl Scope<'_> {
         let range = block.span().unwrap_or_default();
         let hop = Hop { file: self.file, range, name: name_of(block), value: None, role: Role::Block, is_whole: true };
         if !block.has_ident("dynamic") {
-            return Traced::list([Traced::map(self.settings(&block.body)).through(hop)]);
+            return Traced::list([Traced::map(self.contents(&block.body, &[])).through(hop)]);
         }
         let (Some(repetition), Some(content)) =
             (block.body.get_attribute("for_each"), block.body.get_blocks("content").next())
@@ -69,7 +74,7 @@ impl Scope<'_> {
         let one = |(key, value): (Traced, Traced)| {
             let item = Traced::map([("key".to_owned(), key), ("value".to_owned(), value.clone())]);
             let scope = self.with(iterator.map_or(hop.name, |name| name.as_str()), item);
-            Traced::map(scope.settings(&content.body)).computed_from(&[value])
+            Traced::map(scope.contents(&content.body, &[])).computed_from(&[value])
         };
         let items = collection.items().filter(|items| self.evaluation.spend(items.len()));
         items.map(|items| Traced::list(items.into_iter().map(one))).unwrap_or_default().computed_from(&[collection])
@@ -176,9 +181,20 @@ impl Scope<'_> {
         };
         // A bare literal says less of the edit than the condition that chose it.
         if chosen.trail.is_empty() && chosen.operands.is_empty() && chosen.children().next().is_none() {
-            return chosen.computed_from(&[condition]);
+            return self.chosen_by(&condition, chosen.computed_from(std::slice::from_ref(&condition)));
         }
-        chosen
+        self.chosen_by(&condition, chosen)
+    }
+
+    /// Where the user's own expression picks a value, an edit of the `key` changes that value too.
+    fn chosen_by(&self, key: &Traced, chosen: Traced) -> Traced {
+        let supplier = key.supplier().filter(|_| self.file.owner == Owner::User);
+        let is_written = supplier.and_then(|key| key.hops().next()).is_some_and(|hop| hop.is_whole);
+        let mut hops = supplier.into_iter().flat_map(Traced::hops).filter(|_| is_written);
+        match hops.find(|hop| matches!(hop.role, Role::Variable | Role::Local | Role::Argument)) {
+            Some(hop) => chosen.through(Hop { role: Role::Selector, is_whole: false, ..hop.clone() }),
+            None => chosen,
+        }
     }
 
     fn call(&self, call: &'static FuncCall) -> Traced {
@@ -193,7 +209,11 @@ impl Scope<'_> {
         }
         let name = if call.name.namespace.is_empty() { call.name.name.as_str() } else { "" };
         let result = terragrunt::call(name, &arguments, self).unwrap_or_else(|| functions::call(name, &arguments));
-        if self.evaluation.spend(result.size()) { result } else { Traced::default() }
+        match (name, arguments.as_slice()) {
+            _ if !self.evaluation.spend(result.size()) => Traced::default(),
+            ("lookup" | "element", [_, key, ..]) => self.chosen_by(key, result),
+            _ => result,
+        }
     }
 
     fn traversal(&self, traversal: &'static Traversal) -> Traced {
@@ -215,7 +235,10 @@ impl Scope<'_> {
             value = match operator {
                 TraversalOperator::GetAttr(name) => value.key(name),
                 TraversalOperator::LegacyIndex(index) => value.get(&Step::Index(*index.value() as usize)),
-                TraversalOperator::Index(key) => functions::index(&value, &self.value(key)),
+                TraversalOperator::Index(key) => {
+                    let key = self.value(key);
+                    self.chosen_by(&key, functions::index(&value, &key))
+                }
                 TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => {
                     let items = match value.shape {
                         Shape::Unknown | Shape::Missing => return value,

@@ -61,7 +61,7 @@ fn passed_on(name: &str, arguments: &[Traced]) -> Option<Traced> {
         ("coalescelist", _) => first(|argument| argument.is_unknown() || argument.size() > 0),
         ("lookup", [map, key, default @ ..]) => match (index(map, key), default) {
             (found, [default]) if found.is_missing() => Some(default.clone()),
-            (found, _) => Some(found),
+            (found, _) => Some(found).filter(|found| !found.is_unknown()),
         },
         ("element", [list, at]) => Some(list.get(&Step::Index(whole_number(at)?.checked_rem(list.size())?))),
         ("one", [list]) => Some(list.values()?.pop().unwrap_or(Shape::Null.into())),

@@ -109,7 +109,11 @@ impl<'a> Locator<'a> {
         let is_beside = |outer: &&Hop| outer.holds(hop) && !outer.file.text()[outer.range.clone()].contains('\n');
         let named = supplier.hops().take(2).filter(is_beside).find(|outer| !matches!(outer.role, Role::Element(_)));
         let name = supplier.name_at_source().filter(|name| !self.secrets.occur_in(name));
-        Some(Origin { span: screen.hop(named.unwrap_or(hop), label), name })
+        Some(Origin {
+            span: screen.hop(named.unwrap_or(hop), label),
+            name,
+            selector: supplier.selector().map(str::to_owned),
+        })
     }
 }
 

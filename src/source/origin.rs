@@ -6,9 +6,9 @@ use super::traced::{Hop, Role, Shape, Traced};
 use crate::tfplan::{Change, Path, Step, Value};
 
 impl Traced {
-    /// The hops that gave the value, without one that the plan overruled.
+    /// The hops that gave the value, without those that only bear on it.
     pub fn hops(&self) -> impl Iterator<Item = &Hop> {
-        self.trail.iter().filter(|hop| hop.role != Role::Overruled)
+        self.trail.iter().filter(|hop| !matches!(hop.role, Role::Overruled | Role::Selector))
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this
@@ -45,6 +45,16 @@ impl Traced {
         };
         let path = Path(around.iter().rev().map(step).collect::<Option<_>>()?);
         Some(if outermost.role == Role::Local { format!("local.{path}") } else { path.to_string() })
+    }
+
+    /// The name of what chose the value among others.
+    pub fn selector(&self) -> Option<&'static str> {
+        self.trail.iter().find(|hop| hop.role == Role::Selector).map(|hop| hop.name)
+    }
+
+    /// Whether any place that bears on the value meets `test`.
+    pub fn rests_on(&self, test: &dyn Fn(&Hop) -> bool) -> bool {
+        self.trail.iter().any(test) || self.operands.iter().chain(self.children()).any(|part| part.rests_on(test))
     }
 
     /// The value in these settings that makes `change`. None where the files do not show one, or show another.

@@ -57,6 +57,8 @@ pub enum Role {
     Variable,
     /// A file sets the variable, but the plan was made with another value.
     Overruled,
+    /// The variable or local that chose the value among others.
+    Selector,
 }
 
 /// One place on a value's way.

@@ -1,7 +1,7 @@
 //! Where a root variable gets its value, and what a variable's type adds to a value.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use hcl_edit::expr::{Expression, ObjectKey};
 
@@ -24,9 +24,9 @@ type Assignments = HashMap<String, Traced>;
 pub fn assigned(evaluation: &Evaluation, root: &Site) -> Assignments {
     let folder = evaluation.sources.folder();
     let mut assigned = terragrunt::inputs(evaluation);
-    let mut automatic = vec![folder.join("terraform.tfvars"), folder.join("terraform.tfvars.json")];
-    automatic.extend(files_in(folder, |name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json")));
-    assigned.extend(automatic.iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)));
+    assigned.extend(
+        automatic_files(folder).iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)),
+    );
 
     let planned = &evaluation.inputs.variables;
     let is_explained = |name: &String| {
@@ -43,8 +43,8 @@ pub fn assigned(evaluation: &Evaluation, root: &Site) -> Assignments {
                 .iter()
                 .all(|(name, value)| planned.get(name).is_none_or(|planned| value.fit(planned) > Fit::Differs))
     };
-    let named = named_files(folder).filter(|path| !automatic.contains(path));
-    let named: Vec<Assignments> = named.map(|path| read(&path, evaluation, root)).filter(was_read).collect();
+    let named: Vec<Assignments> =
+        named_files(folder).map(|path| read(&path, evaluation, root)).filter(was_read).collect();
     for (name, value) in named.iter().flatten() {
         let is_alone = named.iter().filter(|file| file.contains_key(name)).count() == 1;
         assigned.insert(name.clone(), if is_alone { value.clone() } else { Traced::default() });
@@ -52,13 +52,29 @@ pub fn assigned(evaluation: &Evaluation, root: &Site) -> Assignments {
     assigned
 }
 
-fn named_files(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
+/// The variables that some file sets which is read only when it is named, as one for each stage is.
+pub fn with_variants(evaluation: &Evaluation, root: &Site) -> HashSet<String> {
+    named_files(evaluation.sources.folder()).flat_map(|path| read(&path, evaluation, root).into_keys()).collect()
+}
+
+/// In the order in which they are read. The last wins.
+fn automatic_files(folder: &Path) -> Vec<PathBuf> {
+    let by_ending = files_in(folder, |name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"));
+    [vec![folder.join("terraform.tfvars"), folder.join("terraform.tfvars.json")], by_ending].concat()
+}
+
+fn named_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let walk = walkdir::WalkDir::new(folder).max_depth(DEEPEST_FOLDER).sort_by_file_name().into_iter();
-    let open = walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'));
-    let is_wanted = |path: &std::path::PathBuf| {
-        [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending)) && path.is_file()
+    let is_open = |entry: &walkdir::DirEntry| {
+        let is_other_root = entry.file_type().is_dir() && super::has_sources(entry.path());
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.') && !is_other_root
     };
-    open.flatten().map(|entry| entry.into_path()).filter(is_wanted).take(MOST_NAMED_FILES)
+    let automatic = automatic_files(folder);
+    let is_wanted = move |path: &PathBuf| {
+        let has_ending = [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending));
+        has_ending && path.is_file() && !automatic.contains(path)
+    };
+    walk.filter_entry(is_open).flatten().map(|entry| entry.into_path()).filter(is_wanted).take(MOST_NAMED_FILES)
 }
 
 fn read(path: &Path, evaluation: &Evaluation, root: &Site) -> Assignments {

@@ -61,6 +61,7 @@ fn ignore_changes_is_merged_into_what_the_block_has() {
             "  lifecycle { create_before_destroy = true }\n",
             "  lifecycle {\n    create_before_destroy = true\n    ignore_changes        = [user_tags]\n  }\n",
         ),
+        ("  lifecycle {\n    ignore_changes = [ /* a\n b */\n      os,\n    ]\n  }\n", "b */\n      user_tags,\n"),
         ("  lifecycle {\n    ignore_changes = []\n  }\n", "= [user_tags]\n"),
         ("  lifecycle {\n    ignore_changes = [os,] # why\n  }\n", "= [os, user_tags,] # why\n"),
         (
@@ -169,6 +170,19 @@ fn a_rename_that_also_replaces_gets_no_patch() {
     fix(&renamed().entry(created.unwrap()).after("flavor", json!("other")))
         .exits(1)
         .says("flavor could still replace it");
+    fix(&renamed().entry(created.unwrap()).after("key_pair", json!(null)))
+        .exits(1)
+        .says("key_pair could still replace it");
+    let mut by_new = renamed()
+        .entry(created.unwrap())
+        .unknown("key_pair", json!(true))
+        .add("otc/key-pair-unknown", "terraform_data.key");
+    by_new = by_new
+        .field("type", json!("terraform_data"))
+        .field("change", json!({ "actions": ["create"], "after": {}, "after_unknown": { "id": true } }));
+    by_new.plan["configuration"]["root_module"]["resources"][0]["expressions"]["key_pair"] =
+        json!({ "references": ["terraform_data.key.id"] });
+    fix(&by_new).exits(1).says("key_pair could still replace it");
 }
 
 #[test]
@@ -195,6 +209,7 @@ fn no_diff_shows_a_secret() {
     for line in [
         "password = \"hunter2\"",
         "postinstall = <<-EOT\n    login hunter2\n  EOT",
+        "provisioner \"local-exec\" {\n    command = \"curl -u me:hunter2\"\n  }",
         "# the old password was hunter2",
         "x = \"https://me:hunter2@example.com/a\"",
     ] {
@@ -227,4 +242,50 @@ fn a_files_mode_and_link_are_kept_and_a_locked_one_is_not_written() {
     let locked = with_mode(0o444);
     write(&locked).exits(2).says("cannot be written");
     assert!(!locked.read("real").contains("[user_tags]"));
+}
+
+/// `grown`, whose plan has no copy of the configuration to hold an edited file against.
+fn grown_by(expression: &str) -> Scenario {
+    let mut scenario = grown().rewrite("main.tf", "= 300", &format!("= {expression}"));
+    scenario.plan["configuration"] = json!({});
+    scenario.plan["variables"] = json!({ "disk": { "value": 300 }, "stage": { "value": "prod" } });
+    scenario.file(
+        "more.tf",
+        "variable \"disk\" {}\nvariable \"stage\" {}\nlocals {\n  disks = { dev = 50, prod = 300 }\n}\n",
+    )
+}
+
+#[test]
+fn a_value_that_differs_between_stages_is_not_fixed_for_all_of_them() {
+    for expression in
+        ["var.disk", "local.disks[var.stage]", "lookup(local.disks, var.stage)", "var.stage == \"prod\" ? 300 : 50"]
+    {
+        let values = "disk = 300\nstage = \"prod\"\n";
+        fix(&grown_by(expression).file("terraform.tfvars", values)).exits(0);
+        fix(&grown_by(expression).file("prod.tfvars", values)).exits(1).says("another workspace or variable file");
+    }
+    fix(&grown_by("local.disks[terraform.workspace]")).exits(1).says("another workspace");
+    let picked = grown_by("local.disks[var.stage]").file("terraform.tfvars", "stage = \"prod\"\n");
+    picked.human().says("put local.disks.prod (or stage, which chooses it) back");
+}
+
+#[test]
+fn the_old_pool_is_spared_every_other_edit_or_there_is_no_patch() {
+    let shrunk = |count: &str| {
+        grown_by("300").after("initial_node_count", json!(1)).rewrite(
+            "main.tf",
+            "count = 3",
+            &format!("count = {count}"),
+        )
+    };
+    assert!(changed(fix(&shrunk("1")).exits(0)).starts_with("- initial_node_count = 1\n+ initial_node_count = 3\n"));
+    fix(&shrunk("ceil(0.5)")).exits(1).says("initial_node_count may have another value");
+}
+
+#[test]
+fn a_count_inside_a_nested_block_is_a_setting() {
+    let mut scenario = grown().rewrite("main.tf", "  root_volume {", "  gpu {\n    count = 1\n  }\n  root_volume {");
+    scenario.plan["configuration"]["root_module"]["resources"][0]["expressions"]["gpu"] =
+        json!([{ "count": { "constant_value": 1 } }]);
+    fix(&scenario).exits(0);
 }
