@@ -4,6 +4,7 @@ mod access;
 mod arrival;
 #[cfg(test)]
 mod coverage;
+mod draw;
 mod loss;
 mod pace;
 mod removal;
@@ -13,6 +14,7 @@ mod taints;
 
 pub use access::{AccessLoss, lost_access};
 pub use arrival::{Arrival, Obstacle, Order};
+pub use draw::Draw;
 pub use loss::{Cause, Certainty, Fate, Loss, Manner, Which, most_removed};
 pub use resize::SentCount;
 pub use roll::Refusal;

@@ -1,11 +1,12 @@
 //! The whole plan's impact, as steps in the cloud's order.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::known::KNOWN;
 use super::machines::{Machine, MachineId, Workshop};
 use super::{Autoscaler, Unknown};
 use crate::cluster::{Index, NodeId};
+pub(super) use crate::impact::Draw;
 use crate::impact::{Cause, Certainty, Fate, Loss, Manner, Order, Which};
 use crate::outcome::Stake;
 use crate::provider::Truth;
@@ -13,13 +14,6 @@ use crate::provider::profile::Reach;
 
 /// More new nodes than Kubernetes supports change no answer.
 const MOST_NEW_NODES: u64 = 5000;
-
-/// So many of some nodes. The service chooses which.
-#[derive(Clone)]
-pub(super) struct Draw {
-    pub among: Vec<NodeId>,
-    pub count: usize,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Drain {
@@ -214,7 +208,7 @@ impl<'a> Writer<'_, 'a> {
                 self.script.unknowns.insert(Unknown::NodeCount(self.position));
                 return 0;
             }
-            (_, Which::Any { kept: Some(kept) }) => self.draws_down_to(*kept),
+            (_, Which::Any { kept: Some(kept) }) => Draw::down_to(*kept, self.stake.pool, self.stake.census),
             _ => {
                 let among: Vec<NodeId> = reached.map(|(node, _)| *node).collect();
                 vec![Draw { count: among.len(), among }]
@@ -227,20 +221,6 @@ impl<'a> Writer<'_, 'a> {
         let drain = matches!(loss.manner, Manner::Drained).then(|| self.drain());
         self.push(Phase::Removal, Act::Remove { draws, drain });
         count
-    }
-
-    fn draws_down_to(&self, kept: u64) -> Vec<Draw> {
-        let size = &self.stake.pool.new.size;
-        let mut groups: BTreeMap<Option<&str>, Vec<NodeId>> = BTreeMap::new();
-        for (id, node) in self.stake.census.nodes() {
-            let zone = node.zone().filter(|_| size.zone_factor() > 1);
-            // A dropped zone is a loss of its own.
-            if zone.is_none_or(|zone| size.covers(zone) != Some(false)) {
-                groups.entry(zone).or_default().push(*id);
-            }
-        }
-        let kept = usize::try_from(kept).unwrap_or(usize::MAX) / groups.len().max(1);
-        groups.into_values().map(|among| Draw { count: among.len().saturating_sub(kept), among }).collect()
     }
 
     fn drain(&self) -> Drain {
