@@ -13,6 +13,7 @@ pub mod fuzz;
 mod generated;
 mod grouping;
 mod impact;
+mod init;
 mod input;
 mod mark;
 mod outcome;

@@ -7,6 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 use crate::forge::{Commit, ForgeKind};
+use crate::init::Ci;
 use crate::report::Format;
 use crate::severity::FailOn;
 use crate::{config, provider};
@@ -33,6 +34,12 @@ pub enum Command {
     Fix(Box<FixArgs>),
     /// Check, then keep one pull-request comment up to date
     Comment(Box<CommentArgs>),
+    /// Set a repository up: write settings, a pipeline and a read-only cluster role. It overwrites nothing
+    Init {
+        /// The CI system to write a pipeline for; repeatable [default: those whose files the repository has]
+        #[arg(long, value_name = "SYSTEM")]
+        ci: Vec<Ci>,
+    },
     /// Write the cluster facts that check needs, and nothing else
     Snapshot(ClusterSource),
     /// Print a rule's page

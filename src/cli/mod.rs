@@ -7,6 +7,7 @@ mod console;
 mod discover;
 mod evidence;
 mod fix;
+mod init;
 mod live_counts;
 mod load;
 mod manual;
@@ -83,6 +84,7 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
             }
             return Ok(exit_code(&report));
         }
+        Command::Init { ci } => init::run(&ci)?,
         Command::Snapshot(source) => evidence::snapshot(&source)?,
         Command::Explain { rule } => manual::explain(&rule)?,
         Command::Rules { config } => manual::rules(config)?,

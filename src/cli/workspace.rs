@@ -102,7 +102,12 @@ impl<'a> Workspace<'a> {
 
     /// None if its lock file cannot be read.
     pub fn root(&mut self, folder: Option<&Path>) -> Option<Root> {
-        let read = || read_versions(folder, self.args).map(Rc::new).map_err(|failure| self.failures.push(failure)).ok();
+        let read = || {
+            read_versions(folder, &self.args.provider_version)
+                .map(Rc::new)
+                .map_err(|failure| self.failures.push(failure))
+                .ok()
+        };
         let versions = self.versions.entry(folder.map(PathBuf::from)).or_insert_with(read).clone()?;
         Some(Root { versions, sources: folder.map(|folder| self.sources(folder)) })
     }
@@ -153,14 +158,14 @@ impl<'a> Workspace<'a> {
     }
 }
 
-fn read_versions(folder: Option<&Path>, args: &CheckArgs) -> Result<Versions, Failure> {
+pub fn read_versions(folder: Option<&Path>, named: &[(String, semver::Version)]) -> Result<Versions, Failure> {
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         return Err(Failure::new(format!("--root {}", folder.display()), "is not a folder", None));
     }
     let lock = folder.map(|folder| folder.join(source::LOCK_FILE)).filter(|lock| lock.is_file());
     let text =
         lock.as_ref().map_or(Ok(String::new()), |lock| input::read_text(lock, input::SOURCE)).map_err(LockError::from);
-    let versions = text.and_then(|text| Versions::new(&args.provider_version, &text));
+    let versions = text.and_then(|text| Versions::new(named, &text));
     versions
         .map_err(|cause| Failure::new(lock.unwrap_or_default().display(), cause, Some("terraform init writes it anew")))
 }

@@ -58,6 +58,11 @@ impl Versions {
         Ok(Versions { named: named.to_vec(), locked })
     }
 
+    /// Each provider of the lock file, by its source address.
+    pub fn locked(&self) -> &[(String, Version)] {
+        &self.locked
+    }
+
     /// Where several entries fit, the oldest counts, since fixes come later.
     pub fn of(&self, provider: &str) -> Option<ProviderVersion> {
         let oldest = |entries: &[(String, Version)], origin| {

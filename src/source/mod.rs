@@ -10,6 +10,7 @@ mod installed;
 mod locate;
 mod module;
 mod origin;
+mod outline;
 mod references;
 mod shown;
 mod terragrunt;

@@ -13,6 +13,7 @@ mod evidence;
 mod fix;
 mod formats;
 mod impact;
+mod init;
 mod inputs;
 mod manual;
 mod origins;
