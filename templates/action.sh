@@ -6,7 +6,7 @@ set -euo pipefail
 identify() {
   command -v poolguard >/dev/null && return
   cd "$GITHUB_ACTION_PATH"
-  source=$(find Cargo.toml Cargo.lock build.rs src rules templates deploy -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
+  source=$(find Cargo.toml Cargo.lock build.rs src rules templates deploy -type f -print0 | sort -z | xargs -0 git hash-object | git hash-object --stdin)
   echo "source=$source" >>"$GITHUB_OUTPUT"
 }
 

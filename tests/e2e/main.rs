@@ -9,6 +9,7 @@ mod claims;
 mod gitea;
 mod longhorn;
 mod patches;
+mod pipelines;
 mod programs;
 mod scheduler;
 mod terraform;
