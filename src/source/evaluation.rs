@@ -29,6 +29,7 @@ pub struct Evaluation {
     /// These stand in for the files of the same paths.
     rewritten: Vec<&'static File>,
     sites: RefCell<HashMap<Vec<Instance>, Option<Rc<Site>>>>,
+    resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
     with_variants: OnceCell<HashSet<String>>,
     assigned: RefCell<Option<Rc<HashMap<String, Traced>>>>,
@@ -77,6 +78,7 @@ impl Evaluation {
             inputs,
             rewritten: Vec::new(),
             sites: RefCell::default(),
+            resources: RefCell::default(),
             installed: OnceCell::new(),
             with_variants: OnceCell::new(),
             assigned: RefCell::default(),
@@ -225,6 +227,10 @@ impl Evaluation {
 
     /// What the files set for one instance of a resource. None where its block is not found.
     pub fn settings(&self, address: &Address) -> Option<Traced> {
+        self.resources.borrow_mut().entry(address.clone()).or_insert_with(|| self.evaluate(address)).clone()
+    }
+
+    fn evaluate(&self, address: &Address) -> Option<Traced> {
         let (site, labels) = (self.site(&address.modules)?, address.labels());
         // Each resource that is asked for brings its own share of work, so that a large plan is no excuse.
         self.steps.set(self.steps.get().saturating_sub(STEPS_PER_RESOURCE));
@@ -275,7 +281,7 @@ impl Evaluation {
                 for resource in self.instances(&site, &[&["resource"], labels].concat())? {
                     let address =
                         Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].into(), resource };
-                    all.insert(address.clone(), self.settings(&address).unwrap_or_default());
+                    all.insert(address.clone(), self.evaluate(&address).unwrap_or_default());
                     self.spend(STEPS_PER_RESOURCE).then_some(())?;
                 }
             }

@@ -39,11 +39,11 @@ pub struct Module<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ModuleCall<'a> {
-    pub source: String,
     #[serde(borrow)]
+    pub source: Cow<'a, str>,
     pub expressions: Expressions<'a>,
-    pub count_expression: Raw<'a>,
-    pub for_each_expression: Raw<'a>,
+    #[serde(rename = "for_each_expression", alias = "count_expression")]
+    pub repetition: Raw<'a>,
     pub depends_on: Raw<'a>,
     pub module: Module<'a>,
 }
@@ -71,7 +71,7 @@ pub struct ConfiguredResource<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
     pub expressions: Raw<'a>,
-    pub count_expression: Raw<'a>,
-    pub for_each_expression: Raw<'a>,
+    #[serde(rename = "for_each_expression", alias = "count_expression")]
+    pub repetition: Raw<'a>,
     pub depends_on: Raw<'a>,
 }

@@ -68,6 +68,8 @@ impl<T> Index<T> {
 }
 
 const MOST_SEARCHED: usize = 256;
+/// Resources come sorted by address, so the trees that are needed again are the recent ones.
+const MOST_TREES: usize = 48;
 
 impl<'p, 'a> Graph<'p, 'a> {
     pub fn new(plan: &'p Plan<'a>, secrets: &'p Secrets) -> Graph<'p, 'a> {
@@ -101,7 +103,11 @@ impl<'p, 'a> Graph<'p, 'a> {
 
     fn tree(&self, raw: Raw<'_>) -> Rc<Value> {
         let place = raw.map_or(std::ptr::null(), |raw| raw.get().as_ptr());
-        self.trees.borrow_mut().entry(place).or_insert_with(|| Rc::new(tree::of(raw).unwrap_or_default())).clone()
+        let mut trees = self.trees.borrow_mut();
+        if trees.len() > MOST_TREES {
+            trees.clear();
+        }
+        trees.entry(place).or_insert_with(|| Rc::new(tree::of(raw).unwrap_or_default())).clone()
     }
 
     /// What the argument at `path` refers to. None where the plan does not have it, as in a dynamic block.
@@ -132,10 +138,8 @@ impl<'p, 'a> Graph<'p, 'a> {
     /// What its `count` or `for_each` refers to.
     pub fn repetition(&self, holder: Holder<'_>) -> Vec<Reference> {
         let raw = match holder {
-            Holder::Resource(address) => {
-                self.block(address).and_then(|own| own.for_each_expression.or(own.count_expression))
-            }
-            Holder::Call(calls) => self.call(calls).and_then(|own| own.for_each_expression.or(own.count_expression)),
+            Holder::Resource(address) => self.block(address).and_then(|own| own.repetition),
+            Holder::Call(calls) => self.call(calls).and_then(|own| own.repetition),
         };
         references_in(&self.tree(raw))
     }

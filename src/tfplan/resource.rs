@@ -35,6 +35,10 @@ impl Action {
     }
 
     pub(super) fn of(entry: &Entry<'_>) -> Result<Action, Refusal> {
+        // Most of a large plan is this, and it is asked more than once.
+        if entry.change.actions.is_some_and(|raw| raw.get() == r#"["no-op"]"#) {
+            return Ok(Action::Keep);
+        }
         let verbs: Option<Vec<&str>> = entry.change.actions.and_then(|raw| serde_json::from_str(raw.get()).ok());
         Ok(match verbs.as_deref().unwrap_or_default() {
             ["no-op" | "read" | "open"] => Action::Keep,
