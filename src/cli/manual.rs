@@ -20,7 +20,7 @@ pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
         .or_else(|| config::find(Path::new(".")))
         .map_or(Ok(Config::default()), |file| Config::load(&file))?;
     let mut page = "Rules (poolguard explain RULE prints each one's page):\n".to_owned();
-    page.extend(Rule::ALL.iter().map(|rule| format!("  {:<17} {}\n", rule.id(), rule.summary())));
+    page.extend(Rule::ALL.iter().map(|rule| format!("  {:<18} {}\n", rule.id(), rule.summary())));
     page += "\nResource types:\n";
     for kind in config.catalog.covered_types() {
         let profile = config.catalog.profile(&kind);

@@ -94,3 +94,43 @@ fn the_manuals_settings_and_profiles_load() {
         plan.config(&blocks[0]).file("ci/our-provider.toml", profile).finds(&[expected]);
     }
 }
+
+#[test]
+fn the_readme_lists_each_rule_with_its_summary() {
+    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
+    let listed: Vec<&str> = readme.lines().filter(|line| line.starts_with("| [`")).collect();
+    let row =
+        |id: &String| format!("| [`{id}`](rules/{id}.md) | {} |", ask(&["explain", id]).stdout.lines().nth(2).unwrap());
+    assert_eq!(listed, rule_ids().iter().map(row).collect::<Vec<_>>());
+}
+
+#[test]
+fn the_walk_through_goes_as_it_is_printed() {
+    let copy = tempfile::tempdir().unwrap();
+    let (mut folder, mut code, mut checked) = (PathBuf::new(), 0, 0);
+    for step in code_blocks("docs/walkthrough.md", "console").concat().split("$ ").skip(1) {
+        let (command, expected) = step.split_once('\n').unwrap();
+        let printed = match command.split(' ').collect::<Vec<_>>().as_slice() {
+            ["cd", path] => {
+                folder = fixture("").join(&folder).join(path).canonicalize().unwrap();
+                for file in fs::read_dir(&folder).unwrap().map(Result::unwrap) {
+                    fs::copy(file.path(), copy.path().join(file.file_name())).unwrap();
+                }
+                continue;
+            }
+            ["echo", "$?"] => code.to_string(),
+            ["poolguard", args @ ..] => {
+                let run = run(poolguard(copy.path()).args(args));
+                code = run.code;
+                run.all()
+            }
+            other => panic!("{other:?} is not checked"),
+        };
+        let mut lines = printed.lines();
+        for line in expected.lines() {
+            assert!(lines.any(|own| own == line), "{command}: no {line:?}, in its order, in:\n{printed}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 20);
+}
