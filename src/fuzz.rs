@@ -13,6 +13,7 @@ use crate::provider::Versions;
 use crate::report::human::Look;
 use crate::report::{Format, Places, PlanReport, Report};
 use crate::severity::FailOn;
+use crate::source::{Evaluation, Locator, Sources};
 use crate::tfplan::{self, Address, Secrecy};
 use crate::triage::{Ledger, Settings};
 
@@ -21,19 +22,27 @@ pub fn address(text: &str) {
 }
 
 pub fn plan(bytes: &[u8]) {
-    check(bytes, None);
+    check(bytes, None, None);
+}
+
+/// `text` is the `main.tf` of `plan`, whose findings are traced and patched in it.
+pub fn source(text: &[u8], plan: &[u8]) {
+    let folder = std::env::temp_dir().join(format!("poolguard-fuzz-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join("main.tf"), text)).unwrap();
+    check(plan, None, Some(&folder));
+    std::fs::remove_dir_all(folder).unwrap();
 }
 
 /// Also holds that whatever is read makes a snapshot that can be read back.
 pub fn dump(bytes: &[u8], plan: &[u8]) {
     if let Ok(facts) = cluster::read(bytes) {
-        check(plan, Some(&facts));
+        check(plan, Some(&facts), None);
         cluster::read(cluster::snapshot::write(facts, Timestamp::UNIX_EPOCH).as_bytes()).unwrap();
     }
 }
 
 /// Takes a plan through the rules and every format, none of which may print a control character.
-fn check(bytes: &[u8], facts: Option<&Facts>) {
+fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
     thread_local!(static CONFIG: Config = Config::default());
     let index = facts.map(Index::new);
     let terrain = index.as_ref().map(|index| Terrain::new(index, Timestamp::UNIX_EPOCH));
@@ -42,6 +51,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
     let judge = |plan: &tfplan::Plan<'_>| {
         let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
             let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
+            let evaluation = root.map(|root| Evaluation::new(Sources::new(root, None).into(), plan.inputs().into()));
             let context = Context {
                 cluster: terrain.as_ref().map(|terrain| (evidence(terrain.index), terrain)),
                 settings: Settings {
@@ -52,7 +62,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>) {
                 },
                 as_first_shown: None,
                 live_count: &|_| None,
-                locator: None,
+                locator: evaluation.as_ref().map(|evaluation| Locator { evaluation, secrets: &resources.secrets }),
                 causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),
                 plan: "PLAN",
             };
