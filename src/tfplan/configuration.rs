@@ -9,7 +9,27 @@ use serde_json::value::RawValue;
 use super::tree::Raw;
 
 /// Each argument by its name.
-pub type Expressions<'a> = HashMap<String, &'a RawValue>;
+pub type Expressions<'a> = Table<&'a RawValue>;
+
+/// A map that takes next to no room where it is absent, as most are in a plan of many small modules.
+#[derive(Deserialize)]
+pub struct Table<T>(Option<Box<HashMap<String, T>>>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Table(None)
+    }
+}
+
+impl<T> Table<T> {
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.0.as_ref()?.get(name)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &T)> {
+        self.0.iter().flat_map(|map| map.iter())
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -30,10 +50,10 @@ pub struct Provider<'a> {
 #[serde(default)]
 pub struct Module<'a> {
     #[serde(borrow)]
-    pub module_calls: HashMap<String, Box<ModuleCall<'a>>>,
+    pub module_calls: Table<Box<ModuleCall<'a>>>,
     pub resources: Box<[ConfiguredResource<'a>]>,
-    pub variables: HashMap<String, Variable<'a>>,
-    pub outputs: HashMap<String, Output<'a>>,
+    pub variables: Table<Variable<'a>>,
+    pub outputs: Table<Output<'a>>,
 }
 
 #[derive(Default, Deserialize)]

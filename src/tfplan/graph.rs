@@ -4,6 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use serde_json::value::RawValue;
+
 use super::Plan;
 use super::address::{Address, Instance, Mode, Reference};
 use super::configuration::{ConfiguredResource, Module, ModuleCall};
@@ -69,7 +71,7 @@ impl<T> Index<T> {
 
 const MOST_SEARCHED: usize = 256;
 /// Resources come sorted by address, so the trees that are needed again are the recent ones.
-const MOST_TREES: usize = 48;
+const MOST_TREES: usize = 24;
 
 impl<'p, 'a> Graph<'p, 'a> {
     pub fn new(plan: &'p Plan<'a>, secrets: &'p Secrets) -> Graph<'p, 'a> {
@@ -112,9 +114,11 @@ impl<'p, 'a> Graph<'p, 'a> {
 
     /// What the argument at `path` refers to. None where the plan does not have it, as in a dynamic block.
     pub fn references(&self, address: &Address, path: &Path) -> Option<Vec<Reference>> {
-        let expressions = self.tree(self.block(address)?.expressions);
-        let mut here = &*expressions;
-        for step in &path.0 {
+        let (name, steps) = path.0.split_first()?;
+        let arguments: HashMap<&str, &RawValue> = serde_json::from_str(self.block(address)?.expressions?.get()).ok()?;
+        let expression = self.tree(Some(arguments.get(name.key()?)?));
+        let mut here = &*expression;
+        for step in steps {
             if ["references", "constant_value"].iter().any(|key| here.child(&Step::Key((*key).to_owned())).is_some()) {
                 break;
             }
@@ -129,7 +133,7 @@ impl<'p, 'a> Graph<'p, 'a> {
     }
 
     pub fn output(&self, calls: &[Instance], name: Option<&str>) -> Vec<Reference> {
-        let outputs = self.module(calls).into_iter().flat_map(|module| &module.outputs);
+        let outputs = self.module(calls).into_iter().flat_map(|module| module.outputs.iter());
         let mut wanted: Vec<_> = outputs.filter(|(own, _)| name.is_none_or(|name| name == *own)).collect();
         wanted.sort_by_key(|(name, _)| *name);
         wanted.into_iter().flat_map(|(_, output)| references_in(&self.tree(output.expression))).collect()

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
+use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use super::configuration::Module;
@@ -23,7 +24,15 @@ pub(super) struct Harvest<'a> {
     /// The keys of sensitive maps.
     pub keys: BTreeSet<String>,
     /// The attributes that each mask marks. The resources of one type share their mask.
-    marked: HashMap<&'a str, Vec<(String, &'a RawValue)>>,
+    marked: HashMap<&'a str, Vec<Marked<'a>>>,
+}
+
+/// An attribute that a mask marks, with its part of the mask and a searcher for its name.
+#[derive(Clone)]
+struct Marked<'a> {
+    name: String,
+    mask: &'a RawValue,
+    searcher: Finder<'static>,
 }
 
 type Outcome = Result<(), TreeError>;
@@ -35,7 +44,7 @@ impl<'a> Harvest<'a> {
         for entry in deferred.clone() {
             harvest.change(&entry.change)?;
         }
-        let mut searched = HashSet::default();
+        let mut searched = HashSet::with_capacity(document.entries().count());
         for entry in document.entries().chain(deferred) {
             let (before, after) = (entry.change.before.map(RawValue::get), entry.change.after.map(RawValue::get));
             harvest.named_in(entry.change.before)?;
@@ -63,7 +72,8 @@ impl<'a> Harvest<'a> {
             harvest.declared(name, false, variable.value)?;
         }
         if let Some(configuration) = &document.configuration {
-            for (name, value) in configuration.provider_config.values().flat_map(|provider| &provider.expressions) {
+            for (name, value) in configuration.provider_config.values().flat_map(|provider| provider.expressions.iter())
+            {
                 harvest.expression(name, false, Some(value))?;
             }
             harvest.configured_module(&configuration.root_module)?;
@@ -102,14 +112,14 @@ impl<'a> Harvest<'a> {
     }
 
     fn configured_module(&mut self, module: &Module<'a>) -> Outcome {
-        for (name, variable) in &module.variables {
+        for (name, variable) in module.variables.iter() {
             self.declared(name, variable.sensitive, variable.default)?;
         }
-        for (name, output) in &module.outputs {
+        for (name, output) in module.outputs.iter() {
             self.expression(name, output.sensitive, output.expression)?;
         }
-        for call in module.module_calls.values() {
-            for (name, argument) in &call.expressions {
+        for (_, call) in module.module_calls.iter() {
+            for (name, argument) in call.expressions.iter() {
                 let is_marked = call.module.variables.get(name).is_some_and(|variable| variable.sensitive);
                 self.expression(name, is_marked, Some(argument))?;
             }
@@ -143,11 +153,14 @@ impl<'a> Harvest<'a> {
         if !mask.get().starts_with('{') || !value.get().starts_with('{') {
             return self.marked(value, mask);
         }
-        let marked_attributes = || attributes(mask).into_iter().filter(|(_, mask)| has_mark(mask)).collect();
+        let marked_attributes = || {
+            let marked = attributes(mask).into_iter().filter(|(_, mask)| has_mark(mask));
+            marked.map(|(name, mask)| Marked { searcher: Finder::new(&name).into_owned(), name, mask }).collect()
+        };
         let marked = self.marked.entry(mask.get()).or_insert_with(marked_attributes);
-        let set: Vec<_> = marked.iter().filter(|(name, _)| may_be_set(value.get(), name)).cloned().collect();
+        let set: Vec<Marked<'a>> = marked.iter().filter(|marked| marked.may_be_set_in(value.get())).cloned().collect();
         let values = if set.is_empty() { BTreeMap::new() } else { attributes(value) };
-        set.iter().try_for_each(|(name, mask)| values.get(name).map_or(Ok(()), |value| self.marked(value, mask)))
+        set.iter().try_for_each(|own| values.get(&own.name).map_or(Ok(()), |value| self.marked(value, own.mask)))
     }
 
     fn marked(&mut self, value: &RawValue, mask: &RawValue) -> Outcome {
@@ -217,10 +230,12 @@ fn attributes(object: &RawValue) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(object.get()).unwrap_or_default()
 }
 
-/// False only if `object` spells `name` out, and null follows it each time.
-fn may_be_set(object: &str, name: &str) -> bool {
-    let mut places = memchr::memmem::find_iter(object.as_bytes(), name).peekable();
-    places.peek().is_none() || places.any(|start| !object[start + name.len()..].starts_with("\":null"))
+impl Marked<'_> {
+    /// False only if `object` spells the name out, and null follows it each time.
+    fn may_be_set_in(&self, object: &str) -> bool {
+        let mut places = self.searcher.find_iter(object.as_bytes()).peekable();
+        places.peek().is_none() || places.any(|start| !object[start + self.name.len()..].starts_with("\":null"))
+    }
 }
 
 /// Puts each constant in the place of its expression, and drops the references.

@@ -43,6 +43,15 @@ use crate::input;
 /// A whole plan that Terraform finished. It borrows the input, and parses values on demand.
 pub struct Plan<'a> {
     document: Document<'a>,
+    contents: Contents,
+}
+
+/// What a plan's entries are of. One pass gathers it, since a large plan does not fit in any cache.
+#[derive(Default)]
+struct Contents {
+    /// With whether the plan destroys one.
+    types: HashMap<String, bool>,
+    providers: HashSet<String>,
 }
 
 /// The resources that a caller asked for.
@@ -74,6 +83,20 @@ fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
     }
 }
 
+impl Contents {
+    fn of(entries: &[Entry<'_>]) -> Result<Contents, Refusal> {
+        let (mut types, mut providers) = (HashMap::<&str, bool>::default(), HashSet::default());
+        for entry in entries {
+            *types.entry(&entry.kind).or_default() |= Action::of(entry)?.destroys();
+            providers.insert(provider_of(&entry.provider_name, &entry.kind));
+        }
+        Ok(Contents {
+            types: types.into_iter().map(|(kind, is_destroyed)| (kind.to_owned(), is_destroyed)).collect(),
+            providers: providers.into_iter().map(str::to_owned).collect(),
+        })
+    }
+}
+
 impl<'a> Plan<'a> {
     fn accept(document: Document<'a>, source: &str) -> Result<Plan<'a>, Refusal> {
         let (Some(version), Some(planned)) = (document.format_version, &document.planned_values) else {
@@ -89,9 +112,8 @@ impl<'a> Plan<'a> {
         if document.resource_changes.is_none() && planned.root_module.has_managed_resources() {
             return Err(Refusal::Filtered);
         }
-        let plan = Plan { document };
-        plan.entries().iter().try_for_each(|entry| Action::of(entry).map(drop))?;
-        Ok(plan)
+        let contents = Contents::of(document.resource_changes.as_deref().unwrap_or_default())?;
+        Ok(Plan { document, contents })
     }
 
     fn entries(&self) -> &[Entry<'a>] {
@@ -103,19 +125,15 @@ impl<'a> Plan<'a> {
     }
 
     pub fn types(&self) -> HashSet<&str> {
-        self.entries().iter().map(|entry| &*entry.kind).collect()
+        self.contents.types.keys().map(String::as_str).collect()
     }
 
     pub fn destroyed_types(&self) -> HashSet<&str> {
-        self.entries()
-            .iter()
-            .filter(|entry| Action::of(entry).is_ok_and(Action::destroys))
-            .map(|entry| &*entry.kind)
-            .collect()
+        self.contents.types.iter().filter(|(_, is_destroyed)| **is_destroyed).map(|(kind, _)| kind.as_str()).collect()
     }
 
     pub fn providers(&self) -> HashSet<&str> {
-        self.entries().iter().map(|entry| provider_of(&entry.provider_name, &entry.kind)).collect()
+        self.contents.providers.iter().map(String::as_str).collect()
     }
 
     /// Whether `-target` or a deferral left part of the configuration out.
@@ -127,7 +145,7 @@ impl<'a> Plan<'a> {
     pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, Refusal> {
         let is_managed = |entry: &&Entry<'a>| !matches!(&*entry.mode, "data" | "ephemeral");
         let mut wanted: Vec<&Entry<'a>> =
-            self.entries().iter().filter(is_managed).filter(|entry| is_wanted(&entry.kind)).collect();
+            self.entries().iter().filter(|entry| is_wanted(&entry.kind)).filter(is_managed).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let harvest = match secrecy {
             _ if wanted.is_empty() => Ok(Harvest::default()),
