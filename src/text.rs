@@ -112,13 +112,17 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// `before -> after` in about `limit` characters. What both start with is cut first, so that the
-/// part that differs stays.
+/// `before -> after`, in about `limit` characters.
 pub fn shortened_change(before: &str, after: &str, limit: usize) -> String {
+    shortened_sides(before, after, limit).join(" -> ")
+}
+
+/// What both sides start with is cut first, so that the part that differs stays.
+pub fn shortened_sides(before: &str, after: &str, limit: usize) -> [String; 2] {
     const CONTEXT: usize = 12;
     let lengths = [before, after].map(|side| side.chars().count());
     if lengths[0] + lengths[1] <= limit {
-        return format!("{before} -> {after}");
+        return [before, after].map(str::to_owned);
     }
     let shared = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
     let cut = shared.saturating_sub(CONTEXT);
@@ -127,7 +131,7 @@ pub fn shortened_change(before: &str, after: &str, limit: usize) -> String {
         let room = limit.saturating_sub(other_length - cut).max(limit / 2);
         format!("{}{}", if cut > 0 { "…" } else { "" }, shortened(&rest, room))
     };
-    format!("{} -> {}", side(before, lengths[1]), side(after, lengths[0]))
+    [side(before, lengths[1]), side(after, lengths[0])]
 }
 
 /// The lower-case runs of letters and digits in a name.

@@ -82,9 +82,9 @@ impl Story<'_> {
         let path = &thread.asked.path;
         let named = thread.origin.as_ref().and_then(name_of);
         Some(match thread.spring {
-            Spring::Own => format!("{} sets {path}: {}.", named?, shown(&thread.asked)),
+            Spring::Own => format!("{} changes {path}{}.", named?, shown(&thread.asked)),
             Spring::Drift => format!(
-                "Nobody edited {path}. Refresh found it changed outside Terraform, and apply puts it back: {}.",
+                "Nobody edited {path}. Refresh found it changed outside Terraform, and apply changes it back{}.",
                 shown(&thread.asked)
             ),
             Spring::Unread => return None,
@@ -95,11 +95,10 @@ impl Story<'_> {
                 "State has no value for {path}. Either it was just added, or the provider never stored it and every plan will ask for this."
             ),
             Spring::Upstream { resource, change } => format!(
-                "{path} comes from {}, which is {} because {} {}: {}.",
+                "{path} comes from {}, which is {} because {}{}.",
                 self.nearby(&resource.address),
                 if resource.action == Action::Update { "updated" } else { "replaced" },
-                named.as_ref().map_or(change.path.to_string(), |name| format!("{name} sets {}", change.path)),
-                if named.is_some() { "anew" } else { "changes" },
+                named.map_or(format!("{} changes", change.path), |name| format!("{name} changes {}", change.path)),
                 shown(change)
             ),
             Spring::Outside(lead) => self.of_lead(path, lead)?,
@@ -115,7 +114,7 @@ impl Story<'_> {
                 format!("{path} comes from {}, which {fate}.", self.nearby(&made.address))
             }
             Source::LookedUp { data, change, .. } => format!(
-                "{} {comes} from {}, which now returns another value: {}. Unless that lookup was edited, nobody asked for this.",
+                "{} {comes} from {}, whose result has changed{}. Unless that lookup was edited, nobody asked for this.",
                 change.path,
                 self.nearby(data),
                 shown(change)
@@ -237,8 +236,10 @@ fn name_of(origin: &Origin) -> Option<String> {
     Some(origin.selector.as_ref().map_or(name.clone(), |selector| format!("{name} (or {selector}, which chooses it)")))
 }
 
+/// ` from 100 to 300`, or nothing where the values are hidden.
 fn shown(change: &Change) -> String {
-    Mark::change(change, "").shown.within(LONGEST_CHANGE)
+    let [before, after] = text::shortened_sides(&change.before.to_string(), &change.after.to_string(), LONGEST_CHANGE);
+    if change.before.is_sensitive() { String::new() } else { format!(" from {before} to {after}") }
 }
 
 /// `volume_size`, for `block_device_mappings[0].ebs[0].volume_size`.

@@ -95,6 +95,7 @@ fn of_obstacle(obstacle: &Obstacle) -> String {
     let text = match obstacle {
         Obstacle::NoSource => "Its block was not found. --root names the folder of the .tf files.",
         Obstacle::Installed => "The edit would be in an installed module, which the next init may overwrite.",
+        Obstacle::Unparsed(file) => &format!("{} cannot be read as HCL. terraform validate may say why.", name(file)),
         Obstacle::Stale(file) => &format!("{} no longer matches the plan.", name(file)),
         Obstacle::Shared(file) => {
             &format!("The edit would be in {}, which is outside this root and may serve others.", name(file))

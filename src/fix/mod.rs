@@ -90,6 +90,7 @@ pub struct Planned<'a> {
 pub enum Obstacle {
     NoSource,
     Installed,
+    Unparsed(PathBuf),
     /// The file is not what the plan was made from.
     Stale(PathBuf),
     /// The file may serve other roots too.
@@ -143,7 +144,9 @@ pub fn patches(
             Repair::Ignore { resource, changes, .. } => lifecycle::patch(&bench, resource, changes),
             Repair::Count(count) => count::patch(&bench, count),
             Repair::SecondPool(pool) => second_pool::patch(&bench, pool),
-        }?;
+        };
+        let unparsed = locator.evaluation.unparsed_file().map(|file| Obstacle::Unparsed(file.to_owned()));
+        let patch = unparsed.map_or(patch, Err)?;
         ledger.admit(&patch.edits).then_some(patch).ok_or(Obstacle::Conflict)
     };
     repairs.iter().map(patch).collect()

@@ -118,7 +118,7 @@ fn merged<'r>(entries: &[Entry<'r>]) -> Cow<'r, Finding> {
     words.cause = lines(&shown, |finding| &finding.words.cause);
     words.effect = lines(&shown, |finding| std::slice::from_ref(&finding.words.effect)).join(" ");
     if shown.iter().all(|finding| finding.words.effect == first.words.effect) && !words.effect.is_empty() {
-        words.effect.insert_str(0, "For each: ");
+        words.effect.insert_str(0, "For each of them: ");
     }
     words.evidence = lines(&shown, |finding| &finding.words.evidence);
     merge_steps(&mut words.fix, shown.iter().map(|finding| finding.words.fix.as_slice()));

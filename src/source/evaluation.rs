@@ -92,6 +92,11 @@ impl Evaluation {
         Evaluation { rewritten, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
     }
 
+    /// A file of the modules read so far that does not parse, and so may declare anything.
+    pub fn unparsed_file(&self) -> Option<&Path> {
+        self.sources.unparsed.get().map(PathBuf::as_path)
+    }
+
     /// Whether a file serves this root alone, as far as its place tells.
     pub fn is_in_root(&self, file: &File) -> bool {
         std::fs::canonicalize(self.sources.folder()).is_ok_and(|root| file.path().starts_with(root))

@@ -17,7 +17,7 @@ mod terragrunt;
 mod traced;
 mod variables;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -53,6 +53,8 @@ pub struct Sources {
     data_folder: PathBuf,
     files: RefCell<HashMap<(PathBuf, Owner), Option<&'static File>>>,
     modules: RefCell<HashMap<(PathBuf, Owner, Maker), Rc<Module>>>,
+    /// The first `.tf` file that was needed and does not parse.
+    unparsed: OnceCell<PathBuf>,
     /// The files that are past a limit, each with the cause.
     pub refused: RefCell<BTreeMap<PathBuf, PastLimit>>,
 }
@@ -70,6 +72,7 @@ impl Sources {
             data_folder: data_folder.unwrap_or(".terraform".into()),
             files: RefCell::default(),
             modules: RefCell::default(),
+            unparsed: OnceCell::new(),
             refused: RefCell::default(),
         }
     }
@@ -104,10 +107,12 @@ impl Sources {
             let (mut files, mut has_unread_override) = (Vec::new(), false);
             for path in module::source_files(folder, maker) {
                 let is_json = path.extension().is_some_and(|ending| ending == "json");
-                match if is_json { None } else { self.file(&path, owner) } {
-                    Some(file) => files.push(file),
-                    None => has_unread_override |= file::is_override(&path),
+                let file = if is_json { None } else { self.file(&path, owner) };
+                has_unread_override |= file.is_none() && file::is_override(&path);
+                if file.is_none() && !is_json {
+                    _ = self.unparsed.set(path);
                 }
+                files.extend(file);
             }
             Rc::new(Module::of(files, has_unread_override))
         };

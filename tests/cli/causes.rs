@@ -16,7 +16,7 @@ fn a_deferred_data_source_gets_only_its_own_step() {
 #[test]
 fn a_replaced_upstream_resource_is_named_with_its_own_change() {
     let scenario = Scenario::with_sources("causes/gke-module-upgrade-new-keepers");
-    scenario.human().says("keepers in random_id.suffix changes name").says("keepers.spot changes: null -> \"\"");
+    scenario.human().says("keepers in random_id.suffix changes name").says("keepers.spot changes from null to \"\"");
     assert_eq!(scenario.first()["origin"]["line"], 4);
 }
 

@@ -155,6 +155,7 @@ fn where_no_patch_is_certain_it_says_why_and_offers_none() {
     let text = grown().read("main.tf");
     let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     fix(&grown().file("main.tf", utf16)).exits(1).says("not UTF-8");
+    fix(&grown().file("main.tf", text.replace('\n', "\r"))).exits(1).says("main.tf cannot be read as HCL");
     fix(&grown().file("override.tf", text)).exits(1).says("an override");
 }
 
