@@ -13,6 +13,7 @@ use super::file::{File, Owner};
 use super::installed::Installed;
 use super::module::{Found, Module};
 use super::traced::{Role, Shape, Traced};
+use super::variables::{Assigned, Provenance};
 use super::{Sources, terragrunt, variables};
 use crate::tfplan::{Address, Inputs, Instance, Key, Mode, is_local_source};
 
@@ -32,7 +33,9 @@ pub struct Evaluation {
     resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
     with_variants: OnceCell<HashSet<String>>,
-    assigned: RefCell<Option<Rc<HashMap<String, Traced>>>>,
+    assigned: RefCell<Option<Rc<Assigned>>>,
+    /// Set where some files are rewritten.
+    provenance: Option<Provenance>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -82,6 +85,7 @@ impl Evaluation {
             installed: OnceCell::new(),
             with_variants: OnceCell::new(),
             assigned: RefCell::default(),
+            provenance: None,
             steps: Cell::new(0),
             depth: Cell::new(0),
         }
@@ -89,7 +93,8 @@ impl Evaluation {
 
     /// The same configuration, had these files been written.
     pub fn with(&self, rewritten: Vec<&'static File>) -> Evaluation {
-        Evaluation { rewritten, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
+        let provenance = self.site(&[]).map(|root| self.assigned(&root).provenance(self, &root));
+        Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
     }
 
     /// A file of the modules read so far that does not parse, and so may declare anything.
@@ -108,7 +113,7 @@ impl Evaluation {
         let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
         value.rests_on(&|hop| {
             let is_variable = matches!(hop.role, Role::Variable | Role::Selector) || hop.file.json.is_some();
-            is_variable && names.contains(hop.name)
+            hop.role == Role::Outside || is_variable && names.contains(hop.name)
         })
     }
 
@@ -187,7 +192,7 @@ impl Evaluation {
 
     fn given(&self, site: &Site, name: &str) -> Traced {
         let Some((caller, call)) = &site.caller else {
-            return variables::of_root(self, site, name, self.assigned(site).get(name));
+            return variables::of_root(self, site, name, &self.assigned(site));
         };
         let labels = ["module", &call.name];
         match caller.module.attribute(&labels, name) {
@@ -196,11 +201,11 @@ impl Evaluation {
         }
     }
 
-    fn assigned(&self, root: &Site) -> Rc<HashMap<String, Traced>> {
+    fn assigned(&self, root: &Site) -> Rc<Assigned> {
         if self.assigned.borrow().is_none() {
             // A variable file that refers to a variable must not start this again.
             self.assigned.replace(Some(Rc::default()));
-            self.assigned.replace(Some(Rc::new(variables::assigned(self, root))));
+            self.assigned.replace(Some(Rc::new(Assigned::read(self, root, self.provenance.as_ref()))));
         }
         self.assigned.borrow().clone().unwrap_or_default()
     }

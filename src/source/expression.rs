@@ -188,6 +188,8 @@ impl Scope<'_> {
 
     /// Where the user's own expression picks a value, an edit of the `key` changes that value too.
     fn chosen_by(&self, key: &Traced, chosen: Traced) -> Traced {
+        let outside = key.trail.iter().filter(|hop| hop.role == Role::Outside).take(1);
+        let chosen = outside.cloned().fold(chosen, Traced::through);
         let supplier = key.supplier().filter(|_| self.file.owner == Owner::User);
         let is_written = supplier.and_then(|key| key.hops().next()).is_some_and(|hop| hop.is_whole);
         let mut hops = supplier.into_iter().flat_map(Traced::hops).filter(|_| is_written);

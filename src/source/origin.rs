@@ -8,7 +8,7 @@ use crate::tfplan::{Change, Path, Step, Value};
 impl Traced {
     /// The hops that gave the value, without those that only bear on it.
     pub fn hops(&self) -> impl Iterator<Item = &Hop> {
-        self.trail.iter().filter(|hop| !matches!(hop.role, Role::Overruled | Role::Selector))
+        self.trail.iter().filter(|hop| !matches!(hop.role, Role::Overruled | Role::Outside | Role::Selector))
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this

@@ -57,6 +57,8 @@ pub enum Role {
     Variable,
     /// A file sets the variable, but the plan was made with another value.
     Overruled,
+    /// The declaration of a root variable whose value only the plan has. Another run may give another.
+    Outside,
     /// The variable or local that chose the value among others.
     Selector,
 }

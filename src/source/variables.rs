@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::evaluation::{Evaluation, Site};
 use super::expression::Scope;
 use super::file::{File, Owner};
 use super::fit::Fit;
-use super::module::files_in;
+use super::module::{Found, files_in};
 use super::traced::{Hop, Role, Shape, Traced};
 use super::{functions, terragrunt};
 
@@ -19,37 +20,66 @@ const MOST_NAMED_FILES: usize = 200;
 
 type Assignments = HashMap<String, Traced>;
 
-/// What the root's files assign to each variable. A plan does not say which files were read, so
-/// each assignment is held against the plan's value.
-pub fn assigned(evaluation: &Evaluation, root: &Site) -> Assignments {
-    let folder = evaluation.sources.folder();
-    let mut assigned = terragrunt::inputs(evaluation);
-    assigned.extend(
-        automatic_files(folder).iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)),
-    );
+/// How the root's variables got their values. A plan does not say which files were read, so each is
+/// held against the plan's values. Edited copies of the files then go by what the originals showed.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    /// The files that `-var-file` must have named.
+    named: Vec<PathBuf>,
+    /// The variables whose written value is known to be the one that counts.
+    confirmed: HashSet<String>,
+}
 
+#[derive(Default)]
+pub struct Assigned {
+    pub values: Assignments,
+    provenance: Provenance,
+}
+
+impl Assigned {
+    pub fn read(evaluation: &Evaluation, root: &Site, known: Option<&Provenance>) -> Assigned {
+        let automatic = automatic_files(evaluation.sources.folder());
+        let mut values = terragrunt::inputs(evaluation);
+        values.extend(automatic.iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)));
+        let found = || Provenance { named: files_that_were_named(evaluation, root, &values), ..Provenance::default() };
+        let provenance = known.cloned().unwrap_or_else(found);
+        let named: Vec<Assignments> = provenance.named.iter().map(|path| read(path, evaluation, root)).collect();
+        for (name, value) in named.iter().flatten() {
+            let is_alone = named.iter().filter(|file| file.contains_key(name)).count() == 1;
+            values.insert(name.clone(), if is_alone { value.clone() } else { Traced::default() });
+        }
+        Assigned { values, provenance }
+    }
+
+    pub fn provenance(&self, evaluation: &Evaluation, root: &Site) -> Provenance {
+        let is_written = |name: &&String| of_root(evaluation, root, name, self).hops().next().is_some();
+        let confirmed = evaluation.inputs.variables.keys().filter(is_written).cloned().collect();
+        Provenance { confirmed, ..self.provenance.clone() }
+    }
+}
+
+fn files_that_were_named(evaluation: &Evaluation, root: &Site, assigned: &Assignments) -> Vec<PathBuf> {
     let planned = &evaluation.inputs.variables;
     let is_explained = |name: &String| {
         let written = assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name));
-        !written.is_unknown() && planned.get(name).is_some_and(|value| written.fit(value) > Fit::Differs)
+        !written.is_unknown() && written.fit(&planned[name]) > Fit::Differs
     };
     let unexplained: Vec<&String> = planned.keys().filter(|name| !is_explained(name)).collect();
     if unexplained.is_empty() {
-        return assigned;
+        return Vec::new();
     }
-    let was_read = |file: &Assignments| {
-        unexplained.iter().any(|name| file.contains_key(*name))
-            && file
-                .iter()
-                .all(|(name, value)| planned.get(name).is_none_or(|planned| value.fit(planned) > Fit::Differs))
+    let was_read = |path: &PathBuf| {
+        let file = read(path, evaluation, root);
+        // An empty map fits any, so it is no sign that its file was read.
+        let explains = |name: &&String| {
+            file.get(*name).is_some_and(|value| value.fit(&planned[*name]) == Fit::Same || value.size() > 0)
+        };
+        let agrees = |(name, value): (&String, &Traced)| {
+            planned.get(name).is_none_or(|planned| value.fit(planned) > Fit::Differs)
+        };
+        unexplained.iter().any(explains) && file.iter().all(agrees)
     };
-    let named: Vec<Assignments> =
-        named_files(folder).map(|path| read(&path, evaluation, root)).filter(was_read).collect();
-    for (name, value) in named.iter().flatten() {
-        let is_alone = named.iter().filter(|file| file.contains_key(name)).count() == 1;
-        assigned.insert(name.clone(), if is_alone { value.clone() } else { Traced::default() });
-    }
-    assigned
+    named_files(evaluation.sources.folder()).filter(was_read).collect()
 }
 
 /// The variables that some file sets which is read only when it is named, as one for each stage is.
@@ -93,10 +123,12 @@ pub fn entries(map: &Traced) -> Assignments {
 }
 
 /// The value of a root variable. The plan has the last word.
-pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, assigned: Option<&Traced>) -> Traced {
+pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, all: &Assigned) -> Traced {
+    let assigned = all.values.get(name);
     let written = assigned.cloned().unwrap_or_else(|| default(evaluation, root, name));
-    let Some(planned) = evaluation.inputs.variables.get(name) else { return written };
-    match (written.fit(planned), written.trail.last()) {
+    let planned = evaluation.inputs.variables.get(name).filter(|_| !all.provenance.confirmed.contains(name));
+    let Some(planned) = planned else { return written };
+    let value = match (written.fit(planned), written.trail.last()) {
         _ if written.is_unknown() => written.reshaped(planned.into()),
         (Fit::Differs, Some(hop)) if assigned.is_some() => {
             Traced::from(planned).through(Hop { role: Role::Overruled, is_whole: false, ..hop.clone() })
@@ -104,7 +136,14 @@ pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, assigned: Optio
         (Fit::Differs, _) => planned.into(),
         // A null default says nothing against any value.
         (Fit::Open, _) if written.is_unset() || written.size() == 0 => planned.into(),
-        _ => written,
+        _ => return written,
+    };
+    match root.module.all(&["variable", name]).first() {
+        Some(Found { file, item }) if value.hops().next().is_none() => {
+            let range = item.span().unwrap_or_default();
+            value.through(Hop { file, range, name: "", value: None, role: Role::Outside, is_whole: false })
+        }
+        _ => value,
     }
 }
 
