@@ -6,8 +6,9 @@ use super::procedure;
 use super::repair::{self, Doubt};
 use super::story::Story;
 use crate::cause::Hitch;
-use crate::finding::{Offer, Patching};
-use crate::fix::{self, CountOwner, Obstacle, Patch, Planned, Repair};
+use crate::finding::{Offer, Patching, Remedy};
+use crate::fix::{self, Copied, CountOwner, Obstacle, Patch, Planned, Repair};
+use crate::outcome::Outcome;
 use crate::severity::Severity;
 use crate::text::{listed, quoted};
 use crate::triage::Ruling;
@@ -60,9 +61,19 @@ fn offer(ruling: &Ruling<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offer {
             format!("spares the pool that runs now, and adds {added} with the new settings")
         }
     };
-    let is_migration = matches!(repair, Repair::SecondPool(_));
-    let outcome = ruling.subject.outcomes().first().filter(|_| is_migration);
-    Offer { patch, does, next: outcome.map(|outcome| procedure::retire(outcome)).unwrap_or_default() }
+    let next = patch.copied.zip(ruling.subject.outcomes().first()).map(|(copied, outcome)| after_copy(copied, outcome));
+    Offer { patch, does, next: next.unwrap_or_default() }
+}
+
+fn after_copy(copied: Copied, outcome: &Outcome<'_>) -> Vec<Remedy> {
+    let init = if copied == Copied::ModuleCall { "Run terraform init, for the new module call. " } else { "" };
+    let first = Remedy::say(format!("{init}Plan again, check that plan, and apply it, so that the new pool runs."));
+    let shift = "Taking the old pool out of its list shifts those after it. If its index is its address, first key the pools by name with for_each, and add a moved block for each.";
+    let mut steps = [vec![first], procedure::retire(outcome)].concat();
+    if copied == Copied::ListElement {
+        steps.insert(steps.len() - 1, Remedy::say(shift));
+    }
+    steps
 }
 
 fn of_doubt(doubt: &Doubt) -> String {
@@ -97,9 +108,11 @@ fn of_obstacle(obstacle: &Obstacle) -> String {
         Obstacle::Installed => "The edit would be in an installed module, which the next init may overwrite.",
         Obstacle::Unparsed(file) => &format!("{} cannot be read as HCL. terraform validate may say why.", name(file)),
         Obstacle::Stale(file) => &format!("{} no longer matches the plan.", name(file)),
-        Obstacle::Shared(file) => {
-            &format!("The edit would be in {}, which is outside this root and may serve others.", name(file))
-        }
+        Obstacle::Shared(file) => &format!(
+            "The edit would be in {}/{}, which is outside this root and may serve others.",
+            name(file.parent().unwrap_or(file)),
+            name(file)
+        ),
         Obstacle::Unwritable(file) => {
             &format!("{} is JSON, an override or not UTF-8, and such a file is not edited.", name(file))
         }

@@ -209,7 +209,7 @@ pub fn move_data(outcome: &Outcome<'_>) -> Vec<Remedy> {
 pub fn undo_or_migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
     if story.scene.is_shifted_onto(pool) {
-        return vec![Remedy::say(format!("Another pool has slid into this address. {}", rename::SHIFTED))];
+        return vec![Remedy::say(format!("The pools have shifted from one address to the next. {}", rename::SHIFTED))];
     }
     if only_start_count_forces(pool) {
         let lead = "That count matters only while a pool is being made, so have Terraform overlook it.";

@@ -7,6 +7,7 @@ use crate::impact::{Cause, Order};
 use crate::outcome::Outcome;
 use crate::pool::{Cluster, Pool};
 use crate::source::Locator;
+use crate::tfplan::{Resource, Value};
 
 type ClusterKey = (String, Vec<Option<String>>);
 
@@ -20,7 +21,7 @@ pub struct Scene<'a> {
     pub plan: &'a str,
     /// How many pools each cluster loses, if none of its pools is there throughout. Else None.
     losses: HashMap<ClusterKey, Option<usize>>,
-    /// The addresses that take over a pool from another address.
+    /// The addresses that take over a pool from another address, or hand theirs on.
     heirs: HashSet<&'a str>,
 }
 
@@ -45,6 +46,7 @@ impl<'a> Scene<'a> {
                 _ => None,
             }));
         }
+        heirs.extend(shifted(outcomes));
         Scene { outcomes, clusters, causes, locator, plan, losses, heirs }
     }
 
@@ -61,12 +63,27 @@ impl<'a> Scene<'a> {
     /// Whether the installed module around the pool also makes a cluster.
     pub fn shares_module_with_cluster(&self, pool: &Pool<'_>) -> bool {
         let module = &pool.resource.declared.installed_module;
-        let is_in_it = |cluster: &crate::tfplan::Resource| cluster.declared.installed_module == *module;
+        let is_in_it = |cluster: &Resource| cluster.declared.installed_module == *module;
         match pool.cluster {
             Some(cluster) => is_in_it(cluster.resource),
             None => self.clusters.iter().any(|cluster| is_in_it(cluster.resource)),
         }
     }
+}
+
+/// The replaced pools whose new name was another's, or whose old name goes to another.
+fn shifted<'a>(outcomes: &[Outcome<'a>]) -> Vec<&'a str> {
+    let name =
+        |pool: &Pool<'_>, name: &Value| Some((cluster_key(pool), pool.resource.kind.clone(), name.exposed_text()?));
+    let pools = outcomes.iter().map(|outcome| outcome.pool).filter(|pool| pool.action.destroys() && !pool.is_inline);
+    let renamed: Vec<&Pool<'a>> = pools.filter(|pool| !pool.old_name().same_as(pool.new_name())).collect();
+    let old: HashSet<_> = renamed.iter().filter_map(|pool| name(pool, pool.old_name())).collect();
+    let new: HashSet<_> = renamed.iter().filter_map(|pool| name(pool, pool.new_name())).collect();
+    let is_shifted = |pool: &&&Pool<'a>| {
+        name(pool, pool.new_name()).is_some_and(|name| old.contains(&name))
+            || name(pool, pool.old_name()).is_some_and(|name| new.contains(&name))
+    };
+    renamed.iter().filter(is_shifted).map(|pool| pool.resource.address.as_str()).collect()
 }
 
 fn cluster_key(pool: &Pool<'_>) -> Option<ClusterKey> {

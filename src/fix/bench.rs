@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 use std::rc::Rc;
 
 use super::edit::{self, Edit, EditKey};
 use super::guard::Guard;
 use super::ledger::Ledger;
+use super::unit::Unit;
 use super::{Obstacle, Patch, Planned, Repair, address_of, diff, freshness};
 use crate::source::{self, Evaluation, File, Form, Locator, Owner, Traced};
 use crate::tfplan::{Address, Change, Path, Resource};
@@ -156,9 +156,10 @@ impl<'a> Bench<'a> {
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
             self.has_finished.set(true);
-            let showable = Guard::new(resource, settings, self.locator.secrets).showable(&edits, copied)?;
+            let showable = Guard::new(resource, settings, self.locator.secrets)
+                .showable(&edits, copied.as_ref().map(|unit| unit.range.clone()))?;
             let diff = edit::apply(&edits).iter().map(|rewrite| diff::of(rewrite, &showable)).collect();
-            Ok(Patch { diff, added, edits: edits.clone(), showable })
+            Ok(Patch { diff, added, copied: copied.as_ref().map(Unit::kind), edits: edits.clone(), showable })
         })
     }
 }
@@ -166,8 +167,8 @@ impl<'a> Bench<'a> {
 #[derive(Default)]
 pub struct Draft {
     pub edits: Vec<Edit>,
-    /// The part of their file that the edits repeat.
-    pub copied: Option<Range<usize>>,
+    /// What the edits repeat.
+    pub copied: Option<Unit>,
     pub added: Vec<String>,
 }
 

@@ -115,10 +115,20 @@ pub enum Obstacle {
     TooMuch,
 }
 
+/// What a second pool is a copy of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Copied {
+    Resource,
+    ModuleCall,
+    MapEntry,
+    ListElement,
+}
+
 pub struct Patch {
     pub diff: Vec<FileDiff>,
     /// The names of the pools that it adds, as far as they are known.
     pub added: Vec<String>,
+    pub copied: Option<Copied>,
     edits: Vec<Edit>,
     /// The lines around and in the edits that are known to hold no secret.
     showable: guard::Showable,

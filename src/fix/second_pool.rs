@@ -51,7 +51,7 @@ impl Attempt<'_> {
             let (copy, is_renamed) = self.copy(version);
             let edits: Vec<Edit> = pins.iter().cloned().chain([copy]).collect();
             match self.bench.trial(&edits).and_then(|trial| self.names_added(&trial, is_renamed)) {
-                Ok(added) => return Ok(Draft { edits, copied: Some(self.unit.range.clone()), added }),
+                Ok(added) => return Ok(Draft { edits, copied: Some(self.unit.clone()), added }),
                 Err(found) if version == VERSIONS[0] => obstacle = found,
                 Err(_) => {}
             }
@@ -150,8 +150,11 @@ impl Attempt<'_> {
         };
         let running =
             self.bench.present()?.iter().map(|(address, old)| (address, trial.changed.get(address).unwrap_or(old)));
-        let taken: HashSet<(&str, String)> =
-            running.filter_map(|(address, settings)| Some((&*address.kind, name(address, settings)?))).collect();
+        let taken = running.filter_map(|(address, settings)| Some((&*address.kind, name(address, settings)?)));
+        let in_state = self.bench.planned.resources.values().filter(|other| other.kind == pool.resource.kind);
+        let in_state = in_state
+            .filter_map(|other| Some((&*other.kind, other.before.at(&pool.naming.as_ref()?.path).exposed_text()?)));
+        let taken: HashSet<(&str, String)> = taken.chain(in_state).collect();
         let mut names = Vec::new();
         for (address, settings) in &trial.added {
             match (name(address, settings), naming(address)) {

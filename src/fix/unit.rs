@@ -5,6 +5,7 @@ use std::ops::Range;
 use hcl_edit::Span as _;
 use hcl_edit::expr::Expression;
 
+use super::Copied;
 use super::edit::{self, Edit};
 use super::layout;
 use crate::source::{File, Hop, Role, Traced};
@@ -66,6 +67,15 @@ impl Unit {
         let block =
             hop.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&hop.range.start)))?;
         Some(Unit { file: hop.file, range: block.span()?, form: Form::Block(block.labels.last()?.span()?) })
+    }
+
+    pub fn kind(&self) -> Copied {
+        match self.form {
+            Form::Block(_) if self.file.text()[self.range.clone()].starts_with("module") => Copied::ModuleCall,
+            Form::Block(_) => Copied::Resource,
+            Form::Entry(_) => Copied::MapEntry,
+            Form::Element(_) => Copied::ListElement,
+        }
     }
 
     pub fn holds(&self, hop: &Hop) -> bool {

@@ -264,6 +264,11 @@ fn a_value_that_differs_between_stages_is_not_fixed_for_all_of_them() {
         let values = "disk = 300\nstage = \"prod\"\n";
         fix(&grown_by(expression).file("terraform.tfvars", values)).exits(0);
         fix(&grown_by(expression).file("prod.tfvars", values)).exits(1).says("another workspace or variable file");
+        let either_file = grown_by(expression).file("prod.tfvars", values).file("staging.tfvars", values);
+        let command_line = grown_by(expression);
+        for scenario in [either_file, command_line] {
+            fix(&scenario).exits(1).says("another workspace or variable file");
+        }
     }
     fix(&grown_by("local.disks[terraform.workspace]")).exits(1).says("another workspace");
     let picked = grown_by("local.disks[var.stage]").file("terraform.tfvars", "stage = \"prod\"\n");
@@ -289,4 +294,45 @@ fn a_count_inside_a_nested_block_is_a_setting() {
     scenario.plan["configuration"]["root_module"]["resources"][0]["expressions"]["gpu"] =
         json!([{ "count": { "constant_value": 1 } }]);
     fix(&scenario).exits(0);
+}
+
+#[test]
+fn a_value_in_a_variable_file_is_patched_there() {
+    for (file, other) in [("terraform.tfvars", "disk = 50\n"), ("prod.tfvars", "disk = 50\npools = {}\n")] {
+        let pools = "pools = {\n  workers = { disk = 300 }\n}\n";
+        let mut scenario = grown_by("each.value.disk")
+            .rewrite("main.tf", "\"workers\"\n", "each.key\n  for_each = var.pools\n")
+            .field("address", json!(format!("{POOL}[\"workers\"]")))
+            .file("pools.tf", "variable \"pools\" {}\n")
+            .file("dev.tfvars", other)
+            .file(file, pools);
+        scenario.plan["variables"] = json!({ "pools": { "value": { "workers": { "disk": 300 } } } });
+        write(&scenario).exits(0).says("apply it, so that the new pool runs");
+        assert_eq!(scenario.read(file), "pools = {\n  workers = { disk = 100 }\n  workers-v2 = { disk = 300 }\n}\n");
+    }
+}
+
+#[test]
+fn a_pool_in_a_list_is_copied_to_its_end_and_a_shifted_list_is_left_alone() {
+    let listed = |elements: &str| {
+        grown_by("local.pools[count.index].disk")
+            .rewrite("main.tf", "\"workers\"\n", "local.pools[count.index].name\n  count = length(local.pools)\n")
+            .field("address", json!(format!("{POOL}[0]")))
+            .file("pools.tf", format!("locals {{\n  pools = [{elements}]\n}}\n"))
+    };
+    let grown = listed(r#"{ name = "workers", disk = 300 }, { name = "db", disk = 100 }"#);
+    write(&grown).exits(0).says("shifts those after it");
+    assert!(
+        grown
+            .read("pools.tf")
+            .contains(r#""workers", disk = 100 }, { name = "db", disk = 100 }, { name = "workers-v2", disk = 300 }]"#)
+    );
+
+    let shifted =
+        listed(r#"{ name = "batch", disk = 300 }, { name = "db", disk = 300 }"#).after("name", json!("batch"));
+    let shifted = shifted
+        .add("otc/data-disk-grown", &format!("{POOL}[1]"))
+        .before("name", json!("batch"))
+        .after("name", json!("db"));
+    assert_eq!(write(&shifted).exits(1).says("have shifted").stdout, "");
 }
