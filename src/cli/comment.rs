@@ -7,6 +7,8 @@ use crate::forge::{self, Message, Outcome, Overrides, Target};
 use crate::report::{Report, markdown};
 
 const READ_ONLY: &str = "The token may not write comments. A pull request from a fork gets a read-only token; otherwise, give the token permission to write to pull requests.";
+const NOT_FOUND: &str =
+    "Check the repository, the number, and that the API's address has its /api/v1, /api/v3 or /api/v4.";
 
 fn text(report: &Report, limit: usize) -> String {
     if report.is_clean() { markdown::resolved(report) } else { markdown::render(report, limit) }
@@ -41,8 +43,10 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
         ca_file: args.ca_file.clone(),
         timeout: args.api_timeout,
     });
-    let explained = |error: forge::ForgeError| {
-        if error.is_forbidden() { format!("{error}. {READ_ONLY}") } else { error.to_string() }
+    let explained = |error: forge::ForgeError| match error {
+        _ if error.is_forbidden() => format!("{error}. {READ_ONLY}"),
+        forge::ForgeError::Refused { status: 404 | 500, .. } => format!("{error}. {NOT_FOUND}"),
+        _ => error.to_string(),
     };
     match target.map_err(Into::into).and_then(|target| forge::publish(&target, &message)) {
         Ok(Outcome::Created) => console.tell("Posted the comment."),

@@ -57,9 +57,8 @@ fn lock_warnings(survey: &Survey) -> Result<Vec<String>, Failure> {
     for root in &survey.roots {
         let folder = survey.top.join(root);
         if !folder.join(source::LOCK_FILE).is_file() {
-            lines.push(format!(
-                "note: {root} has no lock file, so its providers count as affected by every known fault."
-            ));
+            lines
+                .push(format!("note: {root} has no lock file, so any provider that it uses counts as an old version."));
         }
         let warnings = init::warnings(&workspace::read_versions(Some(&folder), &[])?, &catalog);
         lines.extend(warnings.into_iter().map(|warning| format!("warning: in {root}, {warning}")));

@@ -200,9 +200,9 @@ impl Answer {
 
     fn message(&self) -> String {
         match self.json.get("message").or(self.json.get("error")) {
-            Some(Value::String(message)) => message.clone(),
-            Some(other) => other.to_string(),
-            None => "no reason given".to_owned(),
+            Some(Value::String(message)) if !message.is_empty() => message.clone(),
+            Some(other) if !other.is_string() => other.to_string(),
+            _ => "no reason given".to_owned(),
         }
     }
 

@@ -123,7 +123,7 @@ impl Page<'_> {
 
     /// `name` in the margin, which is blank if `name` is.
     fn margin(&self, name: &str) -> String {
-        let name = if name.is_empty() { String::new() } else { format!("{name}:") };
+        let name = if name.is_empty() { String::new() } else { format!("{name}: ") };
         self.paint(&format!("  {name:<7}"), Style::new().bold())
     }
 
