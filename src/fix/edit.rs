@@ -33,9 +33,8 @@ impl Edit {
     /// Whole lines at `at`, which is a line's start or the file's end.
     pub fn insert_lines(file: &'static File, at: usize, lines: &[String]) -> Edit {
         let newline = newline(file);
-        let is_at_start = at == 0 || file.text()[..at].ends_with('\n');
         let text: String = lines.iter().map(|line| format!("{line}{newline}")).collect();
-        Edit::insert(file, at, format!("{}{text}", if is_at_start { "" } else { newline }))
+        Edit::insert(file, at, format!("{}{text}", if is_line_start(file, at) { "" } else { newline }))
     }
 
     /// Takes out an item of a block or collection, with its comma, and its lines if it has them to itself.
@@ -53,8 +52,7 @@ impl Edit {
 
     /// The lines that it changes. Whole lines that are put between others change none.
     pub fn touched_lines(&self) -> Range<usize> {
-        let is_line_start = |offset: usize| offset == 0 || self.file.text()[..offset].ends_with('\n');
-        let is_of_whole_lines = is_line_start(self.range.start) && is_line_start(self.range.end);
+        let is_of_whole_lines = is_line_start(self.file, self.range.start) && is_line_start(self.file, self.range.end);
         match is_of_whole_lines && (self.text.is_empty() || self.text.ends_with('\n')) {
             true => self.range.clone(),
             false => self.file.lines_around(&self.range),
@@ -64,6 +62,10 @@ impl Edit {
     pub fn key(&self) -> EditKey {
         (self.file.path(), self.range.start, self.range.end, self.text.clone())
     }
+}
+
+fn is_line_start(file: &File, offset: usize) -> bool {
+    offset == 0 || file.text()[..offset].ends_with('\n')
 }
 
 impl Rewrite {

@@ -79,7 +79,7 @@ impl Unit {
     }
 
     pub fn holds(&self, hop: &Hop) -> bool {
-        std::ptr::eq(self.file, hop.file) && self.range.start <= hop.range.start && hop.range.end <= self.range.end
+        hop.is_within(self.file, &self.range)
     }
 
     /// The edit that ends the name with `suffix`, if the unit writes the name or a part of it.

@@ -84,9 +84,11 @@ impl Hop {
     }
 
     pub fn holds(&self, other: &Hop) -> bool {
-        std::ptr::eq(self.file, other.file)
-            && self.range.start <= other.range.start
-            && other.range.end <= self.range.end
+        other.is_within(self.file, &self.range)
+    }
+
+    pub fn is_within(&self, file: &File, range: &Range<usize>) -> bool {
+        std::ptr::eq(self.file, file) && range.start <= self.range.start && self.range.end <= range.end
     }
 
     pub fn is_at(&self, other: &Hop) -> bool {

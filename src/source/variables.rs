@@ -206,7 +206,7 @@ fn conform(scope: &Scope<'_>, kind: &'static Expression, value: Traced) -> Trace
 fn or_default(scope: &Scope<'_>, optional: &'static Expression, value: Traced) -> Traced {
     let default = optional.as_func_call().and_then(|call| call.args.get(1)).filter(|_| value.is_unset());
     let Some(default) = default else { return value };
-    let range = hcl_edit::Span::span(default).unwrap_or_default();
+    let range = default.span().unwrap_or_default();
     let hop = Hop { file: scope.file, range, name: "", value: Some(default), role: Role::Variable, is_whole: true };
     scope.value(default).through(hop)
 }
