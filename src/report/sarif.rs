@@ -10,23 +10,33 @@ use crate::text;
 
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub fn render(report: &Report) -> String {
+/// Who reads the log.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    Any,
+    /// GitHub ignores suppressions, and warns of each `primaryLocationLineHash` that it did not make.
+    CodeScanning,
+}
+
+pub fn render(report: &Report, reader: Reader) -> String {
     let notifications: Vec<Value> = report
         .failures
         .iter()
         .map(|failure| json!({ "level": "error", "message": message(&text::printable_lines(&failure.message)) }))
         .collect();
-    let levels = report.places.levels_for_forge(&report.let_through).into_iter();
-    let levels: Vec<Value> =
-        levels.map(|(_, sentence)| json!({ "level": "warning", "message": message(&sentence) })).collect();
-    let results: Vec<Value> =
-        report.worst_first().into_iter().map(|(plan, finding)| result(report, plan, finding)).collect();
+    let (unlisted, listed): (Vec<_>, Vec<_>) = (report.worst_first().into_iter())
+        .partition(|(_, finding)| reader == Reader::CodeScanning && finding.waived.is_some());
+    let results: Vec<Value> = listed.into_iter().map(|(plan, finding)| result(report, plan, finding, reader)).collect();
+    let levels = report.places.levels_for_forge(&report.let_through).into_iter().map(|(_, sentence)| sentence);
+    let waivers = unlisted.into_iter().map(|(_, finding)| format!("{}: {}", finding.rule, finding.one_line()));
+    let let_through: Vec<Value> =
+        levels.chain(waivers).map(|sentence| json!({ "level": "warning", "message": message(&sentence) })).collect();
     text::json(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": "poolguard", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::ALL.iter().map(rule).collect::<Vec<_>>() } },
-            "invocations": [{ "executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications, "toolConfigurationNotifications": levels }],
+            "invocations": [{ "executionSuccessful": notifications.is_empty(), "toolExecutionNotifications": notifications, "toolConfigurationNotifications": let_through }],
             "columnKind": "unicodeCodePoints",
             "results": results,
         }],
@@ -42,7 +52,7 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(report: &Report, plan: &PlanReport, finding: &Finding) -> Value {
+fn result(report: &Report, plan: &PlanReport, finding: &Finding, reader: Reader) -> Value {
     let anchor = report.places.anchor(plan, finding);
     let (start, end) = anchor.columns.unwrap_or((1, 1));
     let mut result = json!({
@@ -56,10 +66,12 @@ fn result(report: &Report, plan: &PlanReport, finding: &Finding) -> Value {
             },
             "logicalLocations": [{ "fullyQualifiedName": finding.address, "kind": "resource" }],
         }],
-        // GitHub's upload action adds primaryLocationLineHash, and warns of any that it did not make.
         "partialFingerprints": { "poolguard/v1": finding.fingerprint },
         "properties": { "plan": plan.path },
     });
+    if reader == Reader::Any {
+        result["partialFingerprints"]["primaryLocationLineHash"] = json!(finding.fingerprint);
+    }
     if let Some(waived) = &finding.waived {
         result["suppressions"] = json!([{ "kind": "external", "justification": waived.reason }]);
     }

@@ -107,6 +107,22 @@ fn forges_get_paths_from_the_top_of_the_repository() {
 }
 
 #[test]
+fn code_scanning_gets_a_log_of_its_own_and_sarif_keeps_its_keys() {
+    let blocked = Scenario::of("otc/data-disk-grown");
+    let fingerprint = blocked.first()["fingerprint"].clone();
+    let results = |scenario: &Scenario, format| scenario.format(format).json()["runs"][0]["results"].take();
+    assert_eq!(
+        results(&blocked, "sarif")[0]["partialFingerprints"],
+        json!({ "poolguard/v1": fingerprint, "primaryLocationLineHash": fingerprint })
+    );
+    assert_eq!(results(&blocked, "github-sarif")[0]["partialFingerprints"], json!({ "poolguard/v1": fingerprint }));
+
+    let waived = blocked.config(&format!("[[waiver]]\nrule = 'pool-replace'\naddress = '{POOL}'\nreason = 'drained'"));
+    assert_eq!(results(&waived, "sarif")[0]["suppressions"][0]["justification"], "drained");
+    assert_eq!(results(&waived, "github-sarif"), json!([]));
+}
+
+#[test]
 fn outputs_are_written_even_when_the_check_fails_and_never_over_an_input() {
     let stale = Scenario::of("otc/safe-no-changes")
         .config("nonsense")

@@ -208,7 +208,7 @@ proptest! {
             for (format, rule) in FORMATS.iter().flat_map(|format| causes.iter().map(move |rule| (format, rule))) {
                 // A SARIF log also describes every rule.
                 let report = match configured.read(&format!("{format}.out")) {
-                    log if *format == "sarif" => {
+                    log if format.ends_with("sarif") => {
                         let run = &serde_json::from_str::<Value>(&log).unwrap()["runs"][0];
                         format!("{}{}", run["results"], run["invocations"])
                     }

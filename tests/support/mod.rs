@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const POOL: &str = "opentelekomcloud_cce_node_pool_v3.workers";
-pub const FORMATS: [&str; 7] = ["human", "json", "markdown", "sarif", "github", "gitlab", "junit"];
+pub const FORMATS: [&str; 8] = ["human", "json", "markdown", "sarif", "github-sarif", "github", "gitlab", "junit"];
 
 pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
