@@ -10,8 +10,10 @@ const READ_ONLY: &str = "The token may not write comments. A pull request from a
 const NOT_FOUND: &str =
     "Check the repository, the number, and that the API's address has its /api/v1, /api/v3 or /api/v4.";
 
-fn text(report: &Report, limit: usize) -> String {
-    if report.is_clean() { markdown::resolved(report) } else { markdown::render(report, limit) }
+fn message<'a>(report: &'a Report, args: &'a CommentArgs) -> Message<'a> {
+    let is_clean = report.is_clean();
+    let text = move |limit| if is_clean { markdown::resolved(report) } else { markdown::render(report, limit) };
+    Message { key: &args.key, revision: forge::revision(args.commit.clone()), is_clean, text: Box::new(text) }
 }
 
 /// The comment as `--dry-run` prints it.
@@ -19,22 +21,10 @@ pub fn preview(report: &Report, args: &CommentArgs, console: &Console) -> String
     if report.is_clean() {
         console.tell("The plan is clean: this would replace an earlier comment, and else nothing would be posted.");
     }
-    let message = Message {
-        key: &args.key,
-        revision: forge::revision(args.commit.clone()),
-        is_clean: report.is_clean(),
-        text: &|limit| text(report, limit),
-    };
-    message.preview(forge::SMALLEST_SIZE_LIMIT)
+    message(report, args).preview(forge::SMALLEST_SIZE_LIMIT)
 }
 
 pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
-    let message = Message {
-        key: &args.key,
-        revision: forge::revision(args.commit.clone()),
-        is_clean: report.is_clean(),
-        text: &|limit| text(report, limit),
-    };
     let target = Target::find(Overrides {
         forge: args.forge,
         api_url: args.api_url.clone(),
@@ -48,7 +38,7 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
         forge::ForgeError::Refused { status: 404 | 500, .. } => format!("{error}. {NOT_FOUND}"),
         _ => error.to_string(),
     };
-    match target.map_err(Into::into).and_then(|target| forge::publish(&target, &message)) {
+    match target.map_err(Into::into).and_then(|target| forge::publish(&target, &message(report, args))) {
         Ok(Outcome::Created) => console.tell("Posted the comment."),
         Ok(Outcome::Updated) => console.tell("Updated the comment."),
         Ok(Outcome::Unchanged) => console.tell("The comment is up to date."),

@@ -62,7 +62,8 @@ pub struct Message<'a> {
     pub key: &'a str,
     pub revision: Revision,
     pub is_clean: bool,
-    pub text: &'a dyn Fn(usize) -> String,
+    /// The report within a size limit, which each forge sets.
+    pub text: Box<dyn Fn(usize) -> String + 'a>,
 }
 
 /// Room for the first line and the last.
