@@ -53,6 +53,8 @@ pub struct Sources {
     data_folder: PathBuf,
     files: RefCell<HashMap<(PathBuf, Owner), Option<&'static File>>>,
     modules: RefCell<HashMap<(PathBuf, Owner, Maker), Rc<Module>>>,
+    /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
+    working_folder: OnceCell<Option<PathBuf>>,
     /// The first `.tf` file that was needed and does not parse.
     unparsed: OnceCell<PathBuf>,
     /// The files that are past a limit, each with the cause.
@@ -72,6 +74,7 @@ impl Sources {
             data_folder: data_folder.unwrap_or(".terraform".into()),
             files: RefCell::default(),
             modules: RefCell::default(),
+            working_folder: OnceCell::new(),
             unparsed: OnceCell::new(),
             refused: RefCell::default(),
         }

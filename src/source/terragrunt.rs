@@ -52,7 +52,7 @@ pub fn layout(evaluation: &Evaluation) -> Option<Layout> {
         let source = site.module.attribute(&["terraform"], "source")?;
         Some(evaluation.scope(site, source.file).value(&source.item.value).text())
     })?;
-    let working_folder = working_folder(folder);
+    let working_folder = evaluation.sources.working_folder.get_or_init(|| working_folder(folder)).clone();
     let local = source.map(|source| folder.join(source)).filter(|module| module.is_dir());
     match local {
         Some(module) => Some(Layout { module, owner: Owner::User, working_folder }),
