@@ -34,8 +34,8 @@ pub struct Evaluation {
     installed: OnceCell<Installed>,
     with_variants: OnceCell<HashSet<String>>,
     assigned: RefCell<Option<Rc<Assigned>>>,
-    /// Set where some files are rewritten.
-    provenance: Option<Provenance>,
+    /// That of the files as they stand, worked out for the first rewriting and handed to each.
+    provenance: OnceCell<Option<Rc<Provenance>>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -85,7 +85,7 @@ impl Evaluation {
             installed: OnceCell::new(),
             with_variants: OnceCell::new(),
             assigned: RefCell::default(),
-            provenance: None,
+            provenance: OnceCell::new(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         }
@@ -93,7 +93,8 @@ impl Evaluation {
 
     /// The same configuration, had these files been written.
     pub fn with(&self, rewritten: Vec<&'static File>) -> Evaluation {
-        let provenance = self.site(&[]).map(|root| self.assigned(&root).provenance(self, &root));
+        let find = || self.site(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
+        let provenance = OnceCell::from(self.provenance.get_or_init(find).clone());
         Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
     }
 
@@ -205,7 +206,8 @@ impl Evaluation {
         if self.assigned.borrow().is_none() {
             // A variable file that refers to a variable must not start this again.
             self.assigned.replace(Some(Rc::default()));
-            self.assigned.replace(Some(Rc::new(Assigned::read(self, root, self.provenance.as_ref()))));
+            let known = self.provenance.get().and_then(Option::as_deref);
+            self.assigned.replace(Some(Rc::new(Assigned::read(self, root, known))));
         }
         self.assigned.borrow().clone().unwrap_or_default()
     }

@@ -61,7 +61,7 @@ impl Assigned {
 fn files_that_were_named(evaluation: &Evaluation, root: &Site, assigned: &Assignments) -> Vec<PathBuf> {
     let planned = &evaluation.inputs.variables;
     let is_explained = |name: &String| {
-        let written = assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name));
+        let written = assigned_or_default(evaluation, root, name, assigned);
         !written.is_unknown() && written.fit(&planned[name]) > Fit::Differs
     };
     let unexplained: Vec<&String> = planned.keys().filter(|name| !is_explained(name)).collect();
@@ -124,13 +124,12 @@ pub fn entries(map: &Traced) -> Assignments {
 
 /// The value of a root variable. The plan has the last word.
 pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, all: &Assigned) -> Traced {
-    let assigned = all.values.get(name);
-    let written = assigned.cloned().unwrap_or_else(|| default(evaluation, root, name));
+    let written = assigned_or_default(evaluation, root, name, &all.values);
     let planned = evaluation.inputs.variables.get(name).filter(|_| !all.provenance.confirmed.contains(name));
     let Some(planned) = planned else { return written };
     let value = match (written.fit(planned), written.trail.last()) {
         _ if written.is_unknown() => written.reshaped(planned.into()),
-        (Fit::Differs, Some(hop)) if assigned.is_some() => {
+        (Fit::Differs, Some(hop)) if all.values.contains_key(name) => {
             Traced::from(planned).through(Hop { role: Role::Overruled, is_whole: false, ..hop.clone() })
         }
         (Fit::Differs, _) => planned.into(),
@@ -145,6 +144,10 @@ pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, all: &Assigned)
         }
         _ => value,
     }
+}
+
+fn assigned_or_default(evaluation: &Evaluation, root: &Site, name: &str, assigned: &Assignments) -> Traced {
+    assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name))
 }
 
 pub fn default(evaluation: &Evaluation, site: &Site, name: &str) -> Traced {
