@@ -16,7 +16,7 @@ from pathlib import Path
 import control_plane
 import inputs
 from inputs import Json
-from run import HERE, POOLGUARD, peak_megabytes, seconds, verdict
+from run import HERE, POOLGUARD, Turn, medians, peak_megabytes, verdict
 
 PODS_ON_A_NODE = 30
 REPLICAS = 20
@@ -62,10 +62,10 @@ def check(folder: Path, items: Iterable[Json]) -> list[str]:
     return [*POOLGUARD, *plan, "--cluster", str(folder / "cluster.json")]
 
 
-def timed(scratch: Path, size: int, states_size: bool) -> float:
+def turn(scratch: Path, size: int, states_size: bool) -> Turn:
     command = check(scratch / f"{size}-{states_size}", chain((node(n, states_size) for n in range(size)), pods(size)))
     peak_megabytes(scratch, command, "and all fit" if states_size else "No rehearsal was made")
-    return seconds(scratch, command, 11 if size == NODES else 3)
+    return Turn(command, 2 if size == NODES else 1)
 
 
 def scheduler_seconds(scratch: Path) -> float:
@@ -85,7 +85,8 @@ def largest_dump(scratch: Path) -> str:
 
 
 def rows(scratch: Path) -> list[str]:
-    whole, unrehearsed, larger = timed(scratch, NODES, True), timed(scratch, NODES, False), timed(scratch, 5 * NODES, True)
+    turns = [turn(scratch, NODES, True), turn(scratch, NODES, False), turn(scratch, 5 * NODES, True)]
+    whole, unrehearsed, larger = medians(scratch, turns)
     rehearsal, scheduler = whole - unrehearsed, scheduler_seconds(scratch)
     return [
         "| What | Time | Target |",
