@@ -73,7 +73,6 @@ pub fn place<'f>(index: &'f Index<'f>, now: Timestamp) -> Placement<'f> {
         let survey = Survey { index, system, volumes: by_system.remove(&Some(&system.name)).unwrap_or_default() };
         match SYSTEMS.iter().find(|known| known.name == system.name) {
             Some(known) => (known.place)(&mut placement, &survey),
-            None if survey.volumes.is_empty() => {}
             None => pinned::place_unlocated(
                 &mut placement,
                 &survey,
