@@ -23,6 +23,7 @@ mod properties;
 mod rehearsal;
 mod rules;
 mod secrets;
+mod small_cluster;
 mod sources;
 mod stages;
 mod storage;

@@ -185,10 +185,7 @@ impl<'a> Writer<'_, 'a> {
         let (phase, count) = match &impact.arrival {
             Some(arrival) if arrival.order == Order::AfterTheOldGo => (Phase::Recreation, arrival.nodes),
             Some(arrival) => (Phase::Creation, arrival.nodes),
-            None => (
-                Phase::Creation,
-                Some(impact.resized_to.filter(|_| present > 0).map_or(0, |count| count.saturating_sub(present))),
-            ),
+            None => (Phase::Creation, Some(self.growth())),
         };
         if count.is_none() && !self.stake.pool.profile.size.always_autoscaled {
             self.script.unknowns.insert(Unknown::NodeCount(self.position));
@@ -199,16 +196,22 @@ impl<'a> Writer<'_, 'a> {
         count
     }
 
+    /// How many nodes a raised count adds. A pool with no node in the evidence has its old count.
+    fn growth(&self) -> u64 {
+        let seen = self.stake.census.nodes().len() as u64;
+        let present = if seen > 0 { Some(seen) } else { self.stake.pool.old.size.total() };
+        self.stake.impact.resized_to.zip(present).map_or(0, |(count, present)| count.saturating_sub(present))
+    }
+
     /// Returns how many nodes go.
     fn write_removal(&mut self, loss: &Loss<'_>) -> usize {
         let reached = self.stake.census.nodes().iter().filter(|(_, node)| loss.reaches(node) != Truth::No);
-        let draws = match (&loss.cause, &loss.which) {
-            (Cause::Roll(_) | Cause::MinimumChanged { .. }, _) => return 0,
-            (_, Which::Any { kept: None }) => {
+        let draws = match &loss.which {
+            Which::Any { kept: None } => {
                 self.script.unknowns.insert(Unknown::NodeCount(self.position));
                 return 0;
             }
-            (_, Which::Any { kept: Some(kept) }) => Draw::down_to(*kept, self.stake.pool, self.stake.census),
+            Which::Any { kept: Some(kept) } => Draw::down_to(*kept, self.stake.pool, self.stake.census),
             _ => {
                 let among: Vec<NodeId> = reached.map(|(node, _)| *node).collect();
                 vec![Draw { count: among.len(), among }]

@@ -1,5 +1,10 @@
 //! What the rehearsal says, beyond the recorded outcomes that `corpus` holds it to.
 
+mod budgets;
+mod constraints;
+mod machines;
+mod odds;
+
 use serde_json::{Value, json};
 
 use crate::storage::{edit, without};
@@ -19,6 +24,16 @@ fn severity(scenario: &Scenario, rule: &str) -> Option<String> {
 
 fn lists(scenario: &Scenario) -> Value {
     scenario.format("json").json()["plans"][0]["rehearsal"].take()
+}
+
+/// The names of the workloads that have, or may have, nowhere to run.
+fn stranded(scenario: &Scenario) -> Vec<String> {
+    let workloads = lists(scenario)["unschedulable"].take();
+    workloads.as_array().unwrap().iter().map(|id| id.as_str().unwrap().rsplit('/').next().unwrap().to_owned()).collect()
+}
+
+fn fits(scenario: Scenario) -> bool {
+    stranded(&scenario).is_empty()
 }
 
 fn pod(name: &str, node: &str, spec: Value) -> Value {
