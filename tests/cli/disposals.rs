@@ -9,7 +9,7 @@ use crate::types::resource;
 const ERROR: &[&str] = &["error storage-destroy"];
 const CLEARED: &[&str] = &["note storage-destroy"];
 
-fn namespace(name: &str) -> Scenario {
+pub fn namespace(name: &str) -> Scenario {
     resource("kubernetes_namespace_v1", json!({ "metadata": [{ "name": name }] })).deleted()
 }
 

@@ -1,7 +1,13 @@
 //! What each storage system keeps of its volumes when nodes go.
 
+mod applications;
+mod ceph;
+mod longhorn;
+mod systems;
+
 use serde_json::{Value, json};
 
+use crate::small_cluster;
 use crate::support::*;
 
 const BLOCKS: &[&str] = &["error stateful-destroy 3"];
@@ -34,6 +40,32 @@ fn outcome(scenario: &Scenario, name: &str) -> String {
     let finding = scenario.first();
     let row = finding["volumes"].as_array().unwrap().iter().find(|row| row["claim"] == name);
     row.unwrap_or_else(|| panic!("no {name} in {finding:#}"))["outcome"].as_str().unwrap().to_owned()
+}
+
+/// The rows of the first finding's table, each as `name: outcome, copies now to copies after`.
+pub fn rows(scenario: &Scenario) -> Vec<String> {
+    let brief = |row: &Value| {
+        let [name, outcome] = ["claim", "outcome"].map(|key| row[key].as_str().unwrap());
+        format!("{name}: {outcome}, {} to {}", row["copies_now"], row["copies_after"])
+    };
+    scenario.first()["volumes"].as_array().into_iter().flatten().map(brief).collect()
+}
+
+/// The row of `name`, without the name.
+#[track_caller]
+fn row(scenario: &Scenario, name: &str) -> String {
+    let rows = rows(scenario);
+    let found = rows.iter().find_map(|row| row.strip_prefix(&format!("{name}: ")));
+    found.unwrap_or_else(|| panic!("no {name} in {rows:#?}")).to_owned()
+}
+
+/// A plan for `workers`, which has w1 to w3, beside s1 to s3 of another pool.
+fn six_nodes(objects: impl IntoIterator<Item = Value>) -> Scenario {
+    small_cluster::workers(["w1", "w2", "w3", "s1", "s2", "s3"].map(small_cluster::node).into_iter().chain(objects))
+}
+
+fn object(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
+    json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name, "namespace": namespace } })
 }
 
 #[test]
