@@ -7,7 +7,7 @@ mod systems;
 
 use serde_json::{Value, json};
 
-use crate::small_cluster;
+use crate::small_cluster::{self, Edit};
 use crate::support::*;
 
 const BLOCKS: &[&str] = &["error stateful-destroy 3"];
@@ -64,8 +64,18 @@ fn six_nodes(objects: impl IntoIterator<Item = Value>) -> Scenario {
     small_cluster::workers(["w1", "w2", "w3", "s1", "s2", "s3"].map(small_cluster::node).into_iter().chain(objects))
 }
 
-fn object(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
+pub fn object(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
     json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name, "namespace": namespace } })
+}
+
+#[test]
+fn a_kind_that_the_role_may_not_list_is_named_with_its_remedy() {
+    let mut deleted = without(case("safe-ceph-moved-off-drained-pool"), "Deployment");
+    std::fs::write(deleted.path("dump.json"), deleted.dump.take().unwrap().to_string()).unwrap();
+    let snapshot = run(poolguard(deleted.folder.path()).args(["snapshot", "--cluster", "dump.json"])).json();
+    deleted.dump = Some(snapshot.with("forbidden", json!(["deployments.apps"])));
+    let checked = deleted.human();
+    checked.exits(1).says("weak-evidence").says("Let the role list deployments.apps");
 }
 
 #[test]

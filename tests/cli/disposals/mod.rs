@@ -1,5 +1,7 @@
 //! `storage-destroy`: the resources that are no pools.
 
+mod reach;
+
 use serde_json::{Value, json};
 
 use crate::storage::{case, edit, without};
@@ -29,6 +31,9 @@ fn retained(scenario: Scenario) -> Scenario {
 fn without_evidence_the_plan_decides() {
     namespace("previews").finds(&["warning storage-destroy"]);
     namespace("postgres").finds(ERROR);
+    resource("kubernetes_namespace_v1", json!({ "metadata": [{ "name": "previews" }] }))
+        .field("change.actions", json!(["delete", "create"]))
+        .finds(ERROR);
     release("oci://example.test/charts/longhorn").finds(ERROR);
     release("longhorn-dashboards").finds(&[]);
     manifest(json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": { "name": "a" } })).finds(ERROR);
