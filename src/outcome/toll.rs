@@ -82,3 +82,16 @@ pub fn reach(stake: &Stake<'_>) -> Vec<NodeId> {
     let is_reached = |node| stake.impact.losses.iter().any(|loss| loss.reaches(node) != Truth::No);
     stake.census.nodes().iter().filter(|(_, node)| is_reached(node)).map(|(id, _)| *id).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_holds_only_within_one_pool() {
+        let drawn = |pool, most| Risk::Drawn { pool, most };
+        assert_eq!(worse(drawn(0, 1), drawn(0, 2)), drawn(0, 2));
+        assert_eq!(worse(drawn(0, 1), drawn(1, 1)), Risk::Possible);
+        assert_eq!(worse(Risk::Possible, Risk::Certain), Risk::Certain);
+    }
+}

@@ -63,3 +63,21 @@ fn string(text: &str) -> String {
     };
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_quoted_unless_it_is_an_identifier() {
+        let keys = |keys: &[&str]| path(&Path(keys.iter().map(|key| Step::Key((*key).to_owned())).collect()));
+        assert_eq!(keys(&["_own", "k8s_tags", "_x"]), "_own.k8s_tags._x");
+        assert_eq!(keys(&["a-b", "1st", "-"]), r#"["a-b"]["1st"]["-"]"#);
+    }
+
+    #[test]
+    fn an_empty_map_has_no_padding() {
+        assert_eq!(value(&Value::Map([].into())), "{}");
+        assert_eq!(value(&Value::Map([("k".to_owned(), Value::Null)].into())), r#"{ "k" = null }"#);
+    }
+}

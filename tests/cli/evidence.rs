@@ -353,6 +353,7 @@ fn a_volume_is_stranded_only_if_no_node_old_or_planned_is_left() {
     assert!(!strands(second(1)));
     assert!(strands(second(0)));
     assert!(strands(second(1).after("cluster_id", json!("other"))));
+    assert!(strands(second(1).after("cluster_id", Value::Null).unknown("cluster_id", json!(true))));
     assert!(!strands(
         moved().objects(
             edit_all("Node", |node| node["metadata"]["labels"]["topology.kubernetes.io/zone"] = json!("eu-de-01"))

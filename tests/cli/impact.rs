@@ -65,6 +65,8 @@ fn a_successor_that_cannot_take_the_pods_is_no_room() {
         (first().after("cluster_id", json!("other")), "same cluster"),
         (first().unknown("cluster_id", json!(true)), "same cluster"),
         (first().after("taints", taint("NoSchedule")), "may not tolerate"),
+        (first().before("taints", taint("PreferNoSchedule")).after("taints", taint("NoSchedule")), "may not tolerate"),
+        (first().both("taints", taint("NoSchedule")).after("taints.0.key", json!("other")), "may not tolerate"),
         (edit(unlabelled(), "Pod", "", "spec.nodeSelector", json!({ "tier": "web" })), "may select"),
     ] {
         scenario.finds(&["error pool-replace 3"]).says(reason);

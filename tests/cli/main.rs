@@ -30,3 +30,4 @@ mod storage;
 mod stored;
 mod triage;
 mod types;
+mod updates;

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::*;
 use crate::types::resource;
 
-fn with_profile(scenario: Scenario, profile: &str) -> Scenario {
+pub fn with_profile(scenario: Scenario, profile: &str) -> Scenario {
     scenario.config("profiles = [\"ours.toml\"]").file("ours.toml", profile)
 }
 

@@ -62,3 +62,10 @@ fn a_stored_fingerprint_outlasts_what_is_hidden_now_unless_it_was_made_over_a_hi
     let hidden = replaced().field("change.before_sensitive.id", json!(true));
     waived(hidden, "1dfbd8aa").exits(1).says("was made over a hidden id");
 }
+
+#[test]
+fn a_pod_in_a_stored_snapshot_may_select_any_label() {
+    let mut unlabelled = Scenario::of("cluster/stateless-pool-created-first").args(&["--max-evidence-age=36500d"]);
+    unlabelled.dump = Some(read_json(&fixture("stored/snapshots/stateless-pool-created-first.json")));
+    unlabelled.before("k8s_tags", json!({ "tier": "web" })).finds(&["error pool-replace 3"]).says("may select");
+}

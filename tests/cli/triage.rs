@@ -98,3 +98,27 @@ fn a_fingerprint_covers_the_action_a_hidden_id_and_linked_resources() {
         |count| Scenario::of("eks/instance-types-replace").after("scaling_config.0.desired_size", json!(count));
     assert_ne!(print(counted(2)), print(counted(1)));
 }
+
+#[test]
+fn a_fingerprint_tells_a_hidden_count_of_0_from_any_other() {
+    let lowered_to = |count: u64| {
+        let hidden = Scenario::of("otc/count-lowered").field("change.after_sensitive.initial_node_count", json!(true));
+        hidden.after("initial_node_count", json!(count)).first()["fingerprint"].take()
+    };
+    assert_eq!(lowered_to(1), lowered_to(2));
+    assert_ne!(lowered_to(1), lowered_to(0));
+}
+
+#[test]
+fn a_waiver_for_what_is_only_a_note_is_stale() {
+    let emptied = Scenario::of("otc/flavor-changed").live(0).config(&open("pool-replace"));
+    emptied.finds(&["note pool-replace 0", "note stale-waiver"]);
+}
+
+#[test]
+fn a_waiver_covers_no_cause_that_is_only_a_note() {
+    let noted = || rolled_to_zero().config("[rules]\nscale-down = 'note'");
+    let waiver = format!("{}=planned", noted().first()["fingerprint"].as_str().unwrap());
+    let finding = noted().args(&["--waive", &waiver]).first();
+    assert_eq!((&finding["blocking"], &finding["covers"]), (&json!(false), &json!([])));
+}

@@ -138,6 +138,36 @@ fn access_is_lost_only_by_a_pool_that_uses_it() {
     }
 }
 
+#[test]
+fn access_is_not_lost_by_a_pool_that_goes_is_elsewhere_or_has_another_way_in() {
+    let entry = |cluster: &str| json!({ "type": "EC2_LINUX", "principal_arn": ROLE, "cluster_name": cluster });
+    let revoked_in = |cluster: &str| {
+        resource("aws_eks_access_entry", entry(cluster))
+            .deleted()
+            .add("eks/forced-version-roll", "aws_eks_node_group.workers")
+            .field("change.actions", json!(["no-op"]))
+            .both("node_role_arn", json!(ROLE))
+    };
+    let granted_in = |cluster: &str| {
+        revoked_in("shop")
+            .add("written/no-profile-label", "aws_eks_access_entry.other")
+            .field("type", json!("aws_eks_access_entry"))
+            .field("change", json!({ "actions": ["create"], "before": null, "after": entry(cluster) }))
+    };
+    let with_cluster = |scenario: Scenario, actions: Value| {
+        scenario
+            .add("eks/cluster-access-config-replace", "aws_eks_cluster.main")
+            .field("change.actions", actions)
+            .both("access_config.0.authentication_mode", json!("API_AND_CONFIG_MAP"))
+    };
+    let loses = |scenario: Scenario| scenario.human().stdout.contains("node-access-lost");
+    assert!(loses(revoked_in("shop")) && loses(granted_in("staging")));
+    assert!(!loses(revoked_in("staging")) && !loses(granted_in("shop")));
+    assert!(!loses(revoked_in("shop").deleted()));
+    assert!(!loses(with_cluster(revoked_in("shop"), json!(["delete", "create"]))));
+    assert!(!loses(with_cluster(Scenario::of("nodes/eks-aws-auth-drops-node-role"), json!(["no-op"]))));
+}
+
 fn node_pool(spec: Value) -> Value {
     json!({ "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": { "name": "general" }, "spec": spec })
 }

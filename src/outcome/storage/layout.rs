@@ -153,6 +153,14 @@ mod tests {
     }
 
     #[test]
+    fn a_pools_limit_does_not_bound_a_domain_that_another_pool_reaches() {
+        let one_of = |pool| Risk::Drawn { pool, most: 1 };
+        let zones = Layout::in_each(vec![vec![1, 2], vec![3]]);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(0), one_of(0)], false), Fate::LosesRedundancy);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(1), one_of(0)], false), Fate::MayBeLost);
+    }
+
+    #[test]
     fn a_loss_is_certain_only_if_no_placement_escapes_it() {
         let spread =
             |domains, keeps_with| Layout { pieces: 3, keeps_with, serves_with: 2, ..Layout::copies(1..=domains) };
