@@ -8,14 +8,17 @@ use serde::Deserialize;
 use super::configuration::Configuration;
 use super::tree::Raw;
 
+/// Each is boxed, since a list leaves its old room behind whenever it grows.
+pub type Entries<'a> = Vec<Box<Entry<'a>>>;
+
 #[derive(Deserialize)]
 pub struct Document<'a> {
     #[serde(borrow)]
     pub format_version: Raw<'a>,
     pub planned_values: Option<StateValues<'a>>,
     pub prior_state: Option<State<'a>>,
-    pub resource_changes: Option<Vec<Entry<'a>>>,
-    pub resource_drift: Option<Vec<Entry<'a>>>,
+    pub resource_changes: Option<Entries<'a>>,
+    pub resource_drift: Option<Entries<'a>>,
     pub deferred_changes: Option<Vec<DeferredChange<'a>>>,
     pub action_invocations: Option<Vec<Invocation<'a>>>,
     pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
@@ -30,7 +33,15 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// The planned changes, then those that refresh found.
     pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
-        self.resource_changes.iter().chain(&self.resource_drift).flatten()
+        self.changes().chain(self.drifts())
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.resource_changes.iter().flatten().map(Box::as_ref)
+    }
+
+    pub fn drifts(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.resource_drift.iter().flatten().map(Box::as_ref)
     }
 }
 
@@ -38,15 +49,25 @@ impl<'a> Document<'a> {
 pub struct Entry<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
-    #[serde(borrow)]
-    pub mode: Cow<'a, str>,
+    pub mode: ResourceMode,
     #[serde(borrow, rename = "type")]
     pub kind: Cow<'a, str>,
     #[serde(borrow, default)]
     pub provider_name: Cow<'a, str>,
-    pub deposed: Option<String>,
-    pub action_reason: Option<String>,
+    pub deposed: Option<Box<str>>,
+    pub action_reason: Option<Box<str>>,
     pub change: EntryChange<'a>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(field_identifier, rename_all = "lowercase")]
+pub enum ResourceMode {
+    Managed,
+    Data,
+    Ephemeral,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Deserialize)]
@@ -135,15 +156,14 @@ pub struct StateModule<'a> {
 pub struct StateResource<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
-    #[serde(borrow)]
-    pub mode: Cow<'a, str>,
+    pub mode: ResourceMode,
     pub values: Raw<'a>,
     pub sensitive_values: Raw<'a>,
 }
 
 impl StateModule<'_> {
     pub fn has_managed_resources(&self) -> bool {
-        self.resources.iter().any(|resource| resource.mode == "managed")
+        self.resources.iter().any(|resource| resource.mode == ResourceMode::Managed)
             || self.child_modules.iter().any(StateModule::has_managed_resources)
     }
 }

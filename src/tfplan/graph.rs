@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::Plan;
 use super::address::{Address, Instance, Mode, Reference};
 use super::configuration::{ConfiguredResource, Module, ModuleCall};
-use super::document::{Entry, StateModule};
+use super::document::{Entry, ResourceMode, StateModule};
 use super::path::{Path, Step};
 use super::resource::Resource;
 use super::secrets::Secrets;
@@ -159,7 +159,7 @@ impl<'p, 'a> Graph<'p, 'a> {
     fn pending_index(&self) -> &Index<&'p Entry<'a>> {
         self.pending.get_or_init(|| {
             let is_idle = |entry: &Entry<'_>| entry.change.actions.is_some_and(|verbs| verbs.get().contains("no-op"));
-            let entries = self.plan.entries().iter().filter(|entry| !is_idle(entry) && entry.deposed.is_none());
+            let entries = self.plan.document.changes().filter(|entry| !is_idle(entry) && entry.deposed.is_none());
             Index::new(entries.filter_map(|entry| Some((Address::parse(&entry.address)?, entry))).collect())
         })
     }
@@ -182,7 +182,7 @@ impl<'p, 'a> Graph<'p, 'a> {
 
     fn lookup_index(&self) -> &Index<Raw<'a>> {
         fn gather<'a>(module: &StateModule<'a>, found: &mut BTreeMap<Address, Raw<'a>>) {
-            let data = module.resources.iter().filter(|resource| resource.mode == "data");
+            let data = module.resources.iter().filter(|resource| resource.mode == ResourceMode::Data);
             found.extend(data.filter_map(|data| Some((Address::parse(&data.address)?, data.values))));
             module.child_modules.iter().for_each(|child| gather(child, found));
         }

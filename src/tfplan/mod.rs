@@ -22,7 +22,7 @@ pub use address::{Address, Instance, Key, Mode, ModuleAddress, Reference};
 use declared::Declarations;
 pub use declared::is_local_source;
 pub use diff::{Change, diff};
-use document::{Document, Entry};
+use document::{Document, Entry, ResourceMode};
 use foldhash::{HashMap, HashSet};
 pub use graph::{Graph, Holder};
 use harvest::Harvest;
@@ -84,7 +84,7 @@ fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
 }
 
 impl Contents {
-    fn of(entries: &[Entry<'_>]) -> Result<Contents, Refusal> {
+    fn of<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Result<Contents, Refusal> {
         let (mut types, mut providers) = (HashMap::<&str, bool>::default(), HashSet::default());
         for entry in entries {
             *types.entry(&entry.kind).or_default() |= Action::of(entry)?.destroys();
@@ -112,16 +112,12 @@ impl<'a> Plan<'a> {
         if document.resource_changes.is_none() && planned.root_module.has_managed_resources() {
             return Err(Refusal::Filtered);
         }
-        let contents = Contents::of(document.resource_changes.as_deref().unwrap_or_default())?;
+        let contents = Contents::of(document.changes())?;
         Ok(Plan { document, contents })
     }
 
-    fn entries(&self) -> &[Entry<'a>] {
-        self.document.resource_changes.as_deref().unwrap_or_default()
-    }
-
     pub fn resource_changes(&self) -> usize {
-        self.entries().len()
+        self.document.resource_changes.as_ref().map_or(0, Vec::len)
     }
 
     pub fn types(&self) -> HashSet<&str> {
@@ -143,9 +139,9 @@ impl<'a> Plan<'a> {
 
     /// Builds trees for the managed resources of the wanted types, sorted by address.
     pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, Refusal> {
-        let is_managed = |entry: &&Entry<'a>| !matches!(&*entry.mode, "data" | "ephemeral");
+        let is_managed = |entry: &&Entry<'a>| !matches!(entry.mode, ResourceMode::Data | ResourceMode::Ephemeral);
         let mut wanted: Vec<&Entry<'a>> =
-            self.entries().iter().filter(|entry| is_wanted(&entry.kind)).filter(is_managed).collect();
+            self.document.changes().filter(|entry| is_wanted(&entry.kind)).filter(is_managed).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let harvest = match secrecy {
             _ if wanted.is_empty() => Ok(Harvest::default()),
@@ -153,9 +149,8 @@ impl<'a> Plan<'a> {
             Secrecy::First => first_secrecy::harvest(&self.document, &wanted),
         };
         let secrets = Secrets::new(harvest.map_err(Refusal::UnreadSecret)?, secrecy)?;
-        let drifts = self.document.resource_drift.iter().flatten();
         let drifts: HashMap<_, &Entry<'_>> =
-            drifts.map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();
+            self.document.drifts().map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();
         let mut declarations = Declarations::new(self.document.configuration.as_ref());
         let read = |entry: &Entry<'_>| {
             let drift = drifts.get(&(&*entry.address, entry.deposed.as_deref())).copied();

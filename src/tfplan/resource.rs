@@ -119,7 +119,7 @@ impl Resource {
             provider: provider_of(&entry.provider_name, &entry.kind).to_owned(),
             action,
             reason: reason(entry.action_reason.as_deref()),
-            deposed: entry.deposed.clone().filter(|key| !key.is_empty()),
+            deposed: entry.deposed.as_deref().filter(|key| !key.is_empty()).map(str::to_owned),
             importing: change.importing.is_some(),
             before_refresh: drift.map(|drift| side(drift.change.before, None)).transpose()?,
             before,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::address::{Address, Instance};
+use super::document::ResourceMode;
 use super::resource::Action;
 use super::tree::Raw;
 use super::{Plan, Value};
@@ -29,7 +30,9 @@ struct Named {
 impl Plan<'_> {
     pub fn turnover(&self) -> Turnover {
         let mut turnover = Turnover::default();
-        for entry in self.entries().iter().filter(|entry| entry.mode == "managed" && entry.deposed.is_none()) {
+        for entry in
+            self.document.changes().filter(|entry| entry.mode == ResourceMode::Managed && entry.deposed.is_none())
+        {
             let Some(address) = Address::parse(&entry.address) else { continue };
             match Action::of(entry) {
                 Ok(Action::Delete) => _ = turnover.deleted.insert(address, name(entry.change.before)),
