@@ -28,6 +28,8 @@ pub(super) struct Machine {
     pub is_cordoned: bool,
     /// The present node that it is, or is made like.
     pub model: Option<NodeId>,
+    /// The pool that makes it, if it is new.
+    pub made_by: Option<usize>,
 }
 
 impl Machine {
@@ -41,6 +43,7 @@ impl Machine {
             allocatable: Some(node.allocatable.clone()),
             is_cordoned: node.cordoned,
             model: Some(id),
+            made_by: None,
         }
     }
 }
@@ -68,6 +71,7 @@ impl Workshop<'_, '_> {
     pub fn new_node(&mut self, model: Option<NodeId>, number: usize) -> Machine {
         let mut machine = model.map_or_else(|| self.blank(), |node| Machine::of(node, self.index.node(node)));
         machine.is_cordoned = false;
+        machine.made_by = Some(self.position);
         // These tell of the old node's state.
         machine.taints.retain(|(taint, _)| !taint.key.starts_with("node.kubernetes.io/"));
         self.set_identity(&mut machine, number);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cast::{Cast, Shape};
-use super::constraints::bar_of_machine;
+use super::constraints::{bar_of_machine, taints};
 use super::eviction::{Quotas, Refusal};
 use super::known::KNOWN;
 use super::scheduler::Luck;
@@ -11,6 +11,7 @@ use super::script::Script;
 use super::trial::{self, Block, Trial};
 use super::world::{ReplicaId, World};
 use super::{Autoscaler, Blockage, Odds, Rehearsal, Shortage, Stranding, Unknown, shortage};
+use crate::cluster::facts::is_zone_key;
 use crate::outcome::WorkloadName;
 
 /// A small cluster gets the most trials, and a large one as many as this many pods allow.
@@ -148,7 +149,13 @@ impl<'w, 'a> Trials<'w, 'a> {
     fn stranding(&self, workload: usize, stuck: Stuck<'a>, times: usize, proofs_left: &mut usize) -> Stranding<'a> {
         let shape = &self.start.cast.shapes[stuck.shape];
         let unknowns: BTreeSet<Unknown> = unknowns_of(shape)
-            .chain(self.script.unknowns.iter().copied().filter(|unknown| may_decide(*unknown, &stuck)))
+            .chain(
+                self.script
+                    .unknowns
+                    .iter()
+                    .copied()
+                    .filter(|unknown| self.may_decide(*unknown, shape, &stuck.shortage)),
+            )
             .collect();
         let no_pod_decides = matches!(
             stuck.shortage,
@@ -170,6 +177,29 @@ impl<'w, 'a> Trials<'w, 'a> {
             shortage: stuck.shortage,
             autoscaler: self.autoscaler_for(shape),
             unknowns,
+        }
+    }
+
+    /// A new node's zone is nothing to a pod that it refuses for a taint, and its size counts as unlimited anyway.
+    fn may_decide(&self, unknown: Unknown, shape: &Shape<'_>, shortage: &Shortage<'_>) -> bool {
+        let selects =
+            |is_meant: fn(&String) -> bool| shape.demands.node_terms.iter().flatten().any(|need| is_meant(&need.key));
+        // The shortage tells of the nearest node alone, which need not be a new one.
+        let tolerates = |pool: usize| {
+            let mut new = self.script.machines.iter().filter(|machine| machine.made_by == Some(pool));
+            new.any(|machine| taints::untolerated(shape.demands, machine).is_none())
+        };
+        match unknown {
+            Unknown::MachineSize(pool) => {
+                let selects_a_size = selects(|key| KNOWN.machine_labels.contains(key));
+                matches!(shortage, Shortage::Label(_)) || selects_a_size && tolerates(pool)
+            }
+            Unknown::Zones(pool) => {
+                let needs_a_zone = !shape.volumes.is_empty() || selects(|key| is_zone_key(key));
+                !matches!(shortage, Shortage::NoNode | Shortage::Taint(_) | Shortage::Port(_))
+                    || needs_a_zone && tolerates(pool)
+            }
+            _ => true,
         }
     }
 
@@ -207,13 +237,4 @@ fn unknowns_of(shape: &Shape<'_>) -> impl Iterator<Item = Unknown> + use<> {
         demands.selects_namespaces.then_some(Unknown::NamespaceLabels),
     ];
     unknowns.into_iter().flatten()
-}
-
-/// A new node's zone is nothing to a pod that it refuses for a taint, and its size counts as unlimited anyway.
-fn may_decide(unknown: Unknown, stuck: &Stuck<'_>) -> bool {
-    match unknown {
-        Unknown::MachineSize(_) => matches!(stuck.shortage, Shortage::Label(_)),
-        Unknown::Zones(_) => !matches!(stuck.shortage, Shortage::NoNode | Shortage::Taint(_) | Shortage::Port(_)),
-        _ => true,
-    }
 }

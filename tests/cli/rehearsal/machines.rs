@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::constraints::apart;
 use super::{fits, severity};
+use crate::profiles::with_profile;
 use crate::small_cluster::*;
 use crate::support::*;
 
@@ -48,6 +49,7 @@ fn new_nodes_are_dealt_over_the_planned_zones() {
     assert!(!fits(migrated(with_disk_in("1")).after("zones", json!(["2"]))));
     workers([node("w1"), pod("web", "w1", 1)]).replaced().human().says("and all fit");
     migrated([pod("web", "w1", 1)]).human().says("depends on the zones of the new nodes");
+    in_zones(&[]).human().says("the zones of the new nodes");
 }
 
 #[test]
@@ -92,6 +94,17 @@ fn a_raised_count_is_room_even_in_a_pool_with_no_node_yet() {
     assert!(fits(from(full(), 2)) && !fits(from(full(), 1)));
     assert!(fits(from(Vec::new(), 1)) && !fits(from(Vec::new(), 0)));
     assert!(!fits(from(Vec::new(), 2).before("node_count", json!(2)).after("tags", json!({ "a": "b" }))));
+}
+
+#[test]
+fn a_pool_grows_from_the_nodes_that_it_has_or_else_from_its_old_count() {
+    let raised = |present: &[&str], from: usize, to: usize| {
+        let full = present.iter().flat_map(|name| [node(name), pod("old", name, 4)]);
+        let displaced = [node("w1"), node("w2"), pod("web", "w1", 3), pod("web", "w2", 3)];
+        workers(full.chain(displaced)).deleted().pool("batch", from).scaled_to(to)
+    };
+    assert!(fits(raised(&["b1", "b2"], 1, 4)) && !fits(raised(&["b1", "b2"], 1, 3)));
+    assert!(fits(raised(&[], 2, 4)) && !fits(raised(&[], 2, 3)));
 }
 
 #[test]
@@ -140,6 +153,29 @@ fn an_unknown_makes_a_warning_only_of_what_it_could_change() {
 }
 
 #[test]
+fn a_tainted_node_that_comes_nearer_does_not_settle_what_is_unknown_of_the_new_ones() {
+    let (in_zone_2, on_arm) = (json!({ ZONE: "westeurope-2" }), json!({ "kubernetes.io/arch": "arm64" }));
+    let nearer = node("s1")
+        .labelled(ZONE, "westeurope-2")
+        .labelled("kubernetes.io/arch", "arm64")
+        .labelled("tier", "fast")
+        .tainted("gpu", "NoSchedule");
+    // What is unknown of a new node is filled in from the first node by name.
+    let first = node("s0").tainted("gpu", "NoSchedule");
+    let beside_it = |objects: &[Value]| migrated(objects.to_vec()).object(nearer.clone()).object(first.clone());
+    let of_unknown_size =
+        |objects| beside_it(objects).after("zones", json!(["1"])).after("vm_size", json!("Standard_New"));
+    let verdict = |scenario: Scenario| severity(&scenario, "pods-unschedulable").unwrap();
+    let tainted = |scenario: Scenario| scenario.after("node_taints", json!(["gpu=yes:NoSchedule"]));
+    let (with_disk, in_zone_2, on_arm) = (with_disk_in("2"), [selecting(in_zone_2)], [selecting(on_arm)]);
+    let open = || [beside_it(&with_disk), beside_it(&in_zone_2), of_unknown_size(&on_arm)];
+    assert_eq!(open().map(verdict), ["warning"; 3]);
+    assert_eq!(open().map(tainted).map(verdict), ["error"; 3]);
+    let on_fast = [selecting(json!({ "tier": "fast" }))];
+    assert_eq!([beside_it(&on_fast), of_unknown_size(&on_fast)].map(verdict), ["error"; 2]);
+}
+
+#[test]
 fn an_autoscaler_helps_only_a_pod_that_its_nodes_can_take() {
     let autoscaled = |displaced: Value| {
         let scenario = workers([node("w1"), node("b1"), pod("old", "b1", 4), displaced]).deleted().pool("batch", 1);
@@ -149,6 +185,15 @@ fn an_autoscaler_helps_only_a_pod_that_its_nodes_can_take() {
     assert_eq!(autoscaled(pod("web", "w1", 4)), "warning");
     assert_eq!(autoscaled(pod("web", "w1", 5)), "error");
     assert_eq!(autoscaled(selecting(json!({ "tier": "fast" }))), "error");
+}
+
+#[test]
+fn a_pool_whose_profile_names_no_machine_type_grows_by_nodes_like_its_own() {
+    let profile = "format = 2\n[pool.azurerm_kubernetes_cluster_node_pool]\n\
+                   like = 'azurerm_kubernetes_cluster_node_pool'\nattributes.machine-type = []";
+    let too_large = workers([node("w1"), node("b1"), pod("web", "w1", 5)]).deleted().pool("batch", 1);
+    let autoscaled = too_large.both("auto_scaling_enabled", json!(true)).both("max_count", json!(9));
+    assert_eq!(severity(&with_profile(autoscaled, profile), "pods-unschedulable").as_deref(), Some("error"));
 }
 
 #[test]
