@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::corpus::check;
+use crate::small_cluster::*;
+use crate::storage::object;
 use crate::support::*;
+use crate::types::resource;
 
 #[test]
 fn each_stored_waiver_covers_its_finding() {
@@ -61,6 +64,27 @@ fn a_stored_fingerprint_outlasts_what_is_hidden_now_unless_it_was_made_over_a_hi
         .exits(0);
     let hidden = replaced().field("change.before_sensitive.id", json!(true));
     waived(hidden, "1dfbd8aa").exits(1).says("was made over a hidden id");
+}
+
+/// 819d986 printed these fingerprints for these clusters.
+#[test]
+fn a_stored_fingerprint_covers_the_volumes_that_were_seen_then() {
+    let failed = object("longhorn.io/v1beta2", "Replica", "longhorn-system", "r")
+        .with("spec", json!({ "volumeName": "broken", "nodeID": "w1", "failedAt": "2026-02-01T00:00:00Z" }));
+    let deleted = |objects: Vec<Value>| workers([node("w1"), node("s1")].into_iter().chain(objects)).deleted();
+    let of_another_cloud = resource("digitalocean_kubernetes_node_pool", json!({ "node_count": 1 }))
+        .both("name", json!("longhorn"))
+        .deleted()
+        .object(node("w1").labelled("doks.digitalocean.com/node-pool-id", "id-1"))
+        .object(local_on("w1", "data"));
+    for (scenario, print) in [
+        (deleted(vec![local_on("w1", "data"), volume("broken", "driver.longhorn.io"), failed]), "a4092fc8"),
+        (deleted(vec![pinned(volume("data", "io.openebs.csi-mayastor"), HOST, "w1")]), "a4092fc8"),
+        (of_another_cloud, "96020179"),
+    ] {
+        assert_eq!(scenario.first()["data_lost"], json!(["shop/data"]));
+        scenario.args(&["--waive", &format!("{print}=stored")]).human().exits(0);
+    }
 }
 
 #[test]

@@ -23,6 +23,11 @@ fn a_dropped_block_rolls_the_pool_only_if_it_set_something() {
     dropped().finds(&[]);
     let with_policy = dropped().before("node_config.0.kubelet_config.0.cpu_manager_policy", json!("static"));
     assert_eq!(with_policy.first()["rule"], "node-roll");
+    let profile = format!("format = 2\n[[pool.example_pool.roll]]\nattributes = 'kubelet'\n{ROLL}");
+    for (before, after) in [(json!({ "policy": "static" }), Value::Null), (json!({}), json!("static"))] {
+        let edited = resource("example_pool", json!({ "kubelet": before })).after("kubelet", after);
+        assert_eq!(with_profile(edited, &profile).first()["rule"], "node-roll");
+    }
 }
 
 #[test]
@@ -57,6 +62,27 @@ fn a_setting_of_a_pool_inside_a_cluster_is_named_with_its_whole_path() {
         .both("node_pool.1.upgrade_settings.0.max_unavailable", json!(6))
         .after("node_pool.1.version", json!("1.33.0"));
     all_at_once.finds(&["error node-roll 6"]).says("node_pool[1].upgrade_settings[0].max_unavailable");
+}
+
+#[test]
+fn a_setting_that_forces_a_roll_is_named_where_it_stands() {
+    let forced = |section: &str, kind: &str, attribute: &str| {
+        format!(
+            "format = 2\n[{section}.'{kind}']\nlike = '{kind}'\n[[{section}.'{kind}'.roll]]\n\
+             attributes = '{attribute}'\n{ROLL}forced-by = [{{ attribute = 'force', is = true }}]"
+        )
+    };
+    let inline = Scenario::of("gke/inline-pool-to-zero")
+        .both("node_pool.1.node_count", json!(2))
+        .both("node_pool.1.force", json!(true))
+        .after("node_pool.1.version", json!("1.33.0"));
+    with_profile(inline, &forced("pool", "google_container_cluster.node_pool", "version"))
+        .human()
+        .says("With node_pool[1].force = true");
+    let of_cluster = Scenario::of("nodes/gke-network-policy-on").both("force", json!(true));
+    with_profile(of_cluster, &forced("cluster", "google_container_cluster", "network_policy"))
+        .human()
+        .says("With the cluster's force = true");
 }
 
 #[test]
@@ -97,4 +123,23 @@ fn a_taint_takes_no_disk() {
     let tainted = workers([node("w1"), claiming("data", pod("db", "w1", 1)), local_on("w1", "data")])
         .after("node_taints", json!(["gpu=yes:NoExecute"]));
     assert_eq!((tainted.first()["rule"].as_str(), rows(&tainted)), (Some("evicting-taint"), Vec::new()));
+}
+
+#[test]
+fn a_zone_that_keeps_some_of_its_nodes_strands_no_disk() {
+    let with_disk =
+        || workers([node("w1"), node("w2"), claiming("data", pod("db", "w1", 1)), disk_in("westeurope-1", "data")]);
+    with_disk().scaled_to(1).human().says("scale-down").never_says("volume-stranded");
+    with_disk().both("zones", json!(["2"])).rolled().human().says("node-roll").never_says("volume-stranded");
+}
+
+#[test]
+fn a_fault_of_the_configuration_is_not_about_what_the_pool_holds() {
+    let empty = workers([]).live(0).after("vm_size", json!("Standard_D8s_v5"));
+    assert_eq!((&empty.first()["rule"], &empty.first()["severity"]), (&json!("apply-rejected"), &json!("error")));
+    let busy =
+        workers([node("w1"), node("w2"), pod("web", "w1", 1)]).rolled().both("auto_scaling_enabled", json!(true));
+    let findings = busy.after("min_count", json!(5)).after("max_count", json!(4)).format("json").findings();
+    let workloads = |rule| findings.iter().find(|finding| finding["rule"] == rule).unwrap()["workloads"].clone();
+    assert_eq!((workloads("node-roll"), workloads("scaling-bounds")), (json!(["StatefulSet shop/web"]), json!([])));
 }

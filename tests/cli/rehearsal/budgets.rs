@@ -45,8 +45,8 @@ fn an_unready_pod_is_held_unless_it_never_started() {
 
 #[test]
 fn a_drain_leaves_a_daemons_pod_and_a_storage_systems_pod_needs_no_new_place() {
-    let [held, budget] = held_on("w1");
-    assert!(!is_blocked(roll([owned_by("DaemonSet", held), budget])));
+    let agent = owned_by("DaemonSet", pod("agent", "w1", 1));
+    assert!(!is_blocked(roll([agent, budget("agent", "maxUnavailable", json!(0))])));
     let engine =
         owned_by("InstanceManager", pod("engine", "w1", 1)).with("metadata.namespace", json!("longhorn-system"));
     roll([engine]).human().says("apply moves no pod");

@@ -23,6 +23,16 @@ fn every_choice_of_the_nodes_that_go_is_tried() {
     assert!(fits(halved(&[2, 3, 4])));
 }
 
+#[test]
+fn the_one_bad_choice_among_seventy_is_found() {
+    for fast in [1..=4, 5..=8] {
+        let tier = |number| if fast.contains(&number) { "fast" } else { "slow" };
+        let nodes = (1..=8).map(|number| node(&format!("w{number}")).labelled("tier", tier(number)));
+        let web = pod("web", &format!("w{}", fast.start()), 1).with("spec.nodeSelector", json!({ "tier": "fast" }));
+        assert!(!fits(workers(nodes.chain([web])).scaled_to(4)), "{fast:?}");
+    }
+}
+
 /// The nodes 1 and 2 are in one zone, and 3 and 4 in another.
 #[test]
 fn a_count_for_each_zone_takes_nodes_from_each() {
@@ -73,4 +83,23 @@ fn a_pod_goes_to_a_node_that_is_much_emptier() {
         workers([node("w1"), node("s1"), roomy, choosy, asking(pod("web", "w1", 0))]).deleted()
     };
     assert!(fits(crowded("cpu", json!({ "cpu": "4" }))) && fits(crowded("memory", json!({ "memory": "16Gi" }))));
+}
+
+#[test]
+fn a_node_is_emptier_by_the_share_of_it_that_is_free() {
+    let huge = node("s2").with("status.allocatable.cpu", json!("1000"));
+    let choosy = pod("choosy", "w1", 10).with("spec.nodeSelector", json!({ HOST: "s2" }));
+    assert!(fits(
+        workers([node("w1"), node("s1"), huge, pod("old", "s2", 990), choosy, pod("web", "w1", 1)]).deleted()
+    ));
+}
+
+#[test]
+fn every_node_of_a_small_cluster_is_scored() {
+    let fast = (1..=11).flat_map(|number| {
+        let choosy = pod("choosy", "w1", 4).with("spec.nodeSelector", json!({ "tier": "fast" }));
+        [node(&format!("s{number}")).labelled("tier", "fast"), choosy]
+    });
+    let roomy = node("s12").with("status.allocatable.cpu", json!("1000"));
+    assert!(fits(workers(fast.chain([node("w1"), roomy, pod("web", "w1", 4)])).deleted()));
 }

@@ -29,6 +29,13 @@ fn a_voter_goes_with_the_node_that_holds_its_data() {
 }
 
 #[test]
+fn a_broker_has_no_vote() {
+    let broker = |node| pod("events", node, 0).labelled("strimzi.io/cluster", "events");
+    let members = on_local_disk("w1").into_iter().chain([broker("s1"), broker("s2")]);
+    assert_eq!(row(&six_nodes(members).deleted(), QUORUM), "lost, 1 to 0");
+}
+
+#[test]
 fn volumes_are_listed_before_services() {
     let listed = rows(
         &six_nodes(on_local_disk("w1"))
