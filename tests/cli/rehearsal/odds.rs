@@ -103,3 +103,15 @@ fn every_node_of_a_small_cluster_is_scored() {
     let roomy = node("s12").with("status.allocatable.cpu", json!("1000"));
     assert!(fits(workers(fast.chain([node("w1"), roomy, pod("web", "w1", 4)])).deleted()));
 }
+
+#[test]
+fn a_second_replica_may_go_to_a_fuller_node_to_be_apart() {
+    let beside_web = |other: &str| {
+        let roomy = node("s1").with("status.allocatable.cpu", json!("1000"));
+        let choosy = pod("choosy", "w1", 1).with("spec.nodeSelector", json!({ HOST: "s2" }));
+        let pods = [pod("old", "s2", 3), choosy, pod("web", "w1", 1), pod(other, "w1", 1)];
+        stranded(&workers([node("w1"), roomy, node("s2")].into_iter().chain(pods)).deleted())
+    };
+    assert_eq!(beside_web("web"), ["choosy"]);
+    assert_eq!(beside_web("api"), [""; 0]);
+}
