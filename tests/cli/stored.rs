@@ -1,4 +1,4 @@
-//! What users stored with commit 819d986 keeps its verdict. Never regenerate `fixtures/stored/`.
+//! What users stored with a release keeps its verdict. Never regenerate `fixtures/stored/`.
 
 use serde_json::{Value, json};
 
@@ -8,16 +8,17 @@ use crate::storage::object;
 use crate::support::*;
 use crate::types::resource;
 
-#[test]
-fn each_stored_waiver_covers_its_finding() {
-    let stored = read_json(&fixture("stored/waivers.json"));
+/// Checks each case under the waivers that a release printed for it, with `settings` before them.
+fn assert_waivers_cover(stored: &str, settings: &str, is_tried: impl Fn(&str) -> bool) {
+    let stored = read_json(&fixture(stored));
     let scratch = tempfile::tempdir().unwrap();
     let file = scratch.path().join("waivers.toml");
-    assert!(stored.as_object().unwrap().len() > 100);
-    for (case, waivers) in stored.as_object().unwrap() {
+    let cases: Vec<_> = stored.as_object().unwrap().iter().filter(|(case, _)| is_tried(case)).collect();
+    assert!(cases.len() > 10);
+    for (case, waivers) in cases {
         println!("{case}");
         let waivers = waivers.as_str().unwrap();
-        std::fs::write(&file, waivers).unwrap();
+        std::fs::write(&file, format!("{settings}\n{waivers}")).unwrap();
         let run = check(&fixture(case), &["--config", file.to_str().unwrap(), "--fail-on=warning", "--format=json"]);
         let waived = run.exits(0).findings().into_iter().filter(|finding| !finding["waived"].is_null());
         assert_eq!(waived.count(), waivers.matches("[[waiver]]").count());
@@ -25,18 +26,35 @@ fn each_stored_waiver_covers_its_finding() {
 }
 
 #[test]
-fn each_stored_snapshot_gives_the_verdict_of_its_dump() {
-    let snapshots: Vec<_> = std::fs::read_dir(fixture("stored/snapshots")).unwrap().map(Result::unwrap).collect();
-    assert_eq!(snapshots.len(), 24);
-    for snapshot in snapshots {
-        let name = snapshot.path().file_stem().unwrap().to_str().unwrap().to_owned();
-        println!("{name}");
-        let case = fixture("cluster").join(&name);
+fn each_waiver_with_a_fingerprint_of_the_first_kind_covers_its_finding() {
+    assert_waivers_cover("stored/waivers.json", "", |_| true);
+}
+
+#[test]
+fn each_waiver_with_a_fingerprint_of_the_second_kind_covers_its_finding() {
+    assert_waivers_cover("stored/0e3955e/waivers.json", "", |_| true);
+}
+
+#[test]
+fn stored_profiles_of_format_2_give_the_findings_that_they_gave() {
+    let profiles =
+        ["aws", "azapi", "karpenter", "rancher2"].map(|name| fixture(&format!("stored/0e3955e/profiles/{name}.toml")));
+    let is_theirs = |case: &str| ["eks/", "nodes/", "clouds/"].iter().any(|group| case.starts_with(group));
+    assert_waivers_cover("stored/0e3955e/waivers.json", &format!("profiles = {}", json!(profiles)), is_theirs);
+}
+
+/// Each snapshot under `snapshots` has the path of its case under `cases`. Returns how many there are.
+fn assert_snapshots_give_the_verdict_of_their_dump(snapshots: &str, cases: &str) -> usize {
+    let files = walkdir::WalkDir::new(fixture(snapshots)).into_iter().map(|entry| entry.unwrap().into_path());
+    let files: Vec<_> = files.filter(|file| file.is_file()).collect();
+    for snapshot in &files {
+        println!("{}", snapshot.display());
+        let case = fixture(cases).join(snapshot.strip_prefix(fixture(snapshots)).unwrap().with_extension(""));
         let copy = |file: &str| std::fs::read(case.join(file)).unwrap();
         let stored = Scenario::of("otc/tainted")
             .file("plan.json", copy("plan.json"))
             .file("case.json", copy("case.json"))
-            .file("cluster.json", std::fs::read(snapshot.path()).unwrap());
+            .file("cluster.json", std::fs::read(snapshot).unwrap());
         let verdict = |folder| {
             let findings = check(folder, &["--format=json", "--max-evidence-age=36500d"]).findings();
             let brief =
@@ -45,6 +63,17 @@ fn each_stored_snapshot_gives_the_verdict_of_its_dump() {
         };
         assert_eq!(verdict(stored.folder.path()), verdict(&case));
     }
+    files.len()
+}
+
+#[test]
+fn each_snapshot_of_format_1_gives_the_verdict_of_its_dump() {
+    assert_eq!(assert_snapshots_give_the_verdict_of_their_dump("stored/snapshots", "cluster"), 24);
+}
+
+#[test]
+fn each_snapshot_of_format_2_gives_the_verdict_of_its_dump() {
+    assert_eq!(assert_snapshots_give_the_verdict_of_their_dump("stored/0e3955e/snapshots", ""), 10);
 }
 
 #[test]
