@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use crate::cause::Move;
 use crate::fix::Patch;
-use crate::mark::Mark;
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
-use crate::span::{Origin, Span};
-use crate::text;
-use crate::tfplan::Path;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::Path;
+use crate::terraform::references::Move;
+use crate::util::span::{Origin, Span};
+use crate::util::text;
 
 #[derive(Clone, Debug)]
 pub struct Finding {

@@ -2,20 +2,20 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::cause::Causes;
-use crate::census::{Evidence, Naming};
 use crate::cli::stages::{self, Context};
-use crate::cluster::{self, Facts, Index};
-use crate::config::{Config, Waivers};
-use crate::outcome::Terrain;
-use crate::pool::Resources;
-use crate::provider::Versions;
+use crate::inventory::Resources;
+use crate::inventory::live_nodes::{Evidence, Naming};
+use crate::kubernetes::{self, Facts, Index};
+use crate::policy::config::{Config, Waivers};
+use crate::policy::{Ledger, Settings};
+use crate::profiles::Versions;
 use crate::report::human::Look;
 use crate::report::{Format, Places, PlanReport, Report};
 use crate::severity::FailOn;
-use crate::source::{Evaluation, Locator, Sources};
-use crate::tfplan::{self, Address, Secrecy};
-use crate::triage::{Ledger, Settings};
+use crate::simulate::Terrain;
+use crate::terraform::hcl::{Evaluation, Locator, Sources};
+use crate::terraform::plan::{self, Address, Secrecy};
+use crate::terraform::references::Causes;
 
 pub fn address(text: &str) {
     Address::parse(text);
@@ -35,9 +35,9 @@ pub fn source(text: &[u8], plan: &[u8]) {
 
 /// Also holds that whatever is read makes a snapshot that can be read back.
 pub fn dump(bytes: &[u8], plan: &[u8]) {
-    if let Ok(facts) = cluster::read(bytes) {
+    if let Ok(facts) = kubernetes::read(bytes) {
         check(plan, Some(&facts), None);
-        cluster::read(cluster::snapshot::write(facts, Timestamp::UNIX_EPOCH).as_bytes()).unwrap();
+        kubernetes::read(kubernetes::snapshot::write(facts, Timestamp::UNIX_EPOCH).as_bytes()).unwrap();
     }
 }
 
@@ -48,7 +48,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
     let terrain = index.as_ref().map(|index| Terrain::new(index, Timestamp::UNIX_EPOCH));
     let evidence =
         |index| Evidence { index, naming: Naming::default(), max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
-    let judge = |plan: &tfplan::Plan<'_>| {
+    let judge = |plan: &plan::Plan<'_>| {
         let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
             let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
             let evaluation = root.map(|root| Evaluation::new(Sources::new(root, None).into(), plan.inputs().into()));
@@ -79,7 +79,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
             rehearsal,
         })
     };
-    let Ok(plans) = tfplan::read(bytes, |plans| plans.iter().filter_map(judge).collect()) else { return };
+    let Ok(plans) = plan::read(bytes, |plans| plans.iter().filter_map(judge).collect()) else { return };
     let report = Report {
         plans,
         failures: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::text;
+use crate::util::text;
 
 /// How a rule's finding stands among the others on one subject.
 #[derive(Clone, Copy, PartialEq)]

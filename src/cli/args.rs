@@ -6,11 +6,12 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
+use crate::cli::init::Ci;
 use crate::forge::{Commit, ForgeKind};
-use crate::init::Ci;
+use crate::policy::config;
+use crate::profiles;
 use crate::report::Format;
 use crate::severity::FailOn;
-use crate::{config, provider};
 
 /// Stops Terraform plans that destroy Kubernetes nodes or the data on them
 #[derive(Parser)]
@@ -167,7 +168,7 @@ fn pair<'a>(split: Option<(&'a str, &'a str)>, shape: &str) -> Result<(&'a str, 
 fn output(text: &str) -> Result<(Format, PathBuf), String> {
     let (format, file) = pair(text.split_once('='), "FORMAT=FILE")?;
     let formats = || {
-        crate::text::listed(
+        crate::util::text::listed(
             Format::value_variants()
                 .iter()
                 .filter_map(Format::to_possible_value)
@@ -179,7 +180,7 @@ fn output(text: &str) -> Result<(Format, PathBuf), String> {
 
 fn provider_version(text: &str) -> Result<(String, semver::Version), String> {
     let (name, version) = pair(text.split_once('='), "NAME=VERSION")?;
-    Ok((name.to_owned(), provider::parse_version(version).map_err(|_| "a version has three numbers, as in 1.36.61")?))
+    Ok((name.to_owned(), profiles::parse_version(version).map_err(|_| "a version has three numbers, as in 1.36.61")?))
 }
 
 /// An instance key may hold `=`, and a count cannot.

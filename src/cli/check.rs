@@ -13,15 +13,15 @@ use super::load::{self, Loaded};
 use super::stages::{self, Context, Judgement};
 use super::workspace::Workspace;
 use super::{console, evidence};
-use crate::census::{Evidence, Naming};
-use crate::cluster::{Facts, Index};
-use crate::config::{Config, Waivers};
 use crate::explain;
-use crate::outcome::Terrain;
-use crate::pool::{Inventory, Unreadable};
+use crate::inventory::live_nodes::{Evidence, Naming};
+use crate::inventory::{Inventory, Unreadable};
+use crate::kubernetes::{Facts, Index};
+use crate::policy::config::{Config, Waivers};
+use crate::policy::{Ledger, Settings};
 use crate::report::{Failure, PlanReport, Report};
-use crate::source::Locator;
-use crate::triage::{Ledger, Settings};
+use crate::simulate::Terrain;
+use crate::terraform::hcl::Locator;
 
 struct Run<'a> {
     args: &'a CheckArgs,

@@ -8,7 +8,7 @@ use clap::ColorChoice;
 
 use crate::report::human::{self, Look};
 use crate::report::{Failure, Places};
-use crate::text;
+use crate::util::text;
 
 pub struct Console {
     pub look: Look,

@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 
 use super::args::ClusterSource;
-use crate::cluster::{self, DumpError, Facts, kubectl, snapshot};
-use crate::input;
+use crate::kubernetes::{self, DumpError, Facts, kubectl, snapshot};
 use crate::report::Failure;
-use crate::text::{counted, listed};
+use crate::util::input;
+use crate::util::text::{counted, listed};
 
 const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json, or kubectl get nodes,pods,pv,pvc,pdb -A -o json";
 const LET_IN: &str = "the context must reach the cluster, and may list what deploy/cluster-role.yaml names: at least nodes, pods, persistentvolumes and poddisruptionbudgets";
@@ -15,7 +15,7 @@ const LET_IN: &str = "the context must reach the cluster, and may list what depl
 pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
     let mut parts = Vec::new();
     for file in &source.cluster {
-        let facts = input::open(file, input::DUMP).map_err(DumpError::from).and_then(cluster::read);
+        let facts = input::open(file, input::DUMP).map_err(DumpError::from).and_then(kubernetes::read);
         parts.push(facts.map_err(|error| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
     }
     if let Some(context) = &source.kube_context {

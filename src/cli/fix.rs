@@ -12,7 +12,7 @@ use super::{COULD_NOT_CHECK, output};
 use crate::finding::Patching;
 use crate::fix::{Rewrite, Series};
 use crate::report::{Failure, Format, Report, human};
-use crate::text::counted;
+use crate::util::text::counted;
 
 const PLAN_AGAIN: &str = "plan again, and pass the new plan";
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::pool::Pool;
+use crate::inventory::Pool;
 use crate::report::Failure;
-use crate::text;
-use crate::tfplan::Action;
+use crate::terraform::plan::Action;
+use crate::util::text;
 
 /// The counts of `--live-count`, and how many pools of the run each has named.
 pub struct LiveCounts {

@@ -7,13 +7,14 @@ use super::args::CheckArgs;
 use super::discover::Input;
 use super::saved_plan;
 use super::workspace::{Root, Workspace, folder_of};
-use crate::cause::Causes;
-use crate::config::Config;
-use crate::pool::Resources;
+use crate::inventory::Resources;
+use crate::policy::config::Config;
 use crate::report::Failure;
-use crate::source::Evaluation;
-use crate::tfplan::{self, Action, Instance, Plan, Refusal, Secrecy};
-use crate::{input, source};
+use crate::terraform::hcl;
+use crate::terraform::hcl::Evaluation;
+use crate::terraform::plan::{self, Action, Instance, Plan, Refusal, Secrecy};
+use crate::terraform::references::Causes;
+use crate::util::input;
 
 /// What is kept of a plan once its bytes are gone.
 pub struct Loaded {
@@ -46,7 +47,7 @@ pub fn plans(input: &Input, args: &CheckArgs, workspace: &mut Workspace<'_>) -> 
         && refusal.is_saved_plan()
         && path.is_file()
     {
-        let current = Some(PathBuf::from(".")).filter(|current| source::is_root(current));
+        let current = Some(PathBuf::from(".")).filter(|current| hcl::is_root(current));
         let root = workspace.own_root(input).or(args.root.clone()).or(current).filter(|root| root.is_dir());
         let json =
             saved_plan::to_json(path, root.as_deref().unwrap_or(folder_of(path)), args.terraform_bin.as_deref())?;
@@ -60,7 +61,7 @@ fn name(input: &Input) -> String {
 }
 
 fn parse(bytes: &[u8], input: &Input, args: &CheckArgs, workspace: &mut Workspace<'_>) -> Result<Vec<Loaded>, Refusal> {
-    tfplan::read(bytes, |plans| {
+    plan::read(bytes, |plans| {
         let Some(config) = workspace.config(input) else { return Ok(Vec::new()) };
         let path = input.path().unwrap_or(Path::new("-")).display();
         let mut loaded = Vec::new();

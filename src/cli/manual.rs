@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::args::Cli;
-use crate::config::{self, Config};
 use crate::impact::EFFECTS;
+use crate::policy::config::{self, Config};
 use crate::registry::Rule;
 use crate::report::Failure;
-use crate::text;
+use crate::util::text;
 
 pub fn explain(id: &str) -> Result<String, Failure> {
     id.parse().map(|rule: Rule| rule.page().to_owned()).map_err(|unknown| Failure::new("explain:", unknown, None))

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::process::{self, ProcessError};
 use crate::report::Failure;
-use crate::{input, source};
+use crate::terraform::hcl;
+use crate::util::input;
+use crate::util::process::{self, ProcessError};
 
 const PATIENCE: Duration = Duration::from_secs(600);
 const HELP: &str = "a saved plan is read in the initialised folder that made it (--root), by the program that made it (--terraform-bin)";
@@ -33,7 +34,7 @@ pub fn to_json(plan: &Path, folder: &Path, program: Option<&Path>) -> Result<Vec
 
 /// Each reads only its own plans, and the lock file says which one wrote it.
 fn likely_programs(folder: &Path) -> Vec<PathBuf> {
-    let lock = Some(folder.join(source::LOCK_FILE)).filter(|lock| lock.is_file());
+    let lock = Some(folder.join(hcl::LOCK_FILE)).filter(|lock| lock.is_file());
     let is_tofu =
         lock.and_then(|lock| input::read_text(&lock, input::SOURCE).ok()).is_some_and(|lock| lock.contains("tofu"));
     (if is_tofu { ["tofu", "terraform"] } else { ["terraform", "tofu"] }).map(PathBuf::from).to_vec()

@@ -2,15 +2,17 @@
 
 use std::cmp::Reverse;
 
-use crate::cause::Causes;
-use crate::census::{self, Evidence};
+use crate::explain;
 use crate::explain::Scene;
 use crate::finding::{Finding, RehearsalReport};
-use crate::outcome::{self, Stake, Terrain, rehearsal};
-use crate::pool::{Inventory, Pool, Unreadable};
-use crate::source::Locator;
-use crate::triage::{self, Ledger, Settings};
-use crate::{explain, impact, rules};
+use crate::impact;
+use crate::inventory::live_nodes::{self, Evidence};
+use crate::inventory::{Inventory, Pool, Unreadable};
+use crate::policy::{self, Ledger, Settings};
+use crate::rules;
+use crate::simulate::{self, Stake, Terrain, rehearsal};
+use crate::terraform::hcl::Locator;
+use crate::terraform::references::Causes;
 
 /// All that a verdict rests on, beside the plan.
 pub struct Context<'a> {
@@ -33,7 +35,7 @@ pub struct Judgement {
 
 pub fn judge(inventory: &Inventory<'_>, context: &Context<'_>, ledger: &mut Ledger) -> Result<Judgement, Unreadable> {
     let (evidence, terrain) = context.cluster.unzip();
-    let censuses = census::take(inventory, evidence, context.live_count);
+    let censuses = live_nodes::take(inventory, evidence, context.live_count);
     let impacts = impact::of(&inventory.pools, &censuses)?;
     let stakes = inventory.pools.iter().zip(&censuses).zip(&impacts).map(|((pool, census), impact)| Stake {
         pool,
@@ -44,13 +46,13 @@ pub fn judge(inventory: &Inventory<'_>, context: &Context<'_>, ledger: &mut Ledg
     let stakes: Vec<Stake<'_>> = stakes.collect();
     let played = terrain.filter(|_| !stakes.is_empty()).map(|terrain| rehearsal::rehearse(&stakes, terrain.index));
     let played = played.as_ref().map(|played| played.as_ref().map_err(|cause| *cause));
-    let outcomes = outcome::play(&stakes, terrain, &context.settings.config.network_drivers);
-    let standing = evidence.map(|evidence| census::standing(inventory, &censuses, evidence));
-    let fallout = outcome::fallout(&inventory.disposals, terrain.zip(standing));
+    let outcomes = simulate::play(&stakes, terrain, &context.settings.config.network_drivers);
+    let standing = evidence.map(|evidence| live_nodes::standing(inventory, &censuses, evidence));
+    let fallout = simulate::fallout(&inventory.disposals, terrain.zip(standing));
     let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
     let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout, played.and_then(Result::ok));
     let rulings =
-        charges.iter().flat_map(|charge| triage::decide(charge, context.settings, context.as_first_shown, ledger));
+        charges.iter().flat_map(|charge| policy::decide(charge, context.settings, context.as_first_shown, ledger));
     let scene = Scene::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
     let mut findings = explain::findings(&rulings.collect::<Vec<_>>(), &scene);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));

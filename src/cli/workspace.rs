@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use super::args::CheckArgs;
 use super::discover::Input;
-use crate::config::{self, Config, Mistake};
-use crate::input;
-use crate::provider::{LockError, Versions};
+use crate::policy::config::{self, Config, Mistake};
+use crate::profiles::{LockError, Versions};
 use crate::report::Failure;
-use crate::source::{self, Sources};
+use crate::terraform::hcl::{self, Sources};
+use crate::util::input;
 
 pub struct Root {
     pub versions: Rc<Versions>,
@@ -63,7 +63,7 @@ impl<'a> Workspace<'a> {
             (Input::File { path, .. }, None) => Some(folder_of(path).to_owned()),
             (Input::Stdin, None) => None,
         };
-        own.filter(|folder| *self.is_root.entry(folder.clone()).or_insert_with(|| source::is_root(folder)))
+        own.filter(|folder| *self.is_root.entry(folder.clone()).or_insert_with(|| hcl::is_root(folder)))
     }
 
     /// `ROOT/a/b`, for a plan that was found at `DIR/a/b`.
@@ -83,8 +83,8 @@ impl<'a> Workspace<'a> {
             (Some(root), Some(unit)) => Some(if self.declares(&root, planned) { root } else { unit }),
             (Some(root), None) => Some(root),
             // Terragrunt keeps a unit's lock file beside no .tf file.
-            (None, _) if !source::has_sources(current) => {
-                (*input == Input::Stdin || current.join(source::UNIT_FILE).is_file()).then(|| current.to_owned())
+            (None, _) if !hcl::has_sources(current) => {
+                (*input == Input::Stdin || current.join(hcl::UNIT_FILE).is_file()).then(|| current.to_owned())
             }
             (None, _) => self.declares(current, planned).then(|| current.to_owned()),
         }
@@ -92,7 +92,7 @@ impl<'a> Workspace<'a> {
 
     fn declares(&mut self, folder: &Path, planned: &[&str]) -> bool {
         let sources = self.sources(folder);
-        source::has_sources(folder) && planned.iter().all(|address| sources.declares(address))
+        hcl::has_sources(folder) && planned.iter().all(|address| sources.declares(address))
     }
 
     fn sources(&mut self, folder: &Path) -> Rc<Sources> {
@@ -162,7 +162,7 @@ pub fn read_versions(folder: Option<&Path>, named: &[(String, semver::Version)])
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         return Err(Failure::new(format!("--root {}", folder.display()), "is not a folder", None));
     }
-    let lock = folder.map(|folder| folder.join(source::LOCK_FILE)).filter(|lock| lock.is_file());
+    let lock = folder.map(|folder| folder.join(hcl::LOCK_FILE)).filter(|lock| lock.is_file());
     let text =
         lock.as_ref().map_or(Ok(String::new()), |lock| input::read_text(lock, input::SOURCE)).map_err(LockError::from);
     let versions = text.and_then(|text| Versions::new(named, &text));

@@ -3,9 +3,9 @@
 use super::phrases::title;
 use crate::finding::{Remedy, Words};
 use crate::impact::AccessLoss;
-use crate::mark::{Mark, Shown};
-use crate::outcome::Outcome;
-use crate::text::listed;
+use crate::simulate::Outcome;
+use crate::terraform::highlight::{Mark, Shown};
+use crate::util::text::listed;
 
 /// `members` are the pools of `loss`, in its order.
 pub fn node_access_lost(loss: &AccessLoss<'_>, members: &[&Outcome<'_>]) -> Words {

@@ -2,9 +2,9 @@
 
 use super::phrases::{self, number, title};
 use crate::finding::{Remedy, Words};
-use crate::pool::Pool;
+use crate::inventory::Pool;
 use crate::rules::Bounds;
-use crate::text::listed;
+use crate::util::text::listed;
 
 const NO_SIZE: &str = "No size meets both limits. The service may refuse them, or the autoscaler cannot act on them.";
 const OUTSIDE: &str =

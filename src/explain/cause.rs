@@ -1,13 +1,13 @@
 //! The words for what is behind a change, and for taking it back.
 
 use super::story::{Spring, Story, Thread};
-use crate::cause::{Basis, Lead, Source, Wait};
 use crate::finding::{Act, Remedy};
-use crate::grouping::distinct;
-use crate::mark::Mark;
-use crate::span::Origin;
-use crate::text::{self, listed, shell_word};
-use crate::tfplan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
+use crate::terraform::references::{Basis, Lead, Source, Wait};
+use crate::util::grouping::distinct;
+use crate::util::span::Origin;
+use crate::util::text::{self, listed, shell_word};
 
 const LONGEST_CHANGE: usize = 120;
 

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{phrases, storage, volumes};
-use crate::cluster::facts::Budget;
 use crate::finding::Stakes;
-use crate::outcome::storage::Thing;
-use crate::outcome::{Contents, Data, Occupancy, Outcome, WorkloadName};
-use crate::pool::{Sign, SignKind};
+use crate::inventory::{Sign, SignKind};
+use crate::kubernetes::facts::Budget;
 use crate::rules::{Breach, Subject, Violation};
-use crate::text::{HIDDEN, counted, listed};
+use crate::simulate::storage::Thing;
+use crate::simulate::{Contents, Data, Occupancy, Outcome, WorkloadName};
+use crate::util::text::{HIDDEN, counted, listed};
 
 pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
     if let Breach::StorageDestroy(fallout) = violation.breach {

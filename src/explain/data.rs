@@ -7,11 +7,11 @@ use super::story::Story;
 use super::{contents, procedure, removal, rename, update, volumes};
 use crate::finding::{Remedy, Words};
 use crate::impact::Cause;
-use crate::mark::Mark;
-use crate::outcome::storage::Fate;
-use crate::outcome::{Data, Outcome};
 use crate::rules::Violation;
-use crate::text::listed;
+use crate::simulate::storage::Fate;
+use crate::simulate::{Data, Outcome};
+use crate::terraform::highlight::Mark;
+use crate::util::text::listed;
 
 pub fn stateful_destroy(outcome: &Outcome<'_>, violation: &Violation<'_>, data: Data, story: &Story<'_>) -> Words {
     let (pool, cause) = (outcome.pool, &violation.losses[0].cause);

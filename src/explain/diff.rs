@@ -1,9 +1,9 @@
 //! The subject's part of the plan, as `terraform plan` would word it.
 
 use crate::finding::ChangedAttribute;
-use crate::pool::Forcing;
+use crate::inventory::Forcing;
 use crate::rules::{Subject, Violation};
-use crate::tfplan::{Action, Change, Path, PathSet, Resource, diff};
+use crate::terraform::plan::{Action, Change, Path, PathSet, Resource, diff};
 
 pub fn headline(resource: &Resource) -> String {
     let (sign, fate) = match resource.action {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::Remedy;
-use crate::outcome::{Contents, Data, Outcome};
-use crate::storage_facts::{STORAGE, System};
-use crate::text::shell_word;
+use crate::profiles::storage::{STORAGE, System};
+use crate::simulate::{Contents, Data, Outcome};
+use crate::util::text::shell_word;
 
 const ANY_DATA: &str = "Move the data, by the application's own replication or by backup and restore, and check the copy. Then delete the local volumes that are left.";
 const EMPTY_DIRS: &str = "A drain erases an emptyDir, so move that data before you drain.";

@@ -4,11 +4,11 @@ use super::repair::{Choice, Doubt};
 use super::scene::Scene;
 use super::story::{Spring, Story, Thread};
 use crate::fix::{Naming, Repair, SecondPool};
-use crate::grouping::distinct_by;
-use crate::outcome::Outcome;
-use crate::pool::Pool;
-use crate::provider::Truth;
-use crate::tfplan::{Action, Change, PathSet};
+use crate::inventory::Pool;
+use crate::profiles::Truth;
+use crate::simulate::Outcome;
+use crate::terraform::plan::{Action, Change, PathSet};
+use crate::util::grouping::distinct_by;
 
 /// A pool's name becomes the value of a node label.
 const LONGEST_LABEL: usize = 63;

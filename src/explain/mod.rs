@@ -32,12 +32,12 @@ pub use settings::{let_through, stale};
 use story::Story;
 
 use crate::finding::{Finding, Patching, Remedy, Stakes, Words};
-use crate::mark::Mark;
-use crate::outcome::{Outcome, Vacancy};
+use crate::policy::Ruling;
 use crate::rules::{Breach, Subject, Violation};
-use crate::span::Span;
-use crate::tfplan::Resource;
-use crate::triage::Ruling;
+use crate::simulate::{Outcome, Vacancy};
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::Resource;
+use crate::util::span::Span;
 
 /// The findings of one plan.
 pub fn findings<'a>(rulings: &[Ruling<'a>], scene: &'a Scene<'a>) -> Vec<Finding> {

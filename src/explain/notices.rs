@@ -1,13 +1,13 @@
 //! The words for what poolguard could not judge in full.
 
 use super::{phrases, procedure};
-use crate::census::Doubt;
-use crate::cluster::facts::Kind;
 use crate::finding::{Remedy, Words};
-use crate::mark::Mark;
-use crate::pool::Pool;
-use crate::text::listed;
-use crate::tfplan::Resource;
+use crate::inventory::Pool;
+use crate::inventory::live_nodes::Doubt;
+use crate::kubernetes::facts::Kind;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::Resource;
+use crate::util::text::listed;
 
 pub fn no_profile(resource: &Resource, noun: &str) -> Words {
     Words {

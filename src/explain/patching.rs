@@ -5,13 +5,13 @@ use std::rc::Rc;
 use super::procedure;
 use super::repair::{self, Doubt};
 use super::story::Story;
-use crate::cause::Hitch;
 use crate::finding::{Offer, Patching, Remedy};
 use crate::fix::{self, Copied, CountOwner, Obstacle, Patch, Planned, Repair};
-use crate::outcome::Outcome;
+use crate::policy::Ruling;
 use crate::severity::Severity;
-use crate::text::{listed, quoted};
-use crate::triage::Ruling;
+use crate::simulate::Outcome;
+use crate::terraform::references::Hitch;
+use crate::util::text::{listed, quoted};
 
 /// One for each ruling, which has the story of the same position.
 pub fn of<'a>(rulings: &[Ruling<'a>], stories: &[Story<'a>]) -> Vec<Patching> {

@@ -1,13 +1,13 @@
 //! How sentences name pools, counts and settings.
 
-use crate::census::Basis;
 use crate::impact::Loss;
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::{Forcing, Pool, Remark};
-use crate::provider::{Owner, Setting};
-use crate::text::{self, HIDDEN, listed};
-use crate::tfplan::Path;
+use crate::inventory::live_nodes::Basis;
+use crate::inventory::{Forcing, Pool, Remark};
+use crate::profiles::{Owner, Setting};
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::Path;
+use crate::util::text::{self, HIDDEN, listed};
 
 pub fn noun(pool: &Pool<'_>) -> &'static str {
     if pool.profile.single_node { "node" } else { "pool" }

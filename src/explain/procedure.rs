@@ -3,11 +3,11 @@
 use super::story::Story;
 use super::{evacuation, phrases, rename};
 use crate::finding::Remedy;
-use crate::outcome::Outcome;
-use crate::pool::{ClusterRef, Forcing, Ground, Pool};
-use crate::provider::{Truth, short_name};
-use crate::text::{self, listed, shell_word};
-use crate::tfplan::{Action, Path, Reason, Resource};
+use crate::inventory::{ClusterRef, Forcing, Ground, Pool};
+use crate::profiles::{Truth, short_name};
+use crate::simulate::Outcome;
+use crate::terraform::plan::{Action, Path, Reason, Resource};
+use crate::util::text::{self, listed, shell_word};
 
 /// Beyond this many nodes a label selector reads better than their names.
 const MOST_NAMED_NODES: usize = 12;
@@ -50,7 +50,7 @@ pub fn upgrade(pool: &Pool<'_>) -> Option<Remedy> {
     let is_ahead = |since: &semver::Version| pool.version.as_ref().is_none_or(|version| version.number < *since);
     let fact_for = |forcing: &Forcing| {
         let inside = Path(forcing.path.0.get(pool.base.0.len()..)?.to_vec());
-        let names = |fact: &&crate::provider::profile::InPlace| {
+        let names = |fact: &&crate::profiles::profile::InPlace| {
             fact.attributes.0.iter().any(|name| inside.starts_with(&name.path()))
         };
         pool.profile.replace.in_place.iter().filter(|fact| is_ahead(&fact.since)).find(names)

@@ -3,16 +3,16 @@
 use super::phrases::{self, forcing_paths, title};
 use super::story::Story;
 use super::{advice, contents, procedure, rename};
-use crate::census::Basis;
 use crate::finding::{Act, Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, Manner, Obstacle, Order};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::{Cluster, Forcing, Pool};
-use crate::provider::Owner;
+use crate::inventory::live_nodes::Basis;
+use crate::inventory::{Cluster, Forcing, Pool};
+use crate::profiles::Owner;
 use crate::rules::{Room, Violation};
-use crate::text::{listed, quoted};
-use crate::tfplan::{Action, Reason, Resource};
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Reason, Resource};
+use crate::util::text::{listed, quoted};
 
 const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 

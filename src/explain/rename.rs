@@ -1,12 +1,12 @@
 //! The steps that keep a resource whose address changed.
 
 use super::story::Story;
-use crate::cause::{Hitch, Renaming};
 use crate::finding::{Act, Remedy};
-use crate::pool::{Cluster, Pool};
-use crate::provider::Names;
-use crate::text::listed;
-use crate::tfplan::{Action, Path, Resource};
+use crate::inventory::{Cluster, Pool};
+use crate::profiles::Names;
+use crate::terraform::plan::{Action, Path, Resource};
+use crate::terraform::references::{Hitch, Renaming};
+use crate::util::text::listed;
 
 pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<Remedy> {
     if successor.exists() {

@@ -2,17 +2,17 @@
 
 use super::story::{Story, has_drifted};
 use super::{migration, procedure, rename, resize};
-use crate::cause::Hitch;
 use crate::fix::{Count, CountOwner, Repair};
 use crate::impact::{Cause, Loss};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::{Cluster, Forcing, Ground, Pool};
-use crate::provider::{Names, Truth};
+use crate::inventory::{Cluster, Forcing, Ground, Pool};
+use crate::policy::Ruling;
+use crate::profiles::{Names, Truth};
 use crate::rules::{Breach, Subject};
 use crate::severity::Severity;
-use crate::tfplan::{Action, Change, Path, Reason, Resource};
-use crate::triage::Ruling;
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Change, Path, Reason, Resource};
+use crate::terraform::references::Hitch;
 
 /// Why a finding asks for no patch.
 #[derive(Clone, Debug)]

@@ -5,14 +5,14 @@ use super::story::Story;
 use super::{contents, procedure};
 use crate::finding::{Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, SentCount, Which};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::{Field, Pool};
-use crate::provider::profile::{CountOnUpdate, Sent};
-use crate::provider::{Truth, VersionOrigin, short_name};
+use crate::inventory::{Field, Pool};
+use crate::profiles::profile::{CountOnUpdate, Sent};
+use crate::profiles::{Truth, VersionOrigin, short_name};
 use crate::rules::{Rescale, Violation};
-use crate::text::{listed, shell_word};
-use crate::tfplan::Path;
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::Path;
+use crate::util::text::{listed, shell_word};
 
 pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
     let (pool, loss) = (outcome.pool, violation.losses[0]);

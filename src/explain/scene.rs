@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::cause::Causes;
 use crate::impact::{Cause, Order};
-use crate::outcome::Outcome;
-use crate::pool::{Cluster, Pool};
-use crate::source::Locator;
-use crate::tfplan::{Resource, Value};
+use crate::inventory::{Cluster, Pool};
+use crate::simulate::Outcome;
+use crate::terraform::hcl::Locator;
+use crate::terraform::plan::{Resource, Value};
+use crate::terraform::references::Causes;
 
 type ClusterKey = (String, Vec<Option<String>>);
 

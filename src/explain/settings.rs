@@ -1,11 +1,11 @@
 //! The words for waivers, levels and settings that did nothing.
 
-use crate::config::Waiver;
 use crate::finding::{Finding, LetThrough, Patching, Remedy, Stakes, Waived, Words};
+use crate::policy::config::Waiver;
+use crate::policy::{Ledger, Ruling, Stale, StaleSetting, Waiving};
 use crate::registry::Rule;
 use crate::severity::Severity;
-use crate::text;
-use crate::triage::{Ledger, Ruling, Stale, StaleSetting, Waiving};
+use crate::util::text;
 
 const COMMAND_LINE: &str = "(command line)";
 

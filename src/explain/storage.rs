@@ -3,14 +3,14 @@
 use super::story::Story;
 use super::{notices, procedure, removal, rename, volumes};
 use crate::finding::{Remedy, Stakes, Words};
-use crate::mark::Mark;
-use crate::outcome::storage::Fate;
-use crate::outcome::{Caveat, Fallout, Hit};
-use crate::pool::{Disposal, Forcing};
-use crate::provider::Names;
-use crate::provider::disposals::Sort;
-use crate::text::{HIDDEN, listed, quoted, shell_word};
-use crate::tfplan::{Action, Address, Path, Resource, diff};
+use crate::inventory::{Disposal, Forcing};
+use crate::profiles::Names;
+use crate::profiles::disposals::Sort;
+use crate::simulate::storage::Fate;
+use crate::simulate::{Caveat, Fallout, Hit};
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Address, Path, Resource, diff};
+use crate::util::text::{HIDDEN, listed, quoted, shell_word};
 
 const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
 

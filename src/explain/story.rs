@@ -1,15 +1,15 @@
 //! Ties each change that a finding is about to the edit behind it, or to what stands in for one.
 
 use super::scene::Scene;
-use crate::cause::{Basis, Lead, Source};
-use crate::grouping::distinct_by;
 use crate::impact::{Cause, Loss};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::{Forcing, Ground, Pool};
+use crate::inventory::{Forcing, Ground, Pool};
 use crate::rules::{Bounds, Breach, Subject, Violation};
-use crate::span::Origin;
-use crate::tfplan::{Action, Change, Path, PathSet, Resource, Value, diff};
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Change, Path, PathSet, Resource, Value, diff};
+use crate::terraform::references::{Basis, Lead, Source};
+use crate::util::grouping::distinct_by;
+use crate::util::span::Origin;
 
 const MOST_THREADS: usize = 12;
 

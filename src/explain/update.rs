@@ -5,13 +5,13 @@ use super::story::Story;
 use super::{advice, contents, procedure, removal};
 use crate::finding::{Remedy, Words};
 use crate::impact::{Cause, Certainty, Loss, Manner, Refusal, Which};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::pool::Pool;
-use crate::provider::Truth;
+use crate::inventory::Pool;
+use crate::profiles::Truth;
 use crate::rules::Violation;
-use crate::text::listed;
-use crate::tfplan::{Change, Path, Value};
+use crate::simulate::Outcome;
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Change, Path, Value};
+use crate::util::text::listed;
 
 pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>, story: &Story<'_>) -> Words {
     let pool = outcome.pool;

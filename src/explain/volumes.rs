@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::finding::VolumeRow;
-use crate::outcome::storage::{Backup, Fate, Thing, Unlocated, VolumeOutcome};
-use crate::text::counted;
+use crate::simulate::storage::{Backup, Fate, Thing, Unlocated, VolumeOutcome};
+use crate::util::text::counted;
 
 /// The claims that are certain to be lost.
 pub fn lost<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>>) -> Vec<String> {

@@ -9,8 +9,8 @@ use super::guard::Guard;
 use super::ledger::Ledger;
 use super::unit::Unit;
 use super::{Obstacle, Patch, Planned, Repair, address_of, diff, freshness};
-use crate::source::{self, Evaluation, File, Form, Locator, Owner, Traced};
-use crate::tfplan::{Address, Change, Path, Resource};
+use crate::terraform::hcl::{self, Evaluation, File, Form, Locator, Owner, Traced};
+use crate::terraform::plan::{Address, Change, Path, Resource};
 
 /// Each trial parses its files again, and evaluates the whole configuration.
 const LEAST_TRIALS: usize = 2;
@@ -50,7 +50,7 @@ impl<'a> Bench<'a> {
                 Repair::Ignore { resource, paths, .. } => {
                     let Ok(address) = address_of(resource) else { continue };
                     let all = ignored.entry(address.block()).or_default();
-                    *all = crate::grouping::distinct(all.iter().chain(paths).cloned());
+                    *all = crate::util::grouping::distinct(all.iter().chain(paths).cloned());
                 }
                 Repair::Count(count) => _ = counts.insert(count.resource.address.as_str(), count.count),
                 Repair::Move { .. } | Repair::SecondPool(_) => {}
@@ -95,7 +95,7 @@ impl<'a> Bench<'a> {
     pub fn writable(&self, file: &File) -> Result<(), Obstacle> {
         match file.owner {
             Owner::Installer => Err(Obstacle::Installed),
-            _ if file.json.is_some() || file.form == Form::OtherEncoding || source::is_override(file.path()) => {
+            _ if file.json.is_some() || file.form == Form::OtherEncoding || hcl::is_override(file.path()) => {
                 Err(Obstacle::Unwritable(file.path().to_owned()))
             }
             Owner::User => Ok(()),
@@ -174,7 +174,7 @@ pub struct Draft {
 
 impl From<Vec<Edit>> for Draft {
     fn from(edits: Vec<Edit>) -> Draft {
-        Draft { edits: crate::grouping::distinct_by(edits, Edit::key), ..Draft::default() }
+        Draft { edits: crate::util::grouping::distinct_by(edits, Edit::key), ..Draft::default() }
     }
 }
 

@@ -8,8 +8,8 @@ use super::bench::Bench;
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
 use super::{Count, CountOwner, Obstacle, Patch, address_of};
-use crate::source::{Fit, Traced};
-use crate::tfplan::{Address, Value, diff};
+use crate::terraform::hcl::{Fit, Traced};
+use crate::terraform::plan::{Address, Value, diff};
 
 /// How many of the places on a value's way are tried.
 const MOST_PLACES: usize = 3;

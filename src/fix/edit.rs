@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::layout::newline;
-use crate::source::{File, Form};
+use crate::terraform::hcl::{File, Form};
 
 #[derive(Clone)]
 pub struct Edit {

@@ -1,7 +1,7 @@
 //! Whether the files are still those that the plan was made from.
 
-use crate::source::{File, Fit, Role, Shape, Traced};
-use crate::tfplan::{Change, Path, Resource, Step, Value};
+use crate::terraform::hcl::{File, Fit, Role, Shape, Traced};
+use crate::terraform::plan::{Change, Path, Resource, Step, Value};
 
 /// The file that no longer makes one of `changes`, or whose block differs from the plan's copy of it.
 pub fn stale_file<'c>(

@@ -13,9 +13,10 @@ use hcl_edit::{Decorated, Formatted, Number, Spanned};
 use super::Obstacle;
 use super::diff::CONTEXT;
 use super::edit::{self, Edit};
-use crate::source::{self, File, Hop, Shape, Traced};
-use crate::tfplan::{Path, Resource, Secrets, Step, Value, is_secret_name};
-use crate::{span, text};
+use crate::terraform::hcl::{self, File, Hop, Shape, Traced};
+use crate::terraform::plan::{Path, Resource, Secrets, Step, Value, is_secret_name};
+use crate::util::span;
+use crate::util::text;
 
 /// Lines, without their indentation and ends.
 pub type Showable = HashSet<String>;
@@ -37,7 +38,7 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     pub fn new(resource: &Resource, settings: &Traced, secrets: &'a Secrets) -> Guard<'a> {
-        let mut public = source::public_texts(resource);
+        let mut public = hcl::public_texts(resource);
         public.extend(resource.address.split(['.', '[', ']', '"']).map(str::to_owned));
         let mut hidden = Vec::new();
         [&resource.before, &resource.after].into_iter().for_each(|side| gather_hidden(settings, side, &mut hidden));

@@ -1,6 +1,6 @@
 //! How a file lays its lines out, so that new ones can follow it.
 
-use crate::source::File;
+use crate::terraform::hcl::File;
 
 pub fn newline(file: &File) -> &'static str {
     if file.text().split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" }

@@ -10,8 +10,8 @@ use super::bench::Bench;
 use super::edit::{self, Edit};
 use super::layout;
 use super::{Obstacle, Patch, address_of};
-use crate::source::{File, Found};
-use crate::tfplan::{Address, Change, Path, Resource, Step};
+use crate::terraform::hcl::{File, Found};
+use crate::terraform::plan::{Address, Change, Path, Resource, Step};
 
 const ARGUMENT: &str = "ignore_changes";
 

@@ -24,9 +24,9 @@ use edit::Edit;
 pub use edit::Rewrite;
 use ledger::Ledger;
 
-use crate::cause::Move;
-use crate::source::Locator;
-use crate::tfplan::{Address, Change, Path, Resource};
+use crate::terraform::hcl::Locator;
+use crate::terraform::plan::{Address, Change, Path, Resource};
+use crate::terraform::references::Move;
 
 /// What a finding asks of the files.
 pub enum Repair<'a> {

@@ -7,9 +7,9 @@ use hcl_edit::Span as _;
 use super::bench::Bench;
 use super::edit::Edit;
 use super::{Obstacle, Patch, address_of};
-use crate::cause::Move;
-use crate::source::Traced;
-use crate::tfplan::{Reference, Resource};
+use crate::terraform::hcl::Traced;
+use crate::terraform::plan::{Reference, Resource};
+use crate::terraform::references::Move;
 
 pub fn patch(bench: &Bench<'_>, old: &Resource, new: &Resource, moves: &[Move]) -> Result<Rc<Patch>, Obstacle> {
     let (from, to) = (address_of(old)?, address_of(new)?);

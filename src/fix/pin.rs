@@ -5,9 +5,9 @@ use hcl_edit::Span as _;
 use super::Obstacle;
 use super::edit::Edit;
 use super::unit::Unit;
-use crate::source::{Fit, Hop, Role, Shape, Traced};
-use crate::text;
-use crate::tfplan::{Change, Resource, Value};
+use crate::terraform::hcl::{Fit, Hop, Role, Shape, Traced};
+use crate::terraform::plan::{Change, Resource, Value};
+use crate::util::text;
 
 pub fn edits(unit: &Unit, resource: &Resource, settings: &Traced, change: &Change) -> Result<Vec<Edit>, Obstacle> {
     if change.before.holds_sensitive() {

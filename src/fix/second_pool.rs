@@ -8,8 +8,8 @@ use super::edit::Edit;
 use super::lifecycle::Lifecycle;
 use super::unit::Unit;
 use super::{Obstacle, Patch, SecondPool, address_of, pin};
-use crate::source::{Fit, Traced};
-use crate::tfplan::{Address, Change, Path, Resource, Value, diff};
+use crate::terraform::hcl::{Fit, Traced};
+use crate::terraform::plan::{Address, Change, Path, Resource, Value, diff};
 
 const MOST_UNITS: usize = 4;
 /// The second serves a pool that was migrated before.

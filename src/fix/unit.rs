@@ -8,8 +8,8 @@ use hcl_edit::expr::Expression;
 use super::Copied;
 use super::edit::{self, Edit};
 use super::layout;
-use crate::source::{File, Hop, Role, Traced};
-use crate::tfplan::{Address, Key};
+use crate::terraform::hcl::{File, Hop, Role, Traced};
+use crate::terraform::plan::{Address, Key};
 
 #[derive(Clone)]
 pub struct Unit {
@@ -42,7 +42,7 @@ impl Unit {
         let mut units: Vec<Unit> = hops.iter().filter_map(unit).collect();
         units.extend(value.operands.iter().flat_map(|operand| Unit::around(operand, address)));
         units.sort_by_key(|unit| matches!(unit.form, Form::Block(_)));
-        crate::grouping::distinct_by(units, |unit| (unit.file.path(), unit.range.clone()))
+        crate::util::grouping::distinct_by(units, |unit| (unit.file.path(), unit.range.clone()))
     }
 
     /// Only an entry whose key is part of the pool's address can stand for it.

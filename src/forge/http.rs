@@ -12,7 +12,7 @@ use url::Url;
 
 use super::error::{ForgeError, SetupError, Surprise};
 use super::target::Target;
-use crate::text;
+use crate::util::text;
 
 const RETRIES: usize = 3;
 const MOST_REDIRECTS: u32 = 3;

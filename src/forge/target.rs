@@ -7,7 +7,7 @@ use url::Url;
 
 use super::error::SetupError;
 use super::stamp::{Commit, Revision};
-use crate::input;
+use crate::util::input;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum ForgeKind {

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::Impact;
-use crate::grouping::grouped;
-use crate::pool::{ClusterRef, Grant, Pool, role_name};
-use crate::provider::Truth;
-use crate::tfplan::{Action, Value};
+use crate::inventory::{ClusterRef, Grant, Pool, role_name};
+use crate::profiles::Truth;
+use crate::terraform::plan::{Action, Value};
+use crate::util::grouping::grouped;
 
 pub struct AccessLoss<'a> {
     pub grant: &'a Grant<'a>,

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::pool::{Pool, Taint};
-use crate::tfplan::Action;
+use crate::inventory::{Pool, Taint};
+use crate::terraform::plan::Action;
 
 pub struct Arrival {
     /// None where the plan does not say.

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::EFFECTS;
-use crate::pool::Resources;
-use crate::provider::{Catalog, TypeProfile};
-use crate::tfplan::{self, Plan, Secrecy};
+use crate::inventory::Resources;
+use crate::profiles::{Catalog, TypeProfile};
+use crate::terraform::plan::{self, Plan, Secrecy};
 
 const PAGE: &str = "docs/providers.md";
 const START: &str = "<!-- generated from rules/providers/ -->\n";
@@ -27,7 +27,7 @@ fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
         let resources = Resources::select(&plans[0], catalog, Secrecy::Current).unwrap();
         resources.iter().map(|resource| resource.kind.clone()).collect::<Vec<_>>()
     };
-    plans.flat_map(|file| tfplan::read(&std::fs::read(file).unwrap(), types).unwrap()).collect()
+    plans.flat_map(|file| plan::read(&std::fs::read(file).unwrap(), types).unwrap()).collect()
 }
 
 #[test]
@@ -60,5 +60,5 @@ fn the_manual_has_the_current_table() {
     }
     let page = std::fs::read_to_string(PAGE).unwrap();
     let (head, tail) = (&page[..page.find(START).unwrap()], &page[page.find(END).unwrap()..]);
-    crate::generated::assert_current(PAGE, &format!("{head}{START}{table}{tail}"));
+    crate::util::generated::assert_current(PAGE, &format!("{head}{START}{table}{tail}"));
 }

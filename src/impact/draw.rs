@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::census::Census;
-use crate::cluster::NodeId;
-use crate::pool::Pool;
+use crate::inventory::Pool;
+use crate::inventory::live_nodes::Census;
+use crate::kubernetes::NodeId;
 
 /// So many of some nodes. The service chooses which.
 #[derive(Clone)]

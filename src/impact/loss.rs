@@ -1,10 +1,10 @@
 //! One way in which apply takes nodes from a pool, or pods from its nodes.
 
-use crate::cluster::facts::Node;
-use crate::pool::{Edit, Pool, Taint, is_zone};
-use crate::provider::profile::{Reach, RollFact};
-use crate::provider::{Setting, Truth};
-use crate::tfplan::Path;
+use crate::inventory::{Edit, Pool, Taint, is_zone};
+use crate::kubernetes::facts::Node;
+use crate::profiles::profile::{Reach, RollFact};
+use crate::profiles::{Setting, Truth};
+use crate::terraform::plan::Path;
 
 pub struct Loss<'a> {
     pub cause: Cause<'a>,

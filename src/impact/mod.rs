@@ -20,10 +20,10 @@ pub use resize::SentCount;
 pub use roll::Refusal;
 pub use taints::planned as planned_taints;
 
-use crate::census::Census;
-use crate::pool::{Pool, Unreadable};
-use crate::provider::profile::{ClusterProfile, PoolProfile, TypeProfile};
-use crate::tfplan::Action;
+use crate::inventory::live_nodes::Census;
+use crate::inventory::{Pool, Unreadable};
+use crate::profiles::profile::{ClusterProfile, PoolProfile, TypeProfile};
+use crate::terraform::plan::Action;
 
 #[derive(Default)]
 pub struct Impact<'a> {

@@ -1,10 +1,10 @@
 //! In what manner a roll takes its nodes.
 
 use super::Manner;
-use crate::census::Live;
-use crate::pool::Pool;
-use crate::provider::profile::RollFact;
-use crate::provider::{Attribute, Condition, Owner, Scope, Setting, Truth};
+use crate::inventory::Pool;
+use crate::inventory::live_nodes::Live;
+use crate::profiles::profile::RollFact;
+use crate::profiles::{Attribute, Condition, Owner, Scope, Setting, Truth};
 
 /// `scope` is that of `fact`, and `owner` is whose settings are its own.
 pub(super) fn manner(pool: &Pool<'_>, live: Live, fact: &RollFact, scope: &Scope<'_>, owner: &Owner) -> Manner {

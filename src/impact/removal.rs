@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Cause, Certainty, Fate, Loss, Manner, Which};
-use crate::census::Census;
-use crate::grouping::grouped;
-use crate::pool::{ByCluster, Pool};
-use crate::tfplan::{Action, Value};
+use crate::inventory::live_nodes::Census;
+use crate::inventory::{ByCluster, Pool};
+use crate::terraform::plan::{Action, Value};
+use crate::util::grouping::grouped;
 
 pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Successors<'a>) -> Option<Loss<'a>> {
     let cause = match pool.action {

@@ -1,11 +1,11 @@
 //! Updates of a pool's count, limits and zones, whether or not the plan shows them.
 
 use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, pace};
-use crate::census::{Census, Live};
-use crate::pool::{Field, Pool, is_zone};
-use crate::provider::Truth;
-use crate::provider::profile::{CountOnUpdate, PoolProfile, Sent};
-use crate::tfplan::Path;
+use crate::inventory::live_nodes::{Census, Live};
+use crate::inventory::{Field, Pool, is_zone};
+use crate::profiles::Truth;
+use crate::profiles::profile::{CountOnUpdate, PoolProfile, Sent};
+use crate::terraform::plan::Path;
 
 pub(super) const RESET: Effect = Effect {
     needs_update: true,

@@ -1,11 +1,11 @@
 //! Updates in place that rebuild every node, and those that apply refuses.
 
 use super::{Cause, Certainty, Effect, Fate, Loss, Which, declarations, pace};
-use crate::census::Census;
-use crate::pool::{Edit, Pool};
-use crate::provider::profile::{Reach, Rejection, RollFact};
-use crate::provider::{Attribute, Names, Owner, Scope, Sides, Truth};
-use crate::tfplan::{Action, Change, Path, Resource, Value, diff};
+use crate::inventory::live_nodes::Census;
+use crate::inventory::{Edit, Pool};
+use crate::profiles::profile::{Reach, Rejection, RollFact};
+use crate::profiles::{Attribute, Names, Owner, Scope, Sides, Truth};
+use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
 
 pub(super) const ROLL: Effect = Effect {
     name: "roll",

@@ -1,9 +1,9 @@
 //! New taints that reach running nodes.
 
 use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, declarations};
-use crate::census::Census;
-use crate::pool::{Pool, Taint};
-use crate::provider::Truth;
+use crate::inventory::live_nodes::Census;
+use crate::inventory::{Pool, Taint};
+use crate::profiles::Truth;
 
 pub(super) const TAINT: Effect = Effect {
     needs_update: true,

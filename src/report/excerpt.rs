@@ -7,9 +7,9 @@ use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, Na
 
 use super::Places;
 use crate::finding::{ChangedAttribute, Finding};
-use crate::span::Excerpt;
-use crate::span::Span;
-use crate::text::{self, printable, shortened};
+use crate::util::span::Excerpt;
+use crate::util::span::Span;
+use crate::util::text::{self, printable, shortened};
 
 /// Stands for each line that is left out. Printable text cannot hold it.
 const GAP: &str = "\0";

@@ -2,7 +2,7 @@
 
 use super::{Report, places};
 use crate::severity::Severity;
-use crate::text;
+use crate::util::text;
 
 /// The runner keeps ten annotations of each level in a step, and 4,096 characters of each.
 const MOST_PER_LEVEL: usize = 10;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::severity::Severity;
-use crate::text;
+use crate::util::text;
 
 pub fn render(report: &Report) -> String {
     let mut seen: HashMap<String, usize> = HashMap::new();

@@ -9,12 +9,12 @@ use std::rc::Rc;
 use super::PlanReport;
 use crate::finding::{Act, Finding, Patching, Remedy};
 use crate::fix::{FileDiff, Series};
-use crate::grouping::{distinct, distinct_by};
-use crate::mark::{Mark, Shown};
 use crate::registry::Rule;
 use crate::severity::Severity;
-use crate::span::Origin;
-use crate::text::{counted, listed};
+use crate::terraform::highlight::{Mark, Shown};
+use crate::util::grouping::{distinct, distinct_by};
+use crate::util::span::Origin;
+use crate::util::text::{counted, listed};
 
 /// How many pools of a group have their own lines. JSON has the rest.
 pub const MOST_POOLS: usize = 10;

@@ -7,10 +7,10 @@ use owo_colors::{OwoColorize, Style};
 use super::groups::{self, Entry, Group, MOST_POOLS};
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
 use crate::finding::{ChangedAttribute, Finding, RehearsalReport, Remedy, VolumeRow};
-use crate::grouping::distinct;
-use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
-use crate::text::{self, counted, listed, printable};
+use crate::util::grouping::distinct;
+use crate::util::input::CONFIG_FILE;
+use crate::util::text::{self, counted, listed, printable};
 
 /// Findings shown in full, and rows of any list. JSON has the rest.
 const MOST_IN_FULL: usize = 25;

@@ -6,8 +6,8 @@ use super::{Places, PlanReport, Report, Verdict};
 use crate::finding::{ChangedAttribute, Finding, RehearsalLists, VolumeRow, Waived};
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
-use crate::span::Span;
-use crate::text;
+use crate::util::span::Span;
+use crate::util::text;
 
 #[derive(Serialize)]
 struct Document<'r> {

@@ -4,7 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{PlanReport, Report};
 use crate::finding::Finding;
-use crate::text::{self, counted, printable};
+use crate::util::text::{self, counted, printable};
 
 pub fn render(report: &Report) -> String {
     let mut xml = quick_junit::Report::new("poolguard");

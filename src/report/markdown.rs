@@ -4,9 +4,9 @@ use super::groups::{self, Group, MOST_POOLS};
 use super::markdown_text::{block, code, html_code, prose, row};
 use super::{PlanReport, Report, Verdict, excerpt, places};
 use crate::finding::{Finding, RehearsalReport};
-use crate::input::CONFIG_FILE;
 use crate::severity::Severity;
-use crate::text::{self, counted, listed};
+use crate::util::input::CONFIG_FILE;
+use crate::util::text::{self, counted, listed};
 
 /// GitHub drops a step summary above 1 MiB.
 pub const SUMMARY_LIMIT: usize = 1_000_000;

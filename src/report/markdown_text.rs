@@ -1,7 +1,7 @@
 //! Keeps text inert in Markdown. Forges find mentions, references and links even after a
 //! backslash, but never inside code, so whatever is not a plain word goes into a code span.
 
-use crate::text::printable;
+use crate::util::text::printable;
 
 pub fn code(text: &str) -> String {
     let text = printable(text);

@@ -19,8 +19,8 @@ pub use places::Places;
 
 use crate::finding::{Finding, LetThrough, Patching, RehearsalReport, VolumeRow};
 use crate::severity::{Level, Severity};
-use crate::span::Span;
-use crate::text::{self, counted};
+use crate::util::span::Span;
+use crate::util::text::{self, counted};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {

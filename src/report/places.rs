@@ -5,8 +5,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use super::PlanReport;
 use crate::finding::{Finding, LetThrough};
 use crate::fix::FileDiff;
-use crate::span::Span;
-use crate::text;
+use crate::util::span::Span;
+use crate::util::text;
 
 pub struct Places {
     pub current: PathBuf,

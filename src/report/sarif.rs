@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{PlanReport, Report};
 use crate::finding::Finding;
 use crate::registry::Rule;
-use crate::text;
+use crate::util::text;
 
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

@@ -2,8 +2,8 @@
 
 use super::{Breach, Charge, Subject, Violation};
 use crate::impact::AccessLoss;
-use crate::outcome::Outcome;
 use crate::severity::Severity;
+use crate::simulate::Outcome;
 
 pub fn node_access_lost<'a>(loss: &'a AccessLoss<'a>, outcomes: &'a [Outcome<'a>]) -> Charge<'a> {
     let members: Vec<&Outcome<'_>> = loss.pools.iter().map(|(position, _)| &outcomes[*position]).collect();

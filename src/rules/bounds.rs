@@ -1,9 +1,9 @@
 //! A count and limits that contradict one another.
 
 use super::{Bounds, Breach, Violation};
-use crate::outcome::Outcome;
-use crate::provider::Truth;
+use crate::profiles::Truth;
 use crate::severity::Severity;
+use crate::simulate::Outcome;
 
 pub fn scaling_bounds<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);

@@ -1,12 +1,12 @@
 //! What poolguard could not judge in full.
 
 use super::{Breach, Violation};
-use crate::census::Doubt;
-use crate::outcome::Outcome;
-use crate::outcome::storage::Unlocated;
-use crate::pool::Cluster;
+use crate::inventory::Cluster;
+use crate::inventory::live_nodes::Doubt;
 use crate::severity::Severity;
-use crate::tfplan::Action;
+use crate::simulate::Outcome;
+use crate::simulate::storage::Unlocated;
+use crate::terraform::plan::Action;
 
 pub fn no_profile<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let is_unjudged = outcome.pool.profile.is_guess && outcome.pool.action != Action::Keep;

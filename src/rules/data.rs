@@ -1,8 +1,8 @@
 //! Data that goes with the nodes, or is left out of reach.
 
 use super::{Breach, Violation};
-use crate::outcome::Outcome;
 use crate::severity::Severity;
+use crate::simulate::Outcome;
 
 pub fn stateful_destroy<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let losses = outcome.impact.losses.iter().filter(|loss| loss.is_of_whole_pool()).collect();

@@ -13,11 +13,11 @@ mod violation;
 
 pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
-use crate::grouping::grouped;
 use crate::impact::{AccessLoss, Cause};
-use crate::outcome::rehearsal::Rehearsal;
-use crate::outcome::{Fallout, Outcome};
-use crate::pool::Cluster;
+use crate::inventory::Cluster;
+use crate::simulate::rehearsal::Rehearsal;
+use crate::simulate::{Fallout, Outcome};
+use crate::util::grouping::grouped;
 
 type PoolRule = for<'a> fn(&'a Outcome<'a>) -> Option<Violation<'a>>;
 

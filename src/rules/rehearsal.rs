@@ -1,8 +1,8 @@
 //! Pods with nowhere to run, and drains that do not finish.
 
 use super::{Breach, Violation};
-use crate::outcome::rehearsal::{Blockage, Rehearsal, Stranding, Unknown};
 use crate::severity::Severity;
+use crate::simulate::rehearsal::{Blockage, Rehearsal, Stranding, Unknown};
 
 /// Luck may decide whose pod is left over, and it is still an error if someone's always is.
 pub fn pods_unschedulable<'a>(pool: usize, rehearsal: &'a Rehearsal<'a>) -> Option<Violation<'a>> {

@@ -1,12 +1,12 @@
 //! Clusters and pools that are replaced or deleted.
 
 use super::{Breach, Room, Violation};
-use crate::census::Live;
 use crate::impact::{Arrival, Cause, Loss, Obstacle, Order};
-use crate::outcome::{Occupancy, Outcome};
-use crate::pool::{Cluster, Ground};
+use crate::inventory::live_nodes::Live;
+use crate::inventory::{Cluster, Ground};
 use crate::severity::Severity;
-use crate::tfplan::Reason;
+use crate::simulate::{Occupancy, Outcome};
+use crate::terraform::plan::Reason;
 
 pub fn cluster_destroy<'a>(cluster: &Cluster<'_>, members: &[&'a Outcome<'a>]) -> Option<Violation<'a>> {
     let losses: Vec<&Loss<'_>> = members.iter().flat_map(|member| &member.impact.losses).collect();
@@ -72,7 +72,7 @@ fn room(arrival: &Arrival, obstacle: Option<Obstacle>, live: Live) -> Room {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::census::Basis;
+    use crate::inventory::live_nodes::Basis;
 
     #[test]
     fn a_replacement_is_room_only_if_it_comes_first_is_as_large_and_takes_the_pods() {

@@ -1,11 +1,11 @@
 //! Updates that change how many nodes a pool holds.
 
 use super::{Breach, Rescale, Violation};
-use crate::census::Basis;
 use crate::impact::{Cause, Loss, Which};
-use crate::outcome::Outcome;
-use crate::provider::profile::Sent;
+use crate::inventory::live_nodes::Basis;
+use crate::profiles::profile::Sent;
 use crate::severity::Severity;
+use crate::simulate::Outcome;
 
 pub fn min_count_roll<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let losses = outcome.impact.losses_by(|cause| matches!(cause, Cause::MinimumChanged { .. }));

@@ -1,11 +1,11 @@
 //! Volumes that go with a resource that is no pool.
 
 use super::{Breach, Charge, Subject, Violation};
-use crate::outcome::storage::Fate;
-use crate::outcome::{Caveat, Fallout};
-use crate::pool::Disposal;
-use crate::provider::disposals::Sort;
+use crate::inventory::Disposal;
+use crate::profiles::disposals::Sort;
 use crate::severity::Severity;
+use crate::simulate::storage::Fate;
+use crate::simulate::{Caveat, Fallout};
 
 pub fn storage_destroy<'a>(fallout: &'a Fallout<'a>) -> Option<Charge<'a>> {
     let going = fallout.hits().iter().filter(|hit| hit.outcome.fate != Fate::Retained);

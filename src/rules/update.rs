@@ -2,9 +2,9 @@
 
 use super::{Breach, Violation};
 use crate::impact::{Cause, Certainty, Manner};
-use crate::outcome::Outcome;
-use crate::provider::profile::Reach;
+use crate::profiles::profile::Reach;
 use crate::severity::Severity;
+use crate::simulate::Outcome;
 
 pub fn apply_rejected<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     Some(Violation::new(Breach::ApplyRejected(outcome.impact.refusals.first()?), Severity::Error))

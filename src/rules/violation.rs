@@ -1,13 +1,13 @@
 //! What a rule returns: facts, with no words.
 
-use crate::census::Doubt;
 use crate::impact::{self, AccessLoss, Loss, Obstacle, Refusal, SentCount};
-use crate::outcome::rehearsal::{Blockage, Stranding};
-use crate::outcome::{Data, Fallout, Outcome};
-use crate::pool::{Cluster, Number, Pool};
+use crate::inventory::live_nodes::Doubt;
+use crate::inventory::{Cluster, Number, Pool};
 use crate::registry::Rule;
 use crate::severity::Severity;
-use crate::tfplan::Resource;
+use crate::simulate::rehearsal::{Blockage, Stranding};
+use crate::simulate::{Data, Fallout, Outcome};
+use crate::terraform::plan::Resource;
 
 pub enum Subject<'a> {
     Pool(&'a Outcome<'a>),

@@ -21,7 +21,7 @@ fn imports() -> BTreeSet<(String, String)> {
             found.extend(names.split(',').map(|name| (own.clone(), name.trim().to_owned())));
         }
     }
-    found.retain(|(own, other)| own != other && other != "generated" && own != "fuzz");
+    found.retain(|(own, other)| own != other && own != "fuzz");
     found
 }
 
@@ -41,11 +41,9 @@ fn no_module_imports_a_later_one() {
 #[test]
 fn the_cluster_knows_no_plan_and_reports_know_no_rule() {
     let imports = imports();
-    for (own, others) in [
-        ("cluster", "tfplan provider pool"),
-        ("report", "pool impact outcome rules triage explain config"),
-        ("config", "pool rules"),
-    ] {
+    for (own, others) in
+        [("kubernetes", "terraform inventory"), ("report", "inventory impact simulate rules policy explain")]
+    {
         others
             .split(' ')
             .for_each(|other| assert!(!imports.contains(&(own.to_owned(), other.to_owned())), "{own} imports {other}"));

@@ -1,14 +1,14 @@
 //! The words for drains that do not finish.
 
 use super::{autoscaler, will};
-use crate::cluster::facts::Budget;
 use crate::explain::phrases::title;
 use crate::finding::{Remedy, Words};
 use crate::impact::Manner;
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::outcome::rehearsal::{Blockage, Odds, Refusal};
-use crate::text::{counted, listed};
+use crate::kubernetes::facts::Budget;
+use crate::simulate::Outcome;
+use crate::simulate::rehearsal::{Blockage, Odds, Refusal};
+use crate::terraform::highlight::Mark;
+use crate::util::text::{counted, listed};
 
 const MOST_EXPLAINED: usize = 10;
 

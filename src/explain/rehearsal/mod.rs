@@ -8,9 +8,9 @@ pub use stranded::pods_unschedulable;
 
 use super::phrases::title;
 use crate::finding::{HitWorkload, RehearsalLists, RehearsalReport};
-use crate::outcome::rehearsal::{Autoscaler, Odds, Rehearsal, Room, Unknown, Unrehearsed};
-use crate::outcome::{Outcome, WorkloadName};
-use crate::text::{counted, listed};
+use crate::simulate::rehearsal::{Autoscaler, Odds, Rehearsal, Room, Unknown, Unrehearsed};
+use crate::simulate::{Outcome, WorkloadName};
+use crate::util::text::{counted, listed};
 
 const COLLECT: &str = "Use --kube-context, a new snapshot, or kubectl get nodes,pods,pv,pvc,pdb -A -o json.";
 

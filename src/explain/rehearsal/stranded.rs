@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{autoscaler, unknown, will};
-use crate::cluster::demands::Neighbours;
-use crate::cluster::facts::Requirement;
 use crate::explain::contents::workload;
 use crate::explain::phrases::title;
 use crate::finding::{Remedy, Words};
-use crate::mark::Mark;
-use crate::outcome::Outcome;
-use crate::outcome::rehearsal::{Lack, Odds, Shortage, Stranding};
-use crate::text::{HIDDEN, counted, listed};
+use crate::kubernetes::demands::Neighbours;
+use crate::kubernetes::facts::Requirement;
+use crate::simulate::Outcome;
+use crate::simulate::rehearsal::{Lack, Odds, Shortage, Stranding};
+use crate::terraform::highlight::Mark;
+use crate::util::text::{HIDDEN, counted, listed};
 
 /// The report's table has the rest.
 const MOST_EXPLAINED: usize = 10;

@@ -1,0 +1,190 @@
+//! The destroyed resources that are no pools, but may take volumes with them.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use super::signs;
+use crate::profiles::disposals::{DISPOSALS, Disposable, Sort, Uninstall};
+use crate::profiles::{Attribute, Condition, Names, Scope, Sides, Truth};
+use crate::terraform::plan::{Action, Resource, Value};
+
+/// Any Kubernetes object may own claims.
+static ANY_OBJECT: LazyLock<Disposable> = LazyLock::new(Disposable::default);
+
+pub struct Disposal<'a> {
+    pub resource: &'a Resource,
+    pub sort: Sort,
+    pub name: &'a Value,
+    /// Null where the plan leaves it to the provider.
+    pub namespace: &'a Value,
+    /// The `group/Kind` of the objects that go: its own, or the one that a definition defines.
+    pub kind: Option<String>,
+    /// What tells it from its namesake in another cluster, where the plan has that.
+    pub uid: Option<String>,
+    /// The volume that state has for a claim.
+    pub volume: Option<String>,
+    pub uninstall: Option<Uninstalling>,
+    /// The resource that makes the same thing again under another address.
+    pub successor: Option<&'a Resource>,
+    /// The volumes that the same plan gives a reclaim policy other than Retain.
+    pub unretained: Rc<HashSet<String>>,
+    /// Whether the plan alone shows that volumes go with it.
+    pub shows_data: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Uninstalling {
+    pub facts: &'static Uninstall,
+    /// Whether the resource's own settings make the loss certain.
+    pub is_certain: bool,
+    pub skips_hooks: bool,
+}
+
+/// One side of a resource, with the facts about its type.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    resource: &'a Resource,
+    values: &'a Value,
+    facts: &'static Disposable,
+}
+
+pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
+    let sides = |values: fn(&'a Resource) -> &'a Value| {
+        resources.iter().filter_map(move |resource| Side::of(resource, values(resource)))
+    };
+    let created = sides(|resource| &resource.after).filter(|side| side.resource.action == Action::Create);
+    let created: HashMap<_, &Resource> = created.filter_map(|side| Some((side.identity()?, side.resource))).collect();
+    let existing: Vec<Side<'a>> =
+        sides(|resource| &resource.before).filter(|side| *side.values != Value::Null).collect();
+    let disks: HashSet<String> = existing
+        .iter()
+        .filter_map(|side| Some(side.facts.disk.first(side.values).exposed_text()?.to_lowercase()))
+        .collect();
+    let stateful = existing.iter().filter(|side| side.holds_data());
+    let namespaces: HashSet<String> = stateful.filter_map(|side| side.namespace().exposed_text()).collect();
+    let updated = sides(|resource| &resource.after)
+        .filter(|side| side.facts.is == Sort::Volume && side.resource.action == Action::Update);
+    let is_unretained = |side: &Side<'a>| {
+        let policy = side.facts.reclaim_policy.first(side.values);
+        *policy != Value::Null && policy.exposed_text().as_deref() != Some("Retain")
+    };
+    let unretained: Rc<HashSet<String>> =
+        Rc::new(updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect());
+    let disposal = |side: &Side<'a>| {
+        let name = side.name().exposed_text().unwrap_or_default();
+        Disposal {
+            resource: side.resource,
+            sort: side.facts.is,
+            name: side.name(),
+            namespace: side.namespace(),
+            kind: side.kind(),
+            uid: ["metadata.0.uid", "metadata.first_deployed", "id"]
+                .iter()
+                .find_map(|path| side.at(path).exposed_text()),
+            volume: side.facts.volume.first(side.values).exposed_text().filter(|volume| !volume.is_empty()),
+            uninstall: side.uninstall(),
+            unretained: unretained.clone(),
+            successor: side.identity().and_then(|identity| created.get(&identity).copied()),
+            shows_data: match side.facts.is {
+                Sort::Namespace => signs::names_data(&name) || namespaces.contains(&name),
+                Sort::Disk => disks.contains(&name.to_lowercase()),
+                _ => side.holds_data(),
+            },
+        }
+    };
+    existing.iter().filter(|side| side.resource.action.destroys()).map(disposal).collect()
+}
+
+impl<'a> Side<'a> {
+    fn of(resource: &'a Resource, values: &'a Value) -> Option<Side<'a>> {
+        let facts = DISPOSALS.of(&resource.kind).or_else(|| resource.held_in.as_ref().map(|_| &*ANY_OBJECT))?;
+        Some(Side { resource, values, facts })
+    }
+
+    fn at(&self, path: &str) -> &'a Value {
+        Attribute::unchecked(path).first(self.values)
+    }
+
+    /// A typed resource has its metadata in a block, and a manifest in a map.
+    fn named(&self, own: &Names, key: &str) -> &'a Value {
+        let block = if self.resource.held_in.is_some() { "metadata" } else { "metadata.0" };
+        if own.is_empty() { self.at(&format!("{block}.{key}")) } else { own.first(self.values) }
+    }
+
+    fn name(&self) -> &'a Value {
+        self.named(&self.facts.name, "name")
+    }
+
+    fn namespace(&self) -> &'a Value {
+        self.named(&self.facts.namespace, "namespace")
+    }
+
+    fn kind(&self) -> Option<String> {
+        match self.facts.is {
+            Sort::Definition => Some(format!(
+                "{}/{}",
+                self.at("spec.group").exposed_text()?,
+                self.at("spec.names.kind").exposed_text()?
+            )),
+            Sort::Object => Some(self.facts.kind.as_ref().unwrap_or(&self.resource.kind).clone()),
+            _ => None,
+        }
+    }
+
+    fn identity(&self) -> Option<(Sort, Option<String>, Option<String>, String)> {
+        Some((self.facts.is, self.kind(), self.namespace().exposed_text(), self.name().exposed_text()?))
+    }
+
+    fn scope(&self) -> Scope<'a> {
+        Scope::of(Sides { before: self.values, after: self.values })
+    }
+
+    fn meets_any(&self, conditions: &[Condition]) -> bool {
+        self.scope().any(conditions) == Truth::Yes
+    }
+
+    fn holds_data(&self) -> bool {
+        matches!(self.facts.is, Sort::Claim | Sort::Volume)
+            || self.meets_any(&self.facts.owns_claims)
+            || self.uninstall().is_some()
+    }
+
+    fn uninstall(&self) -> Option<Uninstalling> {
+        let chart = self.facts.chart.first(self.values).exposed_text().unwrap_or_default();
+        let name = self.name().exposed_text().unwrap_or_default();
+        let facts = DISPOSALS.uninstalls.iter().find(|uninstall| match self.facts.is {
+            Sort::Release => uninstall.charts.iter().any(|own| own == chart_name(&chart)),
+            Sort::Definition => uninstall.definitions.contains(&name),
+            _ => uninstall.kinds.contains(&self.resource.kind),
+        })?;
+        Some(Uninstalling {
+            facts,
+            is_certain: !facts.certain_if.is_empty() && self.scope().all(&facts.certain_if) == Truth::Yes,
+            skips_hooks: self.meets_any(&self.facts.skips_hooks),
+        })
+    }
+}
+
+/// A chart may be given as a path or a URL, and as an archive with its version.
+fn chart_name(chart: &str) -> &str {
+    let file = chart.trim_end_matches('/').rsplit('/').next().unwrap_or(chart);
+    let starts_version =
+        |(dash, _): &(usize, &str)| file[dash + 1..].trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    file.match_indices('-').find(starts_version).map_or(file, |(dash, _)| &file[..dash])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_chart_is_named_without_its_place_or_version() {
+        for chart in [
+            "rook-ceph",
+            "./charts/rook-ceph/",
+            "oci://example.test/rook-ceph",
+            "https://example.test/rook-ceph-v1.16.0.tgz",
+        ] {
+            assert_eq!(super::chart_name(chart), "rook-ceph");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Why evidence may raise a severity but not lower one.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Evidence;
+use crate::inventory::Pool;
+use crate::kubernetes::facts::Kind;
+use crate::kubernetes::{Index, NodeId};
+
+/// Clocks differ a little between the job that takes a snapshot and the job that reads it.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Doubt<'a> {
+    Stale {
+        taken_at: Timestamp,
+        max_age: SignedDuration,
+    },
+    FromTheFuture(Timestamp),
+    UnlistedNodes,
+    FilesDisagree,
+    NoNodes,
+    /// It has no node of any pool in the plan.
+    OtherNodes,
+    /// It lacks the volume that state has.
+    OtherVolume,
+    /// The role may not list the kind that says where a system's data is.
+    Forbidden {
+        system: &'a str,
+        kind: &'a str,
+    },
+    NameAlone,
+    AmbiguousCluster,
+    Lacks(Vec<Kind>),
+    FewerThanRefreshed,
+    FewerThanStated,
+    OneNamespace,
+    NodesWithoutPods(Vec<&'a str>),
+}
+
+pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<Doubt<'static>> {
+    let facts = evidence.index.facts;
+    let by_age = |taken_at| match evidence.now.duration_since(taken_at) {
+        age if age > evidence.max_age => Some(Doubt::Stale { taken_at, max_age: evidence.max_age }),
+        age if age < -CLOCK_SKEW => Some(Doubt::FromTheFuture(taken_at)),
+        _ => None,
+    };
+    let lacks_nodes =
+        evidence.index.has_unlisted_nodes && !facts.nodes.is_empty() && !facts.asked.contains(&Kind::Nodes);
+    let doubts = [
+        facts.taken_at.and_then(by_age),
+        lacks_nodes.then_some(Doubt::UnlistedNodes),
+        facts.has_conflict.then_some(Doubt::FilesDisagree),
+    ];
+    doubts.into_iter().flatten().collect()
+}
+
+pub(super) fn of_contents<'a>(
+    pool: &Pool<'_>,
+    nodes: &[NodeId],
+    stated: Option<u64>,
+    index: &Index<'a>,
+) -> Vec<Doubt<'a>> {
+    let facts = index.facts;
+    let mut doubts = Vec::new();
+    let missing: Vec<Kind> =
+        [Kind::Nodes, Kind::Pods, Kind::Volumes].into_iter().filter(|kind| !facts.has(*kind)).collect();
+    if !missing.is_empty() {
+        doubts.push(Doubt::Lacks(missing));
+    }
+    let is_more = |count: Option<u64>| !nodes.is_empty() && count > Some(nodes.len() as u64);
+    // Against a live query, refresh's count is merely older.
+    if is_more(pool.refreshed.map(|refreshed| refreshed.count)) && !facts.asked.contains(&Kind::Nodes) {
+        doubts.push(Doubt::FewerThanRefreshed);
+    }
+    if is_more(stated) {
+        doubts.push(Doubt::FewerThanStated);
+    }
+    if facts.has(Kind::Pods) && !facts.asked.contains(&Kind::Pods) {
+        let bare = nodes.iter().filter(|node| index.pods_on(**node).is_empty());
+        let bare: Vec<&str> = bare.map(|node| index.node(*node).name.as_str()).collect();
+        if index.pod_namespaces == 1 {
+            doubts.push(Doubt::OneNamespace);
+        } else if !bare.is_empty() {
+            doubts.push(Doubt::NodesWithoutPods(bare));
+        }
+    }
+    doubts
+}

@@ -1,0 +1,68 @@
+//! Which of the plan's clusters the evidence is of.
+
+use std::collections::HashSet;
+
+use crate::inventory::{ClusterRef, Inventory, Pool};
+use crate::kubernetes::NodeId;
+
+/// `--cluster-id`, held against every plan of the run.
+#[derive(Clone, Copy, Default)]
+pub struct Naming<'a> {
+    id: Option<&'a str>,
+    /// Whether it fits two clusters, as a name that two accounts or regions share does. Then it names neither.
+    pub is_ambiguous: bool,
+}
+
+impl<'a> Naming<'a> {
+    pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>> + Clone) -> Naming<'a> {
+        let naming = Naming { id, is_ambiguous: false };
+        let named: HashSet<&ClusterRef> = plans.clone().flat_map(|inventory| naming.clusters_in(inventory)).collect();
+        let with_objects = plans.filter(|inventory| inventory.pools.iter().any(is_in_any_cluster)).count();
+        let fits_two = with_objects > 1 || named.iter().any(|one| named.iter().any(|other| !one.is_same(other)));
+        Naming { is_ambiguous: id.is_some() && fits_two, ..naming }
+    }
+
+    fn clusters_in<'p>(self, inventory: &'p Inventory<'_>) -> Vec<&'p ClusterRef> {
+        let Some(id) = self.id.filter(|_| !self.is_ambiguous) else { return Vec::new() };
+        let named = |pool: &'p Pool<'_>| {
+            let is_resource_named =
+                pool.cluster.is_some_and(|cluster| inventory.clusters[cluster.position].is_written(id));
+            pool.old.cluster.as_ref().filter(|cluster| is_resource_named || cluster.is_written(id))
+        };
+        inventory.pools.iter().filter_map(named).collect()
+    }
+}
+
+/// A Kubernetes object does not name its cluster, so any `--cluster-id` may be meant for it.
+fn is_in_any_cluster(pool: &Pool<'_>) -> bool {
+    pool.resource.held_in.is_some()
+}
+
+pub(super) struct Identity<'p> {
+    clusters: HashSet<&'p ClusterRef>,
+    /// Whether the user named a cluster, and the plan has no other.
+    includes_objects: bool,
+}
+
+impl<'p> Identity<'p> {
+    /// `by_id` has, for each pool, the nodes that carry its id.
+    pub fn new(inventory: &'p Inventory<'_>, by_id: &[Vec<NodeId>], naming: Naming<'_>) -> Identity<'p> {
+        let matched = inventory.pools.iter().zip(by_id).filter(|(_, nodes)| !nodes.is_empty());
+        let matched = matched.filter_map(|(pool, _)| pool.old.cluster.as_ref());
+        let identity =
+            Identity { clusters: matched.chain(naming.clusters_in(inventory)).collect(), includes_objects: false };
+        let has_no_other = inventory.pools.iter().all(|pool| pool.old.cluster.is_none() || identity.includes(pool));
+        Identity { includes_objects: naming.id.is_some() && !naming.is_ambiguous && has_no_other, ..identity }
+    }
+
+    pub fn includes(&self, pool: &Pool<'_>) -> bool {
+        match &pool.old.cluster {
+            Some(own) => self.clusters.iter().any(|cluster| cluster.is_same(own)),
+            None => self.includes_objects && is_in_any_cluster(pool),
+        }
+    }
+
+    pub fn rules_out(&self, pool: &Pool<'_>) -> bool {
+        !self.clusters.is_empty() && pool.old.cluster.is_some() && !self.includes(pool)
+    }
+}

@@ -1,0 +1,32 @@
+//! Finds a pool's nodes by the labels that its profile names.
+
+use crate::inventory::Pool;
+use crate::kubernetes::{Index, NodeId};
+
+pub fn by_id(pool: &Pool<'_>, index: &Index<'_>) -> Vec<NodeId> {
+    let found = id_key(pool).zip(pool.node_id()).map(|(key, (id, _))| index.nodes_labelled(key, Some(&id)).to_vec());
+    found.unwrap_or_default()
+}
+
+fn id_key<'p>(pool: &Pool<'p>) -> Option<&'p String> {
+    pool.profile.nodes.id_label.as_ref().or(pool.profile.nodes.id_annotation.as_ref())
+}
+
+/// A node that carries an id belongs to that pool, whatever its name label says.
+pub fn by_name(pool: &Pool<'_>, index: &Index<'_>) -> Vec<NodeId> {
+    let labels = &pool.profile.nodes;
+    if let Some(name) = labels.node_name.first(pool.values.before).exposed_text() {
+        return [index.nodes_named(&name), index.nodes_at(&name)].concat();
+    }
+    let Some((label, name)) = labels.name_label.as_ref().zip(pool.old_name().exposed_text()) else { return Vec::new() };
+    let id_of = |node: NodeId| index.node(node).labels.get(labels.id_label.as_ref()?).filter(|id| !id.is_empty());
+    index.nodes_labelled(label, Some(&name)).iter().copied().filter(|node| id_of(*node).is_none()).collect()
+}
+
+/// Whether any node has a label that would show it to be in such a pool.
+pub fn are_labelled(pool: &Pool<'_>, index: &Index<'_>) -> bool {
+    let labels = &pool.profile.nodes;
+    let ways = [(id_key(pool), pool.id()), (labels.name_label.as_ref(), pool.old_name())];
+    let mut usable = ways.into_iter().filter(|(_, value)| !value.is_empty()).filter_map(|(label, _)| label);
+    usable.any(|label| !index.nodes_labelled(label, None).is_empty())
+}

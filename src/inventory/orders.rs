@@ -1,0 +1,46 @@
+//! Rewrites a resource that orders something done to a pool as that very change of the pool.
+
+use super::links::Links;
+use super::select::Typed;
+use crate::profiles::Sides;
+use crate::profiles::profile::{Ordered, PoolProfile};
+use crate::terraform::plan::{Action, Resource, Step, Value};
+
+pub(super) fn carry_out(resources: &mut [Typed]) {
+    let links = Links::new(resources.iter().map(|typed| &typed.resource));
+    let rewritten = resources.iter().enumerate().filter_map(|(position, typed)| {
+        Some((position, typed.profile.pools.iter().find_map(|profile| values(&typed.resource, profile, &links))?))
+    });
+    for (position, (before, after)) in rewritten.collect::<Vec<_>>() {
+        (resources[position].resource.before, resources[position].resource.after) = (before, after);
+    }
+}
+
+/// An order acts when it is made or changed. Deleting it takes nothing back.
+pub(super) fn action(planned: Action, does: Ordered) -> Option<Action> {
+    let acts = planned.creates() || planned == Action::Update;
+    acts.then_some(match does {
+        Ordered::Resize => Action::Update,
+        Ordered::Delete => Action::Delete,
+    })
+}
+
+/// The pool's values with the order's, without and then with the ordered count.
+fn values<'a>(resource: &'a Resource, profile: &'a PoolProfile, links: &Links<'a>) -> Option<(Value, Value)> {
+    let order = profile.order.as_ref().filter(|order| action(resource.action, order.does).is_some())?;
+    let Value::Map(ordered) = resource.after.exposed() else { return None };
+    let linked = links.of(profile, Sides { before: &resource.after, after: &resource.after });
+    let mut after = match linked.iter().find(|link| link.name == order.to).map(|link| link.resource.before.exposed()) {
+        Some(Value::Map(pool)) => pool.clone(),
+        _ => Default::default(),
+    };
+    let count = profile.attributes.count.0.first().map(|count| count.path());
+    let count = count.as_ref().and_then(|path| path.0.first()).and_then(Step::key);
+    let is_told = |(key, value): &(&String, &Value)| {
+        Some(key.as_str()) == count || *key != "id" && !value.is_empty() && !value.holds_unknown()
+    };
+    after.extend(ordered.iter().filter(is_told).map(|(key, value)| (key.clone(), value.clone())));
+    let mut before = after.clone();
+    before.retain(|key, _| Some(key.as_str()) != count);
+    Some((Value::Map(before), Value::Map(after)))
+}

@@ -1,0 +1,86 @@
+//! Asks a live cluster through kubectl, so that every auth plugin works. It only lists.
+
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::error::DumpError;
+use super::facts::{Facts, Kind};
+use crate::profiles::storage::{ListedKind, STORAGE};
+use crate::util::input;
+use crate::util::process::{self, ProcessError};
+
+const CORE: &str = "nodes,pods,persistentvolumes,poddisruptionbudgets.policy";
+pub const CLAIMS: &str = "persistentvolumeclaims";
+
+/// kubectl refuses a whole request for one kind that is missing, so each other kind has its own.
+const AT_ONCE: usize = 7;
+
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    #[error("could not be asked: kubectl {0}")]
+    Kubectl(#[from] ProcessError),
+    #[error("gave an answer that {0}")]
+    Answer(#[from] DumpError),
+}
+
+/// Whether a role that may not list the resource is an error, or leaves a doubt.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Required,
+    Optional,
+}
+
+struct Cluster<'a> {
+    context: &'a str,
+    patience: Duration,
+}
+
+pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
+    let (taken_at, cluster) = (Some(Timestamp::now()), Cluster { context, patience });
+    let mut parts = vec![super::read(cluster.get(CORE, &[])?.as_slice())?, cluster.list(CLAIMS, &[], Need::Optional)?];
+    for kinds in STORAGE.kinds.chunks(AT_ONCE) {
+        parts.extend(cluster.list_together(kinds)?);
+    }
+    let mut facts = Facts { taken_at, has_undated_part: false, ..Facts::join(parts) };
+    facts.asked.extend([Kind::Nodes, Kind::Pods, Kind::Volumes, Kind::Budgets]);
+    facts.asked.extend(facts.listed.remove(CLAIMS).then_some(Kind::Claims));
+    Ok(facts)
+}
+
+impl Cluster<'_> {
+    fn get(&self, resources: &str, apps: &[String]) -> Result<Vec<u8>, ProcessError> {
+        let mut kubectl = Command::new("kubectl");
+        kubectl.arg(format!("--context={}", self.context)).args([
+            "get",
+            resources,
+            "--all-namespaces",
+            "--output=json",
+        ]);
+        kubectl.args((!apps.is_empty()).then(|| format!("--selector=app in ({})", apps.join(","))));
+        process::output(&mut kubectl, self.patience, input::DUMP)
+    }
+
+    fn list(&self, resource: &str, apps: &[String], need: Need) -> Result<Facts, QueryError> {
+        let named = [resource.to_owned()].into();
+        match self.get(resource, apps) {
+            Err(ProcessError::Failed(said)) if said.contains("doesn't have a resource type") => Ok(Facts::default()),
+            Err(ProcessError::Failed(said)) if said.contains("forbidden") && need == Need::Optional => {
+                Ok(Facts { forbidden: named, ..Facts::default() })
+            }
+            printed => Ok(Facts { listed: named, ..super::read(printed?.as_slice())? }),
+        }
+    }
+
+    fn list_together(&self, kinds: &[ListedKind]) -> Result<Vec<Facts>, QueryError> {
+        let list = |kind: &ListedKind| {
+            self.list(&kind.resource, &kind.apps, if kind.required { Need::Required } else { Need::Optional })
+        };
+        thread::scope(|scope| {
+            let running: Vec<_> = kinds.iter().map(|kind| scope.spawn(move || list(kind))).collect();
+            running.into_iter().map(|one| one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        })
+    }
+}

@@ -1,0 +1,176 @@
+//! The eight digits that pin a waiver to one change. Users store them, so what goes in may never change.
+
+use std::collections::BTreeSet;
+
+use sha2::{Digest, Sha256};
+
+use super::spelling;
+use crate::inventory::{Inventory, Pool};
+use crate::rules::{Breach, Subject, Violation};
+use crate::simulate::storage::{Fate, VolumeOutcome};
+use crate::simulate::{Fallout, Outcome};
+use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
+
+/// A fingerprint of the first kind, which leaves out the action, a hidden id and linked resources.
+pub struct First {
+    pub digits: String,
+    pub is_over_hidden_id: bool,
+}
+
+pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hash = Sha256::new();
+    for part in parts {
+        hash.update((part.as_ref().len() as u64).to_be_bytes());
+        hash.update(part.as_ref());
+    }
+    hash.finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
+    let resource = subject.resource();
+    let mut parts = [violation.rule().id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
+    if let Breach::StorageDestroy(fallout) = violation.breach {
+        parts.extend(of_fallout(fallout));
+        return digits(parts);
+    }
+    match subject {
+        Subject::Pool(outcome) => parts.extend(of_pool(outcome)),
+        Subject::Cluster { cluster, .. } => {
+            parts.push(exposed(cluster.id()));
+            parts.extend(cluster.changes.iter().flat_map(spelling::change));
+        }
+        Subject::Other { members, .. } => {
+            parts.push(exposed(resource.before.at(&Path::key("id"))));
+            parts.extend(of_linked(resource));
+            parts.extend(members.iter().flat_map(|member| identity(member.pool)).map(exposed));
+        }
+    }
+    parts.extend(claims(subject, violation, |volume| volume.fate == Fate::Lost));
+    parts.extend(rehearsed(&violation.breach));
+    digits(parts)
+}
+
+/// Who is hit, and not how many pods, which moves with the load.
+fn rehearsed(breach: &Breach<'_>) -> Vec<String> {
+    match breach {
+        Breach::PodsUnschedulable(all) => {
+            all.iter().map(|one| [one.workload.namespace, one.workload.kind, one.workload.name].join("/")).collect()
+        }
+        Breach::DrainBlocked(all) => {
+            all.iter().map(|one| format!("{}/{}", one.budget.namespace, one.budget.name)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Not its other values, since a Kubernetes object's change with every refresh.
+fn of_fallout(fallout: &Fallout<'_>) -> Vec<String> {
+    let (disposal, resource) = (fallout.disposal, fallout.disposal.resource);
+    let identity = [disposal.namespace, disposal.name].map(exposed);
+    let forcing = resource.replace_paths.iter().map(|path| spelling::value(resource.after.at(path)));
+    let lost =
+        fallout.hits().iter().filter(|hit| hit.outcome.fate == Fate::Lost).map(|hit| hit.outcome.name.to_owned());
+    identity.into_iter().chain(disposal.uid.clone()).chain(forcing).chain(lost).collect()
+}
+
+fn of_pool(outcome: &Outcome<'_>) -> Vec<String> {
+    let pool = outcome.pool;
+    let mut parts: Vec<String> = identity(pool).into_iter().map(exposed).collect();
+    parts.push(action(pool.action).to_owned());
+    parts.extend(lasting_changes(pool).flat_map(spelling::change));
+    // What a replacement starts with matters, though the count that it had moves between plans.
+    parts.extend(
+        pool.new
+            .size
+            .count
+            .path
+            .iter()
+            .filter(|_| pool.action.creates())
+            .map(|count| spelling::value(pool.resource.after.at(count))),
+    );
+    // A sensitive count is not hashed, and yet 0 is not like any other.
+    parts.extend(outcome.impact.scales_to_zero().then(|| "to zero".to_owned()));
+    parts.extend(pool.links.iter().flat_map(|link| of_linked(link.resource)));
+    let edits = outcome.impact.losses.iter().flat_map(|loss| &loss.edit);
+    parts.extend(edits.flat_map(|edit| &edit.changes).flat_map(spelling::change));
+    parts
+}
+
+fn of_linked(resource: &Resource) -> Vec<String> {
+    if resource.action == Action::Keep {
+        return Vec::new();
+    }
+    let changes = diff(&Path::default(), &resource.before, &resource.after);
+    let decided = changes.iter().filter(|change| change.after != Value::Unknown);
+    [action(resource.action).to_owned()].into_iter().chain(decided.flat_map(spelling::change)).collect()
+}
+
+/// `inventory` hides values as they were hidden then.
+pub fn first(subject: &Subject<'_>, violation: &Violation<'_>, inventory: &Inventory<'_>) -> Option<First> {
+    let (identity, changes, counts_losses): (_, Vec<&Change>, _) = match subject {
+        Subject::Other { .. } => return None,
+        Subject::Pool(outcome) if outcome.pool.profile.was_guessed => {
+            let pool = &inventory.pools[outcome.position];
+            (identity(pool), pool.changes.iter().collect(), false)
+        }
+        Subject::Pool(outcome) => {
+            let pool = &inventory.pools[outcome.position];
+            let goes_whole =
+                outcome.impact.losses.iter().any(|loss| loss.is_of_whole_pool()) || outcome.impact.scales_to_zero();
+            (identity(pool), lasting_changes(pool).collect(), goes_whole)
+        }
+        Subject::Cluster { position, .. } => {
+            let cluster = &inventory.clusters[*position];
+            (vec![cluster.id()], cluster.changes.iter().collect(), true)
+        }
+    };
+    let spelt: Vec<String> = identity.iter().map(|part| spelling::value(part)).collect();
+    let head = [violation.rule().id().to_owned(), subject.resource().address.clone(), spelt.join(" ")];
+    let lost = claims(subject, violation, |volume| counts_losses && volume.goes_with_pools);
+    Some(First {
+        digits: digits(head.into_iter().chain(changes.into_iter().flat_map(spelling::change)).chain(lost)),
+        is_over_hidden_id: identity[0].is_sensitive(),
+    })
+}
+
+/// What tells a pool from its namesake in another cluster. One inside a cluster has no id of its own.
+fn identity<'p>(pool: &'p Pool<'_>) -> Vec<&'p Value> {
+    match pool.id().is_empty() {
+        true => vec![pool.resource.before.at(&Path::key("id")), pool.name()],
+        false => vec![pool.id()],
+    }
+}
+
+/// The autoscaler moves the count between two plans of the same replacement.
+fn lasting_changes<'p>(pool: &'p Pool<'_>) -> impl Iterator<Item = &'p Change> {
+    let moving =
+        pool.old.size.count.path.as_ref().filter(|_| pool.action != Action::Update && pool.refreshed.is_some());
+    pool.changes.iter().filter(move |change| moving != Some(&change.path))
+}
+
+fn claims(
+    subject: &Subject<'_>,
+    violation: &Violation<'_>,
+    is_lost: impl Fn(&VolumeOutcome<'_>) -> bool,
+) -> BTreeSet<String> {
+    let contents = subject.outcomes().iter().filter(|_| violation.takes_disks()).flat_map(|outcome| &outcome.contents);
+    let lost = contents.flat_map(|contents| &contents.volumes).filter(|volume| is_lost(volume));
+    lost.map(|volume| volume.name.to_owned()).collect()
+}
+
+fn exposed(id: &Value) -> String {
+    id.exposed_text().unwrap_or_default()
+}
+
+fn action(action: Action) -> &'static str {
+    match action {
+        Action::Keep => "keep",
+        Action::Create => "create",
+        Action::Update => "update",
+        Action::Replace { create_first: true } => "create, delete",
+        Action::Replace { create_first: false } => "delete, create",
+        Action::Delete => "delete",
+        Action::Forget => "forget",
+        Action::CreateAndForget => "create, forget",
+    }
+}

@@ -1,0 +1,74 @@
+//! Holds one violation against the waivers that name it.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+
+use super::Settings;
+use super::fingerprint::First;
+use super::ledger::WaiverId;
+use super::precedence::Cover;
+use crate::policy::config::{Waiver, Waivers};
+use crate::registry::Rule;
+use crate::rules::Subject;
+use crate::severity::Severity;
+
+#[derive(Clone)]
+pub enum Waiving<'a> {
+    Unwaived,
+    Waived {
+        waiver: &'a Waiver,
+        /// None for the command line.
+        file: Option<&'a Path>,
+        /// Without the waiver.
+        severity: Severity,
+    },
+    Expired(Date),
+    ForAnotherChange(&'a str),
+    /// Its fingerprint is of the first kind and was made over a hidden id, so any pool may share it.
+    OverHiddenId(&'a str),
+}
+
+impl Waiving<'_> {
+    pub(super) fn cover(&self) -> Option<Cover> {
+        let Waiving::Waived { waiver, .. } = self else { return None };
+        Some(if waiver.change.is_some() { Cover::Change } else { Cover::Rule })
+    }
+}
+
+/// Also returns every waiver that covers the violation.
+pub(super) fn consult<'a>(
+    subject: &Subject<'_>,
+    rule: Rule,
+    severity: Severity,
+    (current, first): (&str, Option<First>),
+    settings: Settings<'a>,
+) -> (Waiving<'a>, Vec<WaiverId>) {
+    let prints: Vec<&str> = [current].into_iter().chain(first.as_ref().map(|first| first.digits.as_str())).collect();
+    let naming = |set: &'a Waivers| {
+        set.naming(rule, &subject.resource().address, &prints).into_iter().map(move |position| (set, position))
+    };
+    let standing = |(set, position): (&'a Waivers, usize)| {
+        let waiver = &set.all[position];
+        let waiving = match (waiver.change.as_deref(), waiver.expired(settings.today)) {
+            (Some(change), _) if !prints.contains(&change) => Waiving::ForAnotherChange(change),
+            (Some(change), _) if change != current && first.as_ref().is_some_and(|first| first.is_over_hidden_id) => {
+                Waiving::OverHiddenId(change)
+            }
+            (_, Some(last_day)) => Waiving::Expired(last_day),
+            (_, None) => Waiving::Waived { waiver, file: set.file.as_deref(), severity },
+        };
+        (waiving, (set.file.clone(), position))
+    };
+    let standings: Vec<_> =
+        [&settings.config.waivers, settings.for_this_run].into_iter().flat_map(naming).map(standing).collect();
+    let rank = |waiving: &&Waiving<'_>| match waiving {
+        Waiving::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
+        Waiving::OverHiddenId(_) => 2,
+        Waiving::Expired(_) => 3,
+        Waiving::ForAnotherChange(_) | Waiving::Unwaived => 4,
+    };
+    let most_telling =
+        standings.iter().map(|(waiving, _)| waiving).min_by_key(rank).cloned().unwrap_or(Waiving::Unwaived);
+    (most_telling, standings.into_iter().filter(|(waiving, _)| waiving.cover().is_some()).map(|(_, id)| id).collect())
+}

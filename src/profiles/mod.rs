@@ -1,0 +1,22 @@
+//! What each provider calls things and does on apply, loaded from profiles.
+
+mod attribute;
+mod catalog;
+mod condition;
+mod dead_tables;
+pub mod disposals;
+mod guess;
+mod inheritance;
+pub mod profile;
+mod requirements;
+mod scope;
+pub mod storage;
+mod versions;
+
+pub use attribute::{Attribute, Fragment, Names};
+pub use catalog::{Catalog, ProfileError};
+pub use condition::Condition;
+pub use dead_tables::Flaw;
+pub use profile::TypeProfile;
+pub use scope::{Linked, Owner, Scope, Setting, Sides, Truth};
+pub use versions::{LockError, ProviderVersion, VersionOrigin, Versions, parse_version, same_provider, short_name};

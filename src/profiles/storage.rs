@@ -1,0 +1,162 @@
+//! Facts about storage systems, from `rules/storage.toml`.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+pub static STORAGE: LazyLock<Storage> =
+    LazyLock::new(|| toml::from_str(include_str!("../../rules/storage.toml")).expect("every corpus test parses it"));
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Storage {
+    pub plan: PlanWords,
+    pub cluster: ClusterStorage,
+    #[serde(rename = "system")]
+    pub systems: Vec<System>,
+    #[serde(rename = "application")]
+    pub applications: Vec<Application>,
+    #[serde(rename = "kind")]
+    pub kinds: Vec<ListedKind>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct PlanWords {
+    pub storage_systems: Vec<String>,
+    pub data_words: Vec<String>,
+    pub denials: Vec<String>,
+    pub negations: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ClusterStorage {
+    pub system_paths: Vec<String>,
+    pub data_directories: Vec<String>,
+    pub volume_attributes: Vec<String>,
+    network_drivers: Vec<String>,
+    labels: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct System {
+    pub name: String,
+    pub keeps: Keeps,
+    drivers: Vec<String>,
+    /// The signs in a plan that stand for it.
+    pub words: Vec<String>,
+    /// Where it is usually installed.
+    pub namespace: String,
+    pub own_pods: OwnPods,
+    /// The `app` labels of pods whose host paths say nothing about data.
+    pub daemons: Vec<String>,
+    /// The attributes that name a volume's node, where it has no affinity. The first that is set counts.
+    pub node_attributes: Vec<String>,
+    /// How to move its data off some nodes, with the commands for each node and those that follow.
+    pub evacuate: Option<String>,
+    pub on_each_node: Vec<String>,
+    pub then: Vec<String>,
+}
+
+/// Where a system keeps a volume's data.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Keeps {
+    #[default]
+    Replicas,
+    OneNode,
+}
+
+/// The pods that belong to a system's nodes, and are no workload.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct OwnPods {
+    /// All in its usual namespace, but those of a StatefulSet.
+    pub in_namespace: bool,
+    /// The API groups of their owners.
+    pub owners: Vec<String>,
+    pub label: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Application {
+    pub name: String,
+    pub cluster_label: String,
+    /// `key=value` labels, any of which marks a pod that holds data.
+    pub members: Vec<String>,
+    /// The same for the pods of which a majority must stay.
+    #[serde(default)]
+    pub voters: Vec<String>,
+    /// Set where each member holds all the data.
+    pub whole_copies: Option<WholeCopies>,
+    /// The names of its data volumes, which may end in a dash and a number.
+    #[serde(default)]
+    pub empty_dirs: Vec<String>,
+    pub evacuate: String,
+}
+
+/// The object, and its fields, that name the primary and the healthy members.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WholeCopies {
+    pub resource: String,
+    pub primary: String,
+    pub healthy: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListedKind {
+    /// `plural.group`
+    pub resource: String,
+    pub kind: String,
+    pub fields: Vec<String>,
+    /// Fields of which only the presence is kept.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// A field without which the object is damaged.
+    pub needs: Option<String>,
+    /// If not empty, only the objects with one of these names, or `app` labels, are kept.
+    #[serde(default)]
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub apps: Vec<String>,
+    /// Whether a live query fails when it may not list the kind.
+    #[serde(default)]
+    pub required: bool,
+}
+
+pub fn is_driver(driver: &str, name: &str) -> bool {
+    driver == name || name.contains('.') && driver.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('.'))
+}
+
+impl Storage {
+    /// None for a driver that keeps its data off the nodes, and for an unknown one.
+    pub fn system_of(&self, driver: &str) -> Option<&System> {
+        self.systems.iter().find(|system| system.drivers.iter().any(|name| is_driver(driver, name)))
+    }
+
+    pub fn system_named(&self, name: &str) -> Option<&System> {
+        self.systems.iter().find(|system| system.name == name)
+    }
+
+    pub fn is_network_driver(&self, driver: &str) -> bool {
+        self.cluster.network_drivers.iter().any(|name| is_driver(driver, name))
+    }
+
+    pub fn reads_label(&self, key: &str, value: &str) -> bool {
+        self.cluster.labels.iter().any(|start| match start.split_once('=') {
+            Some((own_key, own_value)) => key == own_key && value.starts_with(own_value),
+            None => key.starts_with(start),
+        })
+    }
+}
+
+impl ListedKind {
+    pub fn group(&self) -> &str {
+        self.resource.split_once('.').map_or("", |(_, group)| group)
+    }
+}

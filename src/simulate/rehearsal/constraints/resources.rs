@@ -1,0 +1,39 @@
+//! Requests and pod slots.
+
+use std::collections::BTreeSet;
+
+use crate::kubernetes::demands::Amounts;
+use crate::simulate::rehearsal::cast::Shape;
+use crate::simulate::rehearsal::machines::MachineId;
+use crate::simulate::rehearsal::world::World;
+
+const ALWAYS: [&str; 3] = ["cpu", "memory", "pods"];
+pub const CPU: usize = 0;
+pub const MEMORY: usize = 1;
+const SLOTS: usize = 2;
+
+/// Every resource that a pod asks for.
+pub fn names<'a>(requests: impl Iterator<Item = &'a Amounts>) -> Vec<&'a str> {
+    let others: BTreeSet<&str> =
+        requests.flat_map(Amounts::keys).map(String::as_str).filter(|name| !ALWAYS.contains(name)).collect();
+    ALWAYS.into_iter().chain(others).collect()
+}
+
+pub fn capacity(names: &[&str], allocatable: &Amounts) -> Vec<u64> {
+    names.iter().map(|name| allocatable.get(*name).copied().unwrap_or(0)).collect()
+}
+
+pub fn requests(names: &[&str], requests: &Amounts) -> Vec<u64> {
+    let mut amounts = capacity(names, requests);
+    amounts[SLOTS] = 1;
+    amounts
+}
+
+/// A machine of unknown size is given the benefit of the doubt.
+pub(in crate::simulate::rehearsal) fn fit(shape: &Shape<'_>, machine: MachineId, world: &World<'_, '_>) -> bool {
+    shape
+        .requests
+        .iter()
+        .enumerate()
+        .all(|(resource, request)| world.free(machine, resource).is_none_or(|free| *request <= free))
+}

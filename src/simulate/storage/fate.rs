@@ -1,0 +1,150 @@
+//! What the plan's toll leaves of all that is stored.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::backups::Backup;
+use super::layout::{Fate, OFF_NODE, Remains, SiteId};
+use super::placement::{Holder, Keeper, LayoutId, Peers, Placement, Stored, StoredId, Thing, Unlocated};
+use crate::kubernetes::NodeId;
+use crate::simulate::toll::{NodeToll, Risk, Toll};
+
+#[derive(Clone, Debug)]
+pub struct VolumeOutcome<'f> {
+    pub name: &'f str,
+    pub thing: Thing,
+    pub size: Option<&'f str>,
+    pub keeper: Keeper<'f>,
+    /// The application that keeps copies of its own of the data.
+    pub application: Option<&'f str>,
+    pub copies_now: u64,
+    /// At worst, where the service chooses the nodes.
+    pub copies_after: u64,
+    /// More than one where the copies are erasure-coded chunks.
+    pub copies_needed: u64,
+    pub fate: Fate,
+    pub backup: Option<Backup<'f>>,
+    /// Whether every copy is on a pool that goes as a whole. Fingerprints of the first kind call that lost.
+    pub goes_with_pools: bool,
+}
+
+/// The placement, with what threatens each site.
+pub struct Storage<'f> {
+    placement: &'f Placement<'f>,
+    threats: HashMap<SiteId, NodeToll>,
+    /// Of the threatened layouts. Thousands of volumes may share one.
+    remains: HashMap<LayoutId, Remains>,
+}
+
+impl<'f> Placement<'f> {
+    pub(in crate::simulate) fn under(&'f self, toll: &Toll) -> Storage<'f> {
+        let threat = |site: SiteId| {
+            let tolls: Vec<Option<&NodeToll>> = self.sites[site].nodes.iter().map(|node| toll.0.get(node)).collect();
+            let is_uniform =
+                tolls.windows(2).all(|pair| pair[0].map(|toll| toll.risk) == pair[1].map(|toll| toll.risk));
+            let risk = tolls[0].filter(|_| is_uniform).map_or(Risk::Possible, |toll| toll.risk);
+            let all = |test: fn(&NodeToll) -> bool| tolls.iter().all(|toll| toll.is_some_and(test));
+            (
+                site,
+                NodeToll {
+                    risk,
+                    goes_with_pool: all(|toll| toll.goes_with_pool),
+                    is_in_turn: all(|toll| toll.is_in_turn),
+                },
+            )
+        };
+        let threats = self.sites_on(toll.0.keys()).into_iter().map(threat).collect();
+        let mut storage = Storage { placement: self, threats, remains: HashMap::new() };
+        storage.remains =
+            self.layouts_on(toll.0.keys()).into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
+        storage
+    }
+
+    fn sites_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<SiteId> {
+        nodes.into_iter().filter_map(|node| self.sites_of_node.get(node)).flatten().copied().collect()
+    }
+
+    fn layouts_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<LayoutId> {
+        self.sites_on(nodes).into_iter().flat_map(|site| &self.sites[site].layouts).copied().collect()
+    }
+
+    /// None for a volume that is not on nodes.
+    pub fn copies_of(&self, name: &str) -> Option<u64> {
+        let layouts = self.stored[self.stored_claim(name)?].layouts.iter().map(|layout| &self.layouts[*layout].0);
+        layouts.map(|layout| layout.pieces.min(layout.domains.len() as u64)).min()
+    }
+}
+
+impl<'f> Storage<'f> {
+    pub fn unlocated_on(&self, nodes: &[NodeId]) -> BTreeSet<Unlocated<'f>> {
+        let local = nodes.iter().filter_map(|node| self.placement.unlocated_on.get(node));
+        self.placement.unlocated.iter().chain(local).copied().collect()
+    }
+
+    pub fn holders_on(&self, nodes: &[NodeId]) -> BTreeSet<&'f Holder<'f>> {
+        nodes.iter().filter_map(|node| self.placement.holders.get(node)).flatten().collect()
+    }
+
+    /// The worst off first.
+    pub fn volumes_on(&self, nodes: &[NodeId]) -> Vec<VolumeOutcome<'f>> {
+        let layouts = self.placement.layouts_on(nodes).into_iter();
+        let here: BTreeSet<&StoredId> = layouts.flat_map(|layout| &self.placement.layouts[layout].1).collect();
+        let mut volumes: Vec<_> =
+            here.into_iter().map(|stored| self.outcome(&self.placement.stored[*stored])).collect();
+        volumes.sort_by_key(|volume| {
+            (volume.thing == Thing::Service, volume.fate != Fate::Lost, volume.copies_after, volume.name)
+        });
+        volumes
+    }
+
+    fn of_layout(&self, layout: LayoutId) -> Remains {
+        let is_unseen = |site: SiteId| {
+            site != OFF_NODE && self.placement.sites[site].nodes.iter().all(|node| self.placement.down.contains(node))
+        };
+        self.remains
+            .get(&layout)
+            .copied()
+            .unwrap_or_else(|| self.placement.layouts[layout].0.under(&self.threats, is_unseen))
+    }
+
+    /// That of the layout that is worst off.
+    fn of_stored(&self, stored: &Stored<'f>) -> Remains {
+        let all = stored.layouts.iter().map(|layout| self.of_layout(*layout));
+        all.max_by_key(|remains| remains.fate).expect("what is stored has a layout")
+    }
+
+    /// What the application's other members make of a volume that goes.
+    fn with_peers(&self, own: Remains, peers: &Peers<'f>) -> Remains {
+        let of_member = |member: &Vec<StoredId>| {
+            let fates = member.iter().map(|stored| self.of_stored(&self.placement.stored[*stored]).fate);
+            fates.max().unwrap_or(Fate::KeepsCopies)
+        };
+        let fates: Vec<Fate> = peers.members.iter().map(of_member).collect();
+        let survivors = fates.iter().filter(|fate| **fate < Fate::NoHealthyCopy).count() as u64;
+        match own.fate {
+            Fate::Lost | Fate::MayBeLost if survivors > 0 && peers.have_all => {
+                Remains { fate: Fate::LosesRedundancy, now: own.now + fates.len() as u64, at_worst: survivors, ..own }
+            }
+            Fate::Lost if fates.iter().any(|fate| *fate != Fate::Lost) => Remains { fate: Fate::MayBeLost, ..own },
+            _ => own,
+        }
+    }
+
+    fn outcome(&self, stored: &'f Stored<'f>) -> VolumeOutcome<'f> {
+        let own = self.of_stored(stored);
+        let remains = stored.peers.as_ref().map_or(own, |peers| self.with_peers(own, peers));
+        let is_spare = stored.thing == Thing::SpareVolume;
+        VolumeOutcome {
+            name: &stored.name,
+            thing: stored.thing,
+            size: stored.size,
+            keeper: stored.keeper,
+            application: stored.peers.as_ref().map(|peers| peers.application),
+            copies_now: remains.now,
+            copies_after: remains.at_worst,
+            copies_needed: remains.needed,
+            fate: if is_spare { Fate::Unclaimed } else { remains.fate },
+            backup: self.placement.backup_of(&stored.name),
+            goes_with_pools: !is_spare && remains.goes_with_pools,
+        }
+    }
+}

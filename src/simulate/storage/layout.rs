@@ -1,0 +1,193 @@
+//! How pieces of data are spread over failure domains, and how many of them a set of threats leaves.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::simulate::toll::{NodeToll, Risk};
+
+/// A position among the placement's sites.
+pub(super) type SiteId = usize;
+
+/// The site of a copy on a network disk, which no node takes with it.
+pub(super) const OFF_NODE: SiteId = 0;
+
+/// From the least grave to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Unclaimed,
+    /// Its claim goes, and its reclaim policy keeps the data.
+    Retained,
+    KeepsCopies,
+    LosesRedundancy,
+    MayBeOutOfService,
+    OutOfService,
+    NoHealthyCopy,
+    MayBeLost,
+    Lost,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    /// Each domain holds at most one piece, on any of its sites.
+    pub domains: Vec<Vec<SiteId>>,
+    /// Fewer than the domains, where it is not known which of them hold one.
+    pub pieces: u64,
+    /// How many pieces keep the data, and how many keep it in service.
+    pub keeps_with: u64,
+    pub serves_with: u64,
+    /// The sites of pieces that are no longer healthy, but may be all that is left.
+    pub failed: Vec<SiteId>,
+    /// Whether there may be domains that the evidence does not show.
+    pub is_partial: bool,
+    /// Whether a lost piece is made again while a drained roll waits.
+    pub rebuilds: bool,
+    /// Whether fingerprints of the first kind knew where it is.
+    pub was_located_at_first: bool,
+}
+
+impl Layout {
+    /// A whole copy on each of the sites.
+    pub fn copies(sites: impl IntoIterator<Item = SiteId>) -> Layout {
+        Layout::in_each(sites.into_iter().map(|site| vec![site]).collect())
+    }
+
+    pub fn in_each(domains: Vec<Vec<SiteId>>) -> Layout {
+        Layout {
+            pieces: domains.len() as u64,
+            domains,
+            keeps_with: 1,
+            serves_with: 1,
+            failed: Vec::new(),
+            is_partial: false,
+            rebuilds: false,
+            was_located_at_first: false,
+        }
+    }
+
+    pub fn quorum(voters: Vec<Vec<SiteId>>) -> Layout {
+        Layout { serves_with: voters.len() as u64 / 2 + 1, ..Layout::in_each(voters) }
+    }
+
+    /// `is_unseen` tells the sites on nodes that do not answer, or that the evidence does not list.
+    pub fn under(&self, threats: &HashMap<SiteId, NodeToll>, is_unseen: impl Fn(SiteId) -> bool) -> Remains {
+        let count = |test: &dyn Fn(&[SiteId]) -> bool| self.domains.iter().filter(|domain| test(domain)).count() as u64;
+        let surely_goes = |site: &SiteId| {
+            threats.get(site).is_some_and(|toll| toll.risk == Risk::Certain && !(self.rebuilds && toll.is_in_turn))
+        };
+        let domains = self.domains.len() as u64;
+        let now = self.pieces.min(domains);
+        let at_best = now.min(domains - count(&|domain| domain.iter().all(surely_goes)));
+        let at_worst = now.saturating_sub(self.most_touched(threats));
+        let is_untouched = |domain: &[SiteId]| domain.iter().all(|site| !threats.contains_key(site));
+        let unseen = count(&|domain| is_untouched(domain) && domain.iter().any(|site| is_unseen(*site)));
+        let fate = match () {
+            _ if now == 0 => Fate::NoHealthyCopy,
+            _ if at_best < self.keeps_with && !self.is_partial => Fate::Lost,
+            _ if at_worst.saturating_sub(unseen) < self.keeps_with => Fate::MayBeLost,
+            _ if at_worst == now => Fate::KeepsCopies,
+            _ if at_best < self.serves_with && !self.is_partial => Fate::OutOfService,
+            _ if at_worst < self.serves_with => Fate::MayBeOutOfService,
+            _ => Fate::LosesRedundancy,
+        };
+        let goes_with_pool = |site: &SiteId| threats.get(site).is_some_and(|toll| toll.goes_with_pool);
+        let goes_with_pools = self.was_located_at_first && now > 0 && self.domains.iter().flatten().all(goes_with_pool);
+        Remains { fate, now, at_worst, needed: self.keeps_with, goes_with_pools }
+    }
+
+    /// The most domains that can lose a site. Where the service draws nodes, it draws the worst.
+    fn most_touched(&self, threats: &HashMap<SiteId, NodeToll>) -> u64 {
+        let mut touched = 0;
+        let mut draws: BTreeMap<(usize, u64), BTreeMap<SiteId, u64>> = BTreeMap::new();
+        for domain in &self.domains {
+            let risks: Vec<(SiteId, Risk)> =
+                domain.iter().filter_map(|site| Some((*site, threats.get(site)?.risk))).collect();
+            match risks.first() {
+                None => {}
+                Some((site, first @ Risk::Drawn { pool, most })) if risks.iter().all(|(_, risk)| risk == first) => {
+                    *draws.entry((*pool, *most)).or_default().entry(*site).or_default() += 1;
+                }
+                Some(_) => touched += 1,
+            }
+        }
+        for ((_, most), domains_by_site) in draws {
+            let mut counts: Vec<u64> = domains_by_site.into_values().collect();
+            counts.sort_unstable();
+            touched += counts.iter().rev().take(usize::try_from(most).unwrap_or(usize::MAX)).sum::<u64>();
+        }
+        touched
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Remains {
+    pub fate: Fate,
+    pub now: u64,
+    pub at_worst: u64,
+    pub needed: u64,
+    pub goes_with_pools: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first sites have these risks.
+    fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> Fate {
+        let toll = |risk: &Risk| NodeToll { risk: *risk, goes_with_pool: false, is_in_turn };
+        layout.under(&(1..).zip(risks.iter().map(toll)).collect(), |_| false).fate
+    }
+
+    #[test]
+    fn the_worst_case_adds_up_over_all_pools() {
+        let one_of = |pool| Risk::Drawn { pool, most: 1 };
+        for (sites, risks, expected) in [
+            (vec![1, 2], vec![one_of(0), one_of(1)], Fate::MayBeLost),
+            (vec![1, 2], vec![one_of(0), one_of(0)], Fate::LosesRedundancy),
+            (vec![1, 1], vec![one_of(0)], Fate::MayBeLost),
+            (vec![1, 2], vec![Risk::Certain, one_of(0)], Fate::MayBeLost),
+            (vec![1, 2], vec![Risk::Certain, Risk::Certain], Fate::Lost),
+            (vec![1], vec![Risk::Possible], Fate::MayBeLost),
+            (vec![1, 2], vec![], Fate::KeepsCopies),
+        ] {
+            assert_eq!(fate(&Layout::copies(sites), &risks, false), expected, "{risks:?}");
+        }
+    }
+
+    #[test]
+    fn a_pools_limit_does_not_bound_a_domain_that_another_pool_reaches() {
+        let one_of = |pool| Risk::Drawn { pool, most: 1 };
+        let zones = Layout::in_each(vec![vec![1, 2], vec![3]]);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(0), one_of(0)], false), Fate::LosesRedundancy);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(1), one_of(0)], false), Fate::MayBeLost);
+    }
+
+    #[test]
+    fn a_loss_is_certain_only_if_no_placement_escapes_it() {
+        let spread =
+            |domains, keeps_with| Layout { pieces: 3, keeps_with, serves_with: 2, ..Layout::copies(1..=domains) };
+        for (domains, keeps_with, gone, expected) in [
+            (3, 1, 1, Fate::LosesRedundancy),
+            (3, 1, 2, Fate::OutOfService),
+            (3, 1, 3, Fate::Lost),
+            (3, 2, 2, Fate::Lost),
+            (6, 1, 2, Fate::MayBeOutOfService),
+            (6, 1, 3, Fate::MayBeLost),
+            (6, 2, 4, Fate::MayBeLost),
+            (6, 2, 5, Fate::Lost),
+        ] {
+            assert_eq!(
+                fate(&spread(domains, keeps_with), &vec![Risk::Certain; gone], false),
+                expected,
+                "{domains} {gone}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_what_rebuilds_may_outlast_a_drained_roll() {
+        let both = [Risk::Certain; 2];
+        let rebuilding = Layout { rebuilds: true, ..Layout::copies([1, 2]) };
+        assert_eq!(fate(&rebuilding, &both, true), Fate::MayBeLost);
+        assert_eq!(fate(&rebuilding, &both, false), Fate::Lost);
+        assert_eq!(fate(&Layout::copies([1, 2]), &both, true), Fate::Lost);
+    }
+}

@@ -1,0 +1,156 @@
+//! Longhorn, whose replicas and shards name the node that holds each piece.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::layout::Layout;
+use super::placement::Stored;
+use super::{Backup, Placement, Survey, System, Thing};
+use crate::kubernetes::Index;
+use crate::kubernetes::facts::{Object, Volume};
+use crate::util::grouping::grouped;
+
+pub(super) const SYSTEM: System = System { name: "Longhorn", place };
+
+const REPLICAS: &str = "replicas.longhorn.io";
+
+/// A volume's replicas, or its shards with the number that keep the data.
+struct Pieces<'f> {
+    objects: Vec<&'f Object>,
+    data_chunks: Option<u64>,
+}
+
+fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
+    let index = survey.index;
+    let pieces = pieces_by_volume(index);
+    let handled = |volume: &&'f Volume| (volume.handle.as_deref().unwrap_or(&volume.name), *volume);
+    let volumes: HashMap<&str, &Volume> = survey.volumes.iter().map(handled).collect();
+    if volumes.keys().any(|name| !pieces.contains_key(name)) {
+        placement.unlocated.insert(survey.lacks(REPLICAS));
+    }
+    let states: HashMap<&str, &Object> =
+        index.objects("volumes.longhorn.io").iter().map(|one| (one.name.as_str(), *one)).collect();
+    let ephemeral: HashSet<&str> = index
+        .facts
+        .volumes
+        .iter()
+        .filter(|volume| placement.is_ephemeral(volume))
+        .map(|volume| handled(&volume).0)
+        .collect();
+    let (settings, mounted) = (Settings::of(index), mounted_claims(index));
+    for (handle, pieces) in pieces.into_iter().filter(|(handle, _)| !ephemeral.contains(handle)) {
+        let (volume, state) = (volumes.get(handle).copied(), states.get(handle).copied());
+        let name =
+            volume.and_then(|volume| placement.claim_of(volume)).or(placement.claim_bound_to(handle)).unwrap_or(handle);
+        let layout = pieces.layout(placement, index);
+        let rebuilds = settings.can_move(state, mounted.contains(name), layout.pieces > layout.keeps_with);
+        let layout = placement.layout(Layout { rebuilds, ..layout });
+        placement.add(Stored {
+            name: name.to_owned(),
+            thing: Thing::Volume,
+            size: volume.and_then(|volume| volume.size.as_deref()),
+            keeper: survey.keeper(pieces.objects.first().map(|piece| piece.namespace.as_str())),
+            layouts: vec![layout],
+            peers: None,
+        });
+        if let Some(backup) = placement.backup(SYSTEM.name, state.and_then(|state| state.field("status.lastBackupAt")))
+        {
+            placement.add_backup(name, Backup { is_unreachable: settings.has_no_backup_target, ..backup });
+        }
+    }
+}
+
+fn pieces_by_volume<'f>(index: &Index<'f>) -> BTreeMap<&'f str, Pieces<'f>> {
+    let by = |resource: &str, field: &str| {
+        grouped(index.objects(resource).iter().filter_map(|object| Some((object.field(field)?, *object))))
+    };
+    let replicas = by(REPLICAS, "spec.volumeName").into_iter();
+    let mut shards = by("shards.longhorn.io", "spec.shardGroupName");
+    let sharded = index.objects("shardgroups.longhorn.io").iter().filter_map(|group| {
+        let pieces = Pieces {
+            objects: shards.remove(group.name.as_str())?,
+            data_chunks: Some(group.number("spec.dataChunks")?),
+        };
+        Some((group.field("spec.volumeName")?, pieces))
+    });
+    replicas.map(|(volume, objects)| (volume, Pieces { objects, data_chunks: None })).chain(sharded).collect()
+}
+
+impl Pieces<'_> {
+    fn is_healthy(&self, piece: &Object) -> bool {
+        let works = match self.data_chunks {
+            Some(_) => piece.field("status.state") == Some("normal"),
+            None => {
+                piece.field("spec.healthyAt").is_some()
+                    && piece.field("spec.failedAt").is_none()
+                    && piece.is_on("spec.active")
+            }
+        };
+        works && !piece.is_deleting
+    }
+
+    fn layout(&self, placement: &mut Placement<'_>, index: &Index<'_>) -> Layout {
+        let (healthy, failed): (Vec<&Object>, Vec<&Object>) =
+            self.objects.iter().partition(|piece| self.is_healthy(piece));
+        let mut sites = |pieces: Vec<&Object>| -> Vec<_> {
+            pieces
+                .iter()
+                .map(|piece| placement.site(index.nodes_named(piece.field("spec.nodeID").unwrap_or_default())))
+                .collect()
+        };
+        let (needed, was_located_at_first) = (self.data_chunks.unwrap_or(1), self.data_chunks.is_none());
+        Layout {
+            keeps_with: needed,
+            serves_with: needed,
+            failed: sites(failed),
+            was_located_at_first,
+            ..Layout::copies(sites(healthy))
+        }
+    }
+}
+
+fn mounted_claims(index: &Index<'_>) -> HashSet<String> {
+    let running = index.facts.pods.iter().filter(|pod| pod.node.is_some());
+    let claims = running.flat_map(|pod| {
+        pod.workload.iter().flat_map(|workload| &workload.claims).map(|claim| format!("{}/{claim}", pod.namespace))
+    });
+    claims.collect()
+}
+
+struct Settings {
+    rebuilds_at_all: bool,
+    rebuilds_detached: bool,
+    /// Whether a drain moves the replicas itself, those of detached volumes too.
+    evicts_on_drain: bool,
+    has_no_backup_target: bool,
+}
+
+impl Settings {
+    /// A setting that the evidence lacks has its default.
+    fn of(index: &Index<'_>) -> Settings {
+        let value = |name: &str| {
+            let setting = index.objects("settings.longhorn.io").iter().find(|setting| setting.name == name);
+            setting.and_then(|setting| setting.field("value")).unwrap_or_default()
+        };
+        let targets = index.objects("backuptargets.longhorn.io");
+        Settings {
+            rebuilds_at_all: value("concurrent-replica-rebuild-per-node-limit") != "0",
+            // Newer versions hold one value for each data engine, as JSON.
+            rebuilds_detached: value("offline-replica-rebuilding").contains("true"),
+            evicts_on_drain: value("node-drain-policy").starts_with("block-for-eviction"),
+            has_no_backup_target: !targets.is_empty() && targets.iter().all(|target| !target.is_on("status.available")),
+        }
+    }
+
+    /// Whether the volume can get onto new nodes during a drained roll. A rebuild needs a spare piece to copy from.
+    fn can_move(&self, state: Option<&Object>, is_mounted: bool, has_spare: bool) -> bool {
+        let field = |path: &str| state.and_then(|state| state.field(path));
+        let is_attached = field("status.state").map_or(is_mounted, |state| state == "attached");
+        let rebuilds_detached = match field("spec.offlineRebuilding") {
+            Some("enabled") => true,
+            Some("disabled") => false,
+            _ => self.rebuilds_detached,
+        };
+        let is_tied = field("spec.dataLocality") == Some("strict-local");
+        self.rebuilds_at_all && !is_tied && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
+    }
+}

@@ -1,0 +1,87 @@
+//! Where each volume's copies are, and what the plan leaves of them.
+
+mod applications;
+mod backups;
+mod ceph;
+mod fate;
+mod layout;
+mod linstor;
+mod longhorn;
+mod mayastor;
+mod pinned;
+mod placement;
+mod portworx;
+
+pub use backups::Backup;
+pub use fate::{Storage, VolumeOutcome};
+use jiff::Timestamp;
+pub use layout::Fate;
+pub use placement::{Holder, Keeper, Placement, Thing, Unlocated};
+
+use crate::kubernetes::Index;
+use crate::kubernetes::facts::Volume;
+use crate::profiles::storage::{self, Keeps, STORAGE};
+use crate::util::grouping::grouped;
+
+/// A storage system whose objects show where its copies are. Its entry in `rules/storage.toml`
+/// says which kinds to list, and how to move its data.
+struct System {
+    name: &'static str,
+    place: for<'f> fn(&mut Placement<'f>, &Survey<'f>),
+}
+
+const SYSTEMS: [System; 5] = [longhorn::SYSTEM, ceph::SYSTEM, linstor::SYSTEM, mayastor::SYSTEM, portworx::SYSTEM];
+
+/// What one system is given to place.
+struct Survey<'f> {
+    index: &'f Index<'f>,
+    system: &'static storage::System,
+    volumes: Vec<&'f Volume>,
+}
+
+impl<'f> Survey<'f> {
+    fn keeper(&self, namespace: Option<&'f str>) -> Keeper<'f> {
+        Keeper { name: &self.system.name, namespace }
+    }
+
+    /// Why `resource` does not account for all of the system's data.
+    fn lacks(&self, kind: &'static str) -> Unlocated<'f> {
+        let (system, facts) = (self.system.name.as_str(), self.index.facts);
+        if facts.listed.contains(kind) {
+            Unlocated::EntriesMissing { system, kind }
+        } else if facts.forbidden.contains(kind) {
+            Unlocated::Forbidden { system, kind }
+        } else {
+            Unlocated::KindMissing { system, kind }
+        }
+    }
+}
+
+pub fn place<'f>(index: &'f Index<'f>, now: Timestamp) -> Placement<'f> {
+    let mut placement = Placement::new(index, now);
+    let lasting: Vec<&Volume> = index.facts.volumes.iter().filter(|volume| !placement.is_ephemeral(volume)).collect();
+    let replicated_by = |volume: &Volume| {
+        STORAGE
+            .system_of(&volume.driver)
+            .filter(|system| system.keeps == Keeps::Replicas)
+            .map(|system| system.name.as_str())
+    };
+    let mut by_system = grouped(lasting.into_iter().map(|volume| (replicated_by(volume), volume)));
+    // These come first, since a system may keep its own copies on them.
+    pinned::place_single(&mut placement, index, &by_system.remove(&None).unwrap_or_default());
+    for system in STORAGE.systems.iter().filter(|system| system.keeps == Keeps::Replicas) {
+        let survey = Survey { index, system, volumes: by_system.remove(&Some(&system.name)).unwrap_or_default() };
+        match SYSTEMS.iter().find(|known| known.name == system.name) {
+            Some(known) => (known.place)(&mut placement, &survey),
+            None => pinned::place_unlocated(
+                &mut placement,
+                &survey,
+                &survey.volumes,
+                Unlocated::NotRecorded { system: &system.name },
+            ),
+        }
+    }
+    applications::place(&mut placement, index);
+    backups::add_velero(&mut placement, index);
+    placement
+}

@@ -1,0 +1,75 @@
+//! Volumes whose node affinity says where their data is.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::layout::Layout;
+use super::placement::{LayoutId, Stored};
+use super::{Keeper, Placement, Survey, Thing, Unlocated};
+use crate::kubernetes::facts::{Requirement, Volume, is_zone_key};
+use crate::kubernetes::{Index, NodeId};
+use crate::profiles::storage::STORAGE;
+
+/// The volumes that no system replicates: on one node, on the network, or of an unknown driver.
+pub(super) fn place_single<'f>(placement: &mut Placement<'f>, index: &Index<'f>, volumes: &[&'f Volume]) {
+    // Thousands of volumes may share one affinity, which thousands of nodes meet.
+    let mut known: HashMap<_, Option<LayoutId>> = HashMap::new();
+    for volume in volumes {
+        let system = STORAGE.system_of(&volume.driver);
+        let named_node =
+            system.and_then(|system| system.node_attributes.iter().find_map(|key| volume.attributes.get(key)));
+        let locate = || {
+            let by_affinity = match system {
+                Some(_) => nodes_of_local_volume(&volume.affinity, index),
+                None => index.nodes_pinned_by(&volume.affinity),
+            };
+            let nodes = by_affinity.or_else(|| Some(index.nodes_named(named_node?).to_vec()))?;
+            let site = (!nodes.is_empty()).then(|| placement.site(&nodes));
+            Some(placement.layout(Layout { was_located_at_first: named_node.is_none(), ..Layout::copies(site) }))
+        };
+        let layout = *known.entry((&volume.driver, &volume.affinity, named_node)).or_insert_with(locate);
+        match (layout, system) {
+            (Some(layout), _) => add(placement, volume, system.map_or(&volume.driver, |system| &system.name), layout),
+            (None, Some(system)) => _ = placement.unlocated.insert(Unlocated::Unpinned { system: &system.name }),
+            (None, None) if STORAGE.is_network_driver(&volume.driver) => {}
+            (None, None) => _ = placement.unlocated.insert(Unlocated::UnknownDriver(&volume.driver)),
+        }
+    }
+}
+
+/// Volumes that their system could not place. An affinity that names nodes is the only hint.
+pub(super) fn place_unlocated<'f>(
+    placement: &mut Placement<'f>,
+    survey: &Survey<'f>,
+    volumes: &[&'f Volume],
+    doubt: Unlocated<'f>,
+) {
+    for volume in volumes {
+        placement.unlocated.insert(doubt);
+        let Some(nodes) = survey.index.nodes_pinned_by(&volume.affinity) else { continue };
+        let sites: Vec<_> = nodes.chunks(1).map(|node| placement.site(node)).collect();
+        let layout = placement.layout(Layout { was_located_at_first: true, ..Layout::copies(sites) });
+        add(placement, volume, &survey.system.name, layout);
+    }
+}
+
+fn add<'f>(placement: &mut Placement<'f>, volume: &'f Volume, keeper: &'f str, layout: LayoutId) {
+    placement.add(Stored {
+        name: placement.name_of(volume).to_owned(),
+        thing: if placement.claim_of(volume).is_some() { Thing::Volume } else { Thing::SpareVolume },
+        size: volume.size.as_deref(),
+        keeper: Keeper { name: keeper, namespace: None },
+        layouts: vec![layout],
+        peers: None,
+    });
+}
+
+/// A local volume may be pinned by any label. None if its affinity names only zones, or nothing.
+fn nodes_of_local_volume(affinity: &[Vec<Requirement>], index: &Index<'_>) -> Option<Vec<NodeId>> {
+    let is_place = |need: &Requirement| is_zone_key(&need.key) || need.key.ends_with("/region");
+    let of_term = |term: &Vec<Requirement>| {
+        let by_any_label = || (!term.iter().all(is_place)).then(|| index.nodes_meeting(term));
+        index.nodes_pinned_by(std::slice::from_ref(term)).or_else(by_any_label)
+    };
+    let pins: Vec<Vec<NodeId>> = affinity.iter().filter_map(of_term).collect();
+    (!pins.is_empty()).then(|| BTreeSet::from_iter(pins.concat()).into_iter().collect())
+}

@@ -1,0 +1,226 @@
+//! All that is stored on nodes, whatever the plan.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use jiff::Timestamp;
+
+use super::backups::Backup;
+use super::layout::{Layout, OFF_NODE, SiteId};
+use crate::kubernetes::facts::{Volume, marks_outage};
+use crate::kubernetes::{Index, NodeId};
+
+/// Positions in [`Placement::layouts`] and [`Placement::stored`].
+pub(super) type LayoutId = usize;
+pub(super) type StoredId = usize;
+
+/// The storage system or application that keeps something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Keeper<'f> {
+    pub name: &'f str,
+    /// Where it runs, if its objects show that.
+    pub namespace: Option<&'f str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Thing {
+    Volume,
+    /// A local volume that nothing has claimed yet.
+    SpareVolume,
+    /// What no claim stands for: a quorum, a bucket store, a Ceph pool.
+    Service,
+}
+
+pub(super) struct Stored<'f> {
+    /// A volume's claim as `namespace/name`, or its own name if it has none.
+    pub name: String,
+    pub thing: Thing,
+    pub size: Option<&'f str>,
+    pub keeper: Keeper<'f>,
+    /// It needs all of these.
+    pub layouts: Vec<LayoutId>,
+    pub peers: Option<Peers<'f>>,
+}
+
+/// The other members of an application, which may hold the same data.
+pub(super) struct Peers<'f> {
+    pub application: &'f str,
+    /// What each keeps on nodes. A member with nothing there outlasts any pool.
+    pub members: Vec<Vec<StoredId>>,
+    /// Whether one of them is known to have all of it.
+    pub have_all: bool,
+}
+
+/// An object that keeps a system's data on a node, such as an OSD's Deployment.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Holder<'f> {
+    pub keeper: Keeper<'f>,
+    pub kind: &'static str,
+    pub name: &'f str,
+}
+
+/// Nodes of which one holds a copy; none if the evidence does not list that node.
+#[derive(Default)]
+pub(super) struct Site {
+    pub nodes: Vec<NodeId>,
+    /// Those with a failed copy here too.
+    pub layouts: Vec<LayoutId>,
+}
+
+/// What would have to be known to rule data out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Unlocated<'f> {
+    /// The evidence lacks the kind that says where the system's data is.
+    KindMissing {
+        system: &'f str,
+        kind: &'f str,
+    },
+    Forbidden {
+        system: &'f str,
+        kind: &'f str,
+    },
+    EntriesMissing {
+        system: &'f str,
+        kind: &'f str,
+    },
+    NotRecorded {
+        system: &'f str,
+    },
+    Unpinned {
+        system: &'f str,
+    },
+    Unhealthy {
+        system: &'f str,
+    },
+    /// The node's drives are the cloud's, and another node may take them over.
+    CloudDrives {
+        system: &'f str,
+    },
+    UnknownDriver(&'f str),
+}
+
+pub struct Placement<'f> {
+    pub(super) now: Timestamp,
+    pub(super) stored: Vec<Stored<'f>>,
+    /// Each with what is stored in it.
+    pub(super) layouts: Vec<(Layout, Vec<StoredId>)>,
+    pub(super) sites: Vec<Site>,
+    pub(super) sites_of_node: HashMap<NodeId, Vec<SiteId>>,
+    pub(super) holders: HashMap<NodeId, Vec<Holder<'f>>>,
+    /// Doubts about every node, and about one.
+    pub(super) unlocated: BTreeSet<Unlocated<'f>>,
+    pub(super) unlocated_on: HashMap<NodeId, Unlocated<'f>>,
+    /// The newest of each volume, by the name that reports give the volume.
+    pub(super) backups: HashMap<String, Backup<'f>>,
+    pub(super) down: HashSet<NodeId>,
+    site_ids: HashMap<Vec<NodeId>, SiteId>,
+    volume_ids: HashMap<String, StoredId>,
+    claims_by_volume: HashMap<&'f str, &'f str>,
+    ephemeral_claims: HashSet<String>,
+}
+
+impl<'f> Placement<'f> {
+    pub(super) fn new(index: &Index<'f>, now: Timestamp) -> Placement<'f> {
+        let claims = index.facts.claims.iter().map(|claim| (claim.volume.as_str(), claim.name.as_str()));
+        let ephemeral = index.facts.pods.iter().flat_map(|pod| {
+            let claims = pod.workload.iter().flat_map(|workload| &workload.ephemeral_claims);
+            claims.map(|claim| format!("{}/{claim}", pod.namespace))
+        });
+        Placement {
+            now,
+            stored: Vec::new(),
+            layouts: Vec::new(),
+            sites: (0..=OFF_NODE).map(|_| Site::default()).collect(),
+            sites_of_node: HashMap::new(),
+            holders: HashMap::new(),
+            unlocated: BTreeSet::new(),
+            unlocated_on: HashMap::new(),
+            backups: HashMap::new(),
+            down: (0..index.facts.nodes.len())
+                .filter(|node| index.node(*node).taints.iter().any(marks_outage))
+                .collect(),
+            site_ids: HashMap::new(),
+            volume_ids: HashMap::new(),
+            claims_by_volume: claims.collect(),
+            ephemeral_claims: ephemeral.collect(),
+        }
+    }
+
+    pub fn claim_of(&self, volume: &'f Volume) -> Option<&'f str> {
+        volume.claim.as_deref().or_else(|| self.claim_bound_to(&volume.name))
+    }
+
+    pub(super) fn claim_bound_to(&self, volume: &str) -> Option<&'f str> {
+        self.claims_by_volume.get(volume).copied()
+    }
+
+    pub fn name_of(&self, volume: &'f Volume) -> &'f str {
+        self.claim_of(volume).unwrap_or(&volume.name)
+    }
+
+    /// Whether it goes with its pod anyway.
+    pub fn is_ephemeral(&self, volume: &'f Volume) -> bool {
+        self.claim_of(volume).is_some_and(|claim| self.ephemeral_claims.contains(claim))
+    }
+
+    /// The storage systems that have objects in the namespace.
+    pub fn keepers_in(&self, namespace: &str) -> BTreeSet<&'f str> {
+        let keepers = self.stored.iter().map(|stored| stored.keeper);
+        keepers.filter(|keeper| keeper.namespace == Some(namespace)).map(|keeper| keeper.name).collect()
+    }
+
+    pub(super) fn site(&mut self, nodes: &[NodeId]) -> SiteId {
+        if let Some(known) = self.site_ids.get(nodes) {
+            return *known;
+        }
+        let site = self.sites.len();
+        self.sites.push(Site { nodes: nodes.to_vec(), layouts: Vec::new() });
+        self.site_ids.insert(nodes.to_vec(), site);
+        nodes.iter().for_each(|node| self.sites_of_node.entry(*node).or_default().push(site));
+        site
+    }
+
+    pub(super) fn stored_claim(&self, claim: &str) -> Option<StoredId> {
+        self.volume_ids.get(claim).copied()
+    }
+
+    /// Where a claim's data is, for a system that keeps its own copies on claims.
+    pub(super) fn sites_of_claim(&mut self, claim: &str, index: &Index<'f>) -> Vec<SiteId> {
+        match self.stored_claim(claim) {
+            Some(stored) => {
+                let layouts = self.stored[stored].layouts.iter().map(|layout| &self.layouts[*layout].0);
+                layouts.flat_map(|layout| layout.domains.concat()).collect()
+            }
+            None if index.volumes_of(claim).is_empty() => vec![self.site(&[])],
+            None => vec![OFF_NODE],
+        }
+    }
+
+    pub(super) fn layout(&mut self, layout: Layout) -> LayoutId {
+        let id = self.layouts.len();
+        layout.domains.iter().flatten().chain(&layout.failed).for_each(|site| self.sites[*site].layouts.push(id));
+        self.layouts.push((layout, Vec::new()));
+        id
+    }
+
+    pub(super) fn hold(&mut self, sites: &[SiteId], holder: Holder<'f>) {
+        for node in sites.iter().flat_map(|site| &self.sites[*site].nodes) {
+            self.holders.entry(*node).or_default().push(holder.clone());
+        }
+    }
+
+    pub(super) fn add_volume(&mut self, volume: &'f Volume, keeper: Keeper<'f>, layouts: Vec<LayoutId>) {
+        let (name, size) = (self.name_of(volume).to_owned(), volume.size.as_deref());
+        self.add(Stored { name, thing: Thing::Volume, size, keeper, layouts, peers: None });
+    }
+
+    pub(super) fn add_service(&mut self, name: String, keeper: Keeper<'f>, layouts: Vec<LayoutId>) {
+        self.add(Stored { name, thing: Thing::Service, size: None, keeper, layouts, peers: None });
+    }
+
+    pub(super) fn add(&mut self, stored: Stored<'f>) {
+        let id = self.stored.len();
+        stored.layouts.iter().for_each(|layout| self.layouts[*layout].1.push(id));
+        self.volume_ids.insert(stored.name.clone(), id);
+        self.stored.push(stored);
+    }
+}

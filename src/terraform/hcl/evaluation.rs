@@ -1,0 +1,337 @@
+//! One plan's configuration, evaluated on demand: its module instances, their variables and locals,
+//! and the settings of its resources.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use hcl_edit::structure::Block;
+
+use super::expression::Scope;
+use super::file::{File, Owner};
+use super::installed::Installed;
+use super::module::{Found, Module};
+use super::traced::{Role, Shape, Traced};
+use super::variables::{Assigned, Provenance};
+use super::{Sources, terragrunt, variables};
+use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, is_local_source};
+
+/// Locals may refer to one another in a circle, and loops may nest. Past these, values are unknown.
+const DEEPEST: usize = 96;
+const MOST_STEPS: usize = 5_000_000;
+const STEPS_PER_RESOURCE: usize = 1000;
+const DEEPEST_MODULE: usize = 32;
+const MOST_INSTANCES: usize = 100_000;
+
+pub struct Evaluation {
+    pub(super) sources: Rc<Sources>,
+    pub(super) inputs: Rc<Inputs>,
+    /// These stand in for the files of the same paths.
+    rewritten: Vec<&'static File>,
+    sites: RefCell<HashMap<Vec<Instance>, Option<Rc<Site>>>>,
+    resources: RefCell<HashMap<Address, Option<Traced>>>,
+    installed: OnceCell<Installed>,
+    with_variants: OnceCell<HashSet<String>>,
+    assigned: RefCell<Option<Rc<Assigned>>>,
+    /// That of the files as they stand, worked out for the first rewriting and handed to each.
+    provenance: OnceCell<Option<Rc<Provenance>>>,
+    steps: Cell<usize>,
+    depth: Cell<usize>,
+}
+
+/// One instance of a module.
+pub struct Site {
+    pub module: Rc<Module>,
+    folder: PathBuf,
+    owner: Owner,
+    caller: Option<(Rc<Site>, Instance)>,
+    known: RefCell<HashMap<(Name, String), Traced>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Name {
+    Variable,
+    Local,
+    Repetition,
+}
+
+impl Site {
+    pub(super) fn alone(module: Rc<Module>, folder: &Path, owner: Owner) -> Site {
+        Site { module, folder: folder.to_owned(), owner, caller: None, known: RefCell::default() }
+    }
+
+    /// A name is unknown while it is being worked out, which ends any circle.
+    fn once(&self, kind: Name, name: &str, work: impl FnOnce() -> Traced) -> Traced {
+        let key = (kind, name.to_owned());
+        if let Some(known) = self.known.borrow().get(&key) {
+            return known.clone();
+        }
+        self.known.borrow_mut().insert(key.clone(), Traced::default());
+        let value = work();
+        self.known.borrow_mut().insert(key, value.clone());
+        value
+    }
+}
+
+impl Evaluation {
+    pub fn new(sources: Rc<Sources>, inputs: Rc<Inputs>) -> Evaluation {
+        Evaluation {
+            sources,
+            inputs,
+            rewritten: Vec::new(),
+            sites: RefCell::default(),
+            resources: RefCell::default(),
+            installed: OnceCell::new(),
+            with_variants: OnceCell::new(),
+            assigned: RefCell::default(),
+            provenance: OnceCell::new(),
+            steps: Cell::new(0),
+            depth: Cell::new(0),
+        }
+    }
+
+    /// The same configuration, had these files been written.
+    pub fn with(&self, rewritten: Vec<&'static File>) -> Evaluation {
+        let find = || self.site(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
+        let provenance = OnceCell::from(self.provenance.get_or_init(find).clone());
+        Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
+    }
+
+    /// A file of the modules read so far that does not parse, and so may declare anything.
+    pub fn unparsed_file(&self) -> Option<&Path> {
+        self.sources.unparsed.get().map(PathBuf::as_path)
+    }
+
+    /// Whether a file serves this root alone, as far as its place tells.
+    pub fn is_in_root(&self, file: &File) -> bool {
+        std::fs::canonicalize(self.sources.folder()).is_ok_and(|root| file.path().starts_with(root))
+    }
+
+    /// Whether another stage of the same root may give `value` another value, through a variable file of its own.
+    pub fn varies_by_stage(&self, value: &Traced) -> bool {
+        let Some(root) = self.site(&[]) else { return false };
+        let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
+        value.rests_on(&|hop| {
+            let is_variable = matches!(hop.role, Role::Variable | Role::Selector) || hop.file.json.is_some();
+            hop.role == Role::Outside || is_variable && names.contains(hop.name)
+        })
+    }
+
+    /// Counts work, and says whether there may be more.
+    pub(super) fn spend(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        self.steps.get() <= MOST_STEPS
+    }
+
+    pub(super) fn deeper(&self, work: impl FnOnce() -> Traced) -> Traced {
+        if self.depth.get() == DEEPEST || !self.spend(1) {
+            return Traced::default();
+        }
+        self.depth.set(self.depth.get() + 1);
+        let value = work();
+        self.depth.set(self.depth.get() - 1);
+        // Only text grows by being joined to itself.
+        if matches!(value.shape, Shape::Text(_)) && !self.spend(value.size()) { Traced::default() } else { value }
+    }
+
+    pub(super) fn scope<'e>(&'e self, site: &'e Site, file: &'static File) -> Scope<'e> {
+        Scope { evaluation: self, site, file, names: Vec::new() }
+    }
+
+    pub(super) fn file(&self, path: &Path, owner: Owner) -> Option<&'static File> {
+        self.sources.file(path, owner).map(|file| self.current(file))
+    }
+
+    fn current(&self, file: &'static File) -> &'static File {
+        self.rewritten.iter().find(|new| new.path() == file.path()).unwrap_or(&file)
+    }
+
+    fn module(&self, folder: &Path, owner: Owner) -> Rc<Module> {
+        let module = self.sources.module(folder, owner, self.inputs.maker);
+        if module.files.iter().all(|file| std::ptr::eq(self.current(file), *file)) {
+            return module;
+        }
+        Rc::new(Module::of(module.files.iter().map(|file| self.current(file)).collect(), module.has_unread_override))
+    }
+
+    /// None where the module's files are not at hand.
+    pub fn site(&self, calls: &[Instance]) -> Option<Rc<Site>> {
+        if let Some(known) = self.sites.borrow().get(calls) {
+            return known.clone();
+        }
+        let site = if calls.len() <= DEEPEST_MODULE { self.find_site(calls).map(Rc::new) } else { None };
+        self.sites.borrow_mut().insert(calls.to_vec(), site.clone());
+        site
+    }
+
+    fn find_site(&self, calls: &[Instance]) -> Option<Site> {
+        let Some((call, outer)) = calls.split_last() else {
+            let layout = terragrunt::layout(self).map(|layout| (layout.module, layout.owner));
+            let (folder, owner) = layout.unwrap_or((self.sources.folder().to_owned(), Owner::User));
+            return Some(Site::alone(self.module(&folder, owner), &folder, owner));
+        };
+        let caller = self.site(outer)?;
+        let source = caller.module.attribute(&["module", &call.name], "source")?;
+        let source = self.scope(&caller, source.file).value(&source.item.value).text()?;
+        let (folder, owner) = match is_local_source(&source) {
+            true => (caller.folder.join(source), caller.owner),
+            false => (self.installed.get_or_init(|| Installed::read(self)).folder(calls)?, Owner::Installer),
+        };
+        Some(Site { caller: Some((caller, call.clone())), ..Site::alone(self.module(&folder, owner), &folder, owner) })
+    }
+
+    pub(super) fn local(&self, site: &Site, name: &str) -> Traced {
+        let value =
+            || site.module.local(name).map(|local| self.scope(site, local.file).attribute(local.item, Role::Local));
+        site.once(Name::Local, name, || value().unwrap_or_default())
+    }
+
+    pub(super) fn variable(&self, site: &Site, name: &str) -> Traced {
+        site.once(Name::Variable, name, || variables::conformed(self, site, name, self.given(site, name)))
+    }
+
+    fn given(&self, site: &Site, name: &str) -> Traced {
+        let Some((caller, call)) = &site.caller else {
+            return variables::of_root(self, site, name, &self.assigned(site));
+        };
+        let labels = ["module", &call.name];
+        match caller.module.attribute(&labels, name) {
+            Some(given) => self.inside(caller, given.file, &labels, call).attribute(given.item, Role::Argument),
+            None => variables::default(self, site, name),
+        }
+    }
+
+    fn assigned(&self, root: &Site) -> Rc<Assigned> {
+        if self.assigned.borrow().is_none() {
+            // A variable file that refers to a variable must not start this again.
+            self.assigned.replace(Some(Rc::default()));
+            let known = self.provenance.get().and_then(Option::as_deref);
+            self.assigned.replace(Some(Rc::new(Assigned::read(self, root, known))));
+        }
+        self.assigned.borrow().clone().unwrap_or_default()
+    }
+
+    /// The block's `for_each` or `count`. Missing if it has neither.
+    pub fn repetition(&self, site: &Site, labels: &[&str]) -> Traced {
+        site.once(Name::Repetition, &labels.join(" "), || {
+            let found = site.module.attribute(labels, "for_each").or_else(|| site.module.attribute(labels, "count"));
+            found.map_or(Shape::Missing.into(), |found| {
+                self.scope(site, found.file).attribute(found.item, Role::Setting)
+            })
+        })
+    }
+
+    /// The scope inside one instance of a block.
+    fn inside<'e>(&'e self, site: &'e Site, file: &'static File, labels: &[&str], instance: &Instance) -> Scope<'e> {
+        let object =
+            |pairs: Vec<(&str, Traced)>| Traced::map(pairs.into_iter().map(|(key, item)| (key.to_owned(), item)));
+        let name = match &instance.key {
+            Some(Key::Index(index)) => Some(("count", object(vec![("index", Shape::Number(*index as f64).into())]))),
+            Some(Key::Name(key)) => {
+                let value = member(&self.repetition(site, labels), key);
+                Some(("each", object(vec![("key", Traced::text_of(key)), ("value", value)])))
+            }
+            None => None,
+        };
+        Scope { names: name.into_iter().collect(), ..self.scope(site, file) }
+    }
+
+    /// What the files set for one instance of a resource. None where its block is not found.
+    pub fn settings(&self, address: &Address) -> Option<Traced> {
+        self.resources.borrow_mut().entry(address.clone()).or_insert_with(|| self.evaluate(address)).clone()
+    }
+
+    fn evaluate(&self, address: &Address) -> Option<Traced> {
+        let (site, labels) = (self.site(&address.modules)?, address.labels());
+        // Each resource that is asked for brings its own share of work, so that a large plan is no excuse.
+        self.steps.set(self.steps.get().saturating_sub(STEPS_PER_RESOURCE));
+        let blocks = Some(site.module.declaration(&labels)).filter(|blocks| !blocks.is_empty())?;
+        let settings = blocks
+            .iter()
+            .flat_map(|block| self.inside(&site, block.file, &labels, &address.resource).settings(&block.item.body));
+        Some(Traced::map(settings))
+    }
+
+    /// The block that declares a resource, unless an override changes it.
+    pub fn block(&self, address: &Address) -> Option<Found<Block>> {
+        match self.site(&address.modules)?.module.declaration(&address.labels()) {
+            [only] => Some(*only),
+            _ => None,
+        }
+    }
+
+    /// Whether the files make this instance. None where they do not decide it.
+    pub fn declares(&self, address: &Address) -> Option<bool> {
+        for (depth, (labels, instance)) in address.levels().enumerate() {
+            let site = self.site(&address.modules[..depth])?;
+            let repetition = self.repetition(&site, &labels);
+            let is_there = match &instance.key {
+                _ if site.module.all(&labels).is_empty() => false,
+                _ if repetition.is_unknown() || repetition.has_unknown_key() => return None,
+                Some(key) => !repetition.is_missing() && !repetition.lacks(key),
+                None => repetition.is_missing(),
+            };
+            if !is_there {
+                return Some(false);
+            }
+        }
+        Some(true)
+    }
+
+    /// The settings of every resource whose files are at hand. A block with an unknown repetition
+    /// counts as one instance. None if that is too much work.
+    pub fn all_settings(&self) -> Option<BTreeMap<Address, Traced>> {
+        let (mut all, mut pending) = (BTreeMap::new(), vec![Vec::new()]);
+        while let Some(modules) = pending.pop() {
+            let Some(site) = self.site(&modules) else { continue };
+            for labels in site.module.labels_of("module") {
+                let calls = self.instances(&site, &[&["module"], labels].concat())?;
+                pending.extend(calls.into_iter().map(|call| [modules.as_slice(), &[call]].concat()));
+            }
+            for labels in site.module.labels_of("resource").filter(|labels| labels.len() == 2) {
+                for resource in self.instances(&site, &[&["resource"], labels].concat())? {
+                    let address =
+                        Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].into(), resource };
+                    all.insert(address.clone(), self.evaluate(&address).unwrap_or_default());
+                    self.spend(STEPS_PER_RESOURCE).then_some(())?;
+                }
+            }
+        }
+        self.spend(0).then_some(all)
+    }
+
+    /// None if there are too many. An unknown repetition gives one without a key.
+    fn instances(&self, site: &Site, labels: &[&str]) -> Option<Vec<Instance>> {
+        let repetition = self.repetition(site, labels);
+        let names =
+            || -> Option<_> { repetition.items()?.iter().map(|(key, _)| Some(Some(Key::Name(key.text()?)))).collect() };
+        let keys: Vec<Option<Key>> = match repetition.number() {
+            Some(count) if count > MOST_INSTANCES as f64 => return None,
+            Some(count) => (0..count as usize).map(|index| Some(Key::Index(index))).collect(),
+            None => names().unwrap_or(vec![None]),
+        };
+        let name = labels.last()?;
+        self.spend(keys.len() * 20)
+            .then(|| keys.into_iter().map(|key| Instance { name: (*name).to_owned(), key }).collect())
+    }
+}
+
+/// `each.value` of an instance that the plan shows to exist.
+fn member(collection: &Traced, key: &str) -> Traced {
+    let found = match &collection.shape {
+        Shape::Set(items) => {
+            let position = items.binary_search_by(|item| item.text().unwrap_or_default().as_str().cmp(key));
+            position.map_or(Traced::text_of(key), |position| collection.part(&items[position]))
+        }
+        // Whatever `condition ? map : {}` turned on, it chose the map.
+        Shape::Unknown => match &*collection.operands {
+            [_, map, empty] | [_, empty, map] if empty.values().is_some_and(|values| values.is_empty()) => {
+                member(map, key)
+            }
+            _ => collection.key(key),
+        },
+        _ => collection.key(key),
+    };
+    if found.is_missing() { Traced::default() } else { found }
+}

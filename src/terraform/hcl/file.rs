@@ -1,0 +1,106 @@
+//! One parsed HCL file.
+
+use std::ops::Range;
+use std::path::Path;
+
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::Body;
+
+use crate::util::input::{self, InputError};
+use crate::util::span::Lines;
+
+/// The limit that hcl-edit enforces.
+const NESTING: usize = 64;
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+#[derive(Debug, thiserror::Error)]
+pub enum PastLimit {
+    #[error(transparent)]
+    Size(InputError),
+    #[error("is over the nesting limit of {NESTING} levels")]
+    Nesting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    User,
+    /// It was installed, and the next `init` may overwrite it.
+    Installer,
+}
+
+/// How the text becomes the file's bytes again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// UTF-8 after this prefix.
+    Utf8(&'static str),
+    OtherEncoding,
+}
+
+/// Files are never freed, so that what is looked up in one can be kept for the whole run.
+pub struct File {
+    pub lines: Lines,
+    pub body: Body,
+    /// A JSON file's value, which HCL reads as an expression.
+    pub json: Option<Expression>,
+    pub owner: Owner,
+    pub form: Form,
+}
+
+impl File {
+    /// None if it cannot be read or parsed.
+    pub fn read(path: &Path, owner: Owner) -> Result<Option<&'static File>, PastLimit> {
+        let bytes = match input::read_file(path, input::SOURCE) {
+            Ok(bytes) => bytes,
+            Err(error @ InputError::TooLarge(_)) => return Err(PastLimit::Size(error)),
+            Err(_) => return Ok(None),
+        };
+        let Ok(text) = input::decode(&bytes) else { return Ok(None) };
+        let form = match bytes.strip_suffix(text.as_bytes()) {
+            Some([]) => Form::Utf8(""),
+            Some(prefix) if prefix == BYTE_ORDER_MARK.as_bytes() => Form::Utf8(BYTE_ORDER_MARK),
+            _ => Form::OtherEncoding,
+        };
+        File::parse(path, text.into_owned(), owner, form)
+    }
+
+    /// The same file with another text. None if that does not parse.
+    pub fn rewritten(&self, text: String) -> Option<&'static File> {
+        File::parse(self.path(), text, self.owner, self.form).ok()?
+    }
+
+    fn parse(path: &Path, text: String, owner: Owner, form: Form) -> Result<Option<&'static File>, PastLimit> {
+        let parsed = match path.extension().is_some_and(|ending| ending == "json") {
+            true => hcl_edit::parser::parse_expr(text.trim_end()).map(|json| (Body::new(), Some(json))),
+            false => hcl_edit::parser::parse_body(&text).map(|body| (body, None)),
+        };
+        match parsed {
+            Ok((body, json)) => {
+                Ok(Some(Box::leak(Box::new(File { lines: Lines::new(path, text), body, json, owner, form }))))
+            }
+            // hcl-edit tells this from a syntax error only in words. A test holds it to them.
+            Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
+            Err(_) => Ok(None),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        self.lines.file()
+    }
+
+    pub fn text(&self) -> &str {
+        self.lines.text()
+    }
+
+    /// The whole lines that `range` touches, with the last one's end.
+    pub fn lines_around(&self, range: &Range<usize>) -> Range<usize> {
+        let text = self.text();
+        let start = text[..range.start].rfind('\n').map_or(0, |end| end + 1);
+        start..text[range.end..].find('\n').map_or(text.len(), |end| range.end + end + 1)
+    }
+}
+
+pub fn is_override(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.split(".t").next().unwrap_or_default();
+    stem == "override" || stem.ends_with("_override")
+}

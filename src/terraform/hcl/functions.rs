@@ -1,0 +1,192 @@
+//! The functions that configurations use to pass values on. Any other gives an unknown result.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::fit::Fit;
+use super::traced::{Shape, Traced};
+use crate::terraform::plan::Step;
+
+/// No function builds more elements or bytes.
+const LARGEST: usize = 200_000;
+
+pub fn call(name: &str, arguments: &[Traced]) -> Traced {
+    if !matches!(name, "try" | "can") && arguments.iter().any(Traced::is_missing) {
+        return Shape::Missing.into();
+    }
+    passed_on(name, arguments).unwrap_or_else(|| {
+        let built = collection(name, arguments).or_else(|| scalar(name, arguments).map(Traced::from));
+        built.unwrap_or_default().computed_from(arguments)
+    })
+}
+
+/// `collection[key]`
+pub fn index(collection: &Traced, key: &Traced) -> Traced {
+    match (&collection.shape, key.text()) {
+        _ if collection.is_missing() || key.is_missing() => Shape::Missing.into(),
+        (Shape::List(_), Some(key)) => key.parse().map_or(Shape::Missing.into(), |at| collection.get(&Step::Index(at))),
+        (_, Some(key)) => collection.key(&key),
+        (_, None) => Traced::default().computed_from(&[collection.clone(), key.clone()]),
+    }
+}
+
+pub fn equality(left: &Traced, right: &Traced) -> Fit {
+    match (&left.shape, &right.shape) {
+        (Shape::Unknown, _) | (_, Shape::Unknown) => Fit::Open,
+        (Shape::Null, Shape::Null) => Fit::Same,
+        (Shape::Null, _) | (_, Shape::Null) => Fit::Differs,
+        (a, b) if left.text().is_some() && std::mem::discriminant(a) == std::mem::discriminant(b) => {
+            if left.text() == right.text() { Fit::Same } else { Fit::Differs }
+        }
+        // The rest depends on types, which are not worked out.
+        _ => Fit::Open,
+    }
+}
+
+pub fn to_set(list: &Traced) -> Option<Traced> {
+    let texts: Option<BTreeMap<String, Traced>> =
+        list.children().map(|item| Some((item.text()?, item.clone()))).collect();
+    let items = texts.map_or_else(|| list.children().cloned().collect(), |texts| texts.into_values().collect());
+    matches!(list.shape, Shape::List(_) | Shape::Set(_)).then(|| list.reshaped(Shape::Set(items).into()))
+}
+
+/// The functions whose result is one of their arguments, or a part of one.
+fn passed_on(name: &str, arguments: &[Traced]) -> Option<Traced> {
+    let first = |is_wanted: fn(&Traced) -> bool| {
+        let found = arguments.iter().find(|argument| is_wanted(argument));
+        found.cloned().or(Some(Shape::Missing.into())).filter(|found| !found.is_unknown())
+    };
+    match (name, arguments) {
+        ("try", _) => first(|argument| !argument.is_missing()),
+        ("coalesce", _) => first(|argument| !argument.is_unset() && argument.text().as_deref() != Some("")),
+        ("coalescelist", _) => first(|argument| argument.is_unknown() || argument.size() > 0),
+        ("lookup", [map, key, default @ ..]) => match (index(map, key), default) {
+            (found, [default]) if found.is_missing() => Some(default.clone()),
+            (found, _) => Some(found).filter(|found| !found.is_unknown()),
+        },
+        ("element", [list, at]) => Some(list.get(&Step::Index(whole_number(at)?.checked_rem(list.size())?))),
+        ("one", [list]) => Some(list.values()?.pop().unwrap_or(Shape::Null.into())),
+        ("sensitive" | "nonsensitive" | "tomap", [value]) => Some(value.clone()),
+        ("tostring" | "tonumber" | "tobool" | "tolist" | "toset", [value]) if value.is_unset() => Some(value.clone()),
+        ("tostring", [value]) => Some(value.reshaped(Traced::text_of(&value.text()?))),
+        ("tonumber", [value]) => Some(value.reshaped(Shape::Number(value.number()?).into())),
+        ("tobool", [value]) => Some(value.reshaped(Shape::Bool(value.flag()?).into())),
+        ("tolist", [list]) if !list.is_unknown() => Some(list.reshaped(Traced::list(list.children().cloned()))),
+        ("toset", [list]) => to_set(list),
+        _ => None,
+    }
+}
+
+/// The functions that arrange their arguments' parts anew.
+fn collection(name: &str, arguments: &[Traced]) -> Option<Traced> {
+    let lists = || arguments.iter().map(Traced::values).collect::<Option<Vec<_>>>();
+    let keyed = |(key, value): (Traced, Traced)| Some((key.text()?, value));
+    Some(match (name, arguments) {
+        ("merge", _) => {
+            let maps: Option<Vec<_>> = arguments.iter().filter(|map| !map.is_unset()).map(Traced::items).collect();
+            Traced::map(maps?.into_iter().flatten().filter_map(keyed))
+        }
+        ("zipmap", [keys, values]) => {
+            Traced::map(keys.values()?.into_iter().zip(values.values()?).map(keyed).collect::<Option<Vec<_>>>()?)
+        }
+        ("concat" | "values", _) => Traced::list(lists()?.into_iter().flatten()),
+        ("keys", [map]) => Traced::list(map.items()?.into_iter().map(|(key, _)| key)),
+        ("flatten", [list]) => Traced::list(flattened(list)?),
+        ("compact", [list]) if !list.children().any(Traced::is_unknown) => {
+            Traced::list(list.values()?.into_iter().filter(|item| item.text().is_some_and(|text| !text.is_empty())))
+        }
+        ("distinct", [list]) if list.children().all(|item| item.text().is_some()) => {
+            let mut seen = HashSet::new();
+            Traced::list(list.values()?.into_iter().filter(|item| seen.insert(item.text())))
+        }
+        ("sort", [list]) => {
+            let mut items: Vec<_> =
+                list.values()?.into_iter().map(|item| keyed((item.clone(), item))).collect::<Option<_>>()?;
+            items.sort_by(|a, b| a.0.cmp(&b.0));
+            Traced::list(items.into_iter().map(|(_, item)| item))
+        }
+        ("slice", [list, start, end]) => {
+            Traced::list(list.values()?.get(whole_number(start)?..whole_number(end)?)?.iter().cloned())
+        }
+        ("setproduct", _) => Traced::list(product(&lists()?)?.into_iter().map(Traced::list)),
+        ("range", [end]) => Traced::list((0..whole_number(end)?).map(|number| Shape::Number(number as f64).into())),
+        ("split", [separator, text]) => {
+            let separator = separator.text().filter(|separator| !separator.is_empty())?;
+            Traced::list(text.text()?.split(&separator).map(Traced::text_of))
+        }
+        _ => return None,
+    })
+}
+
+fn scalar(name: &str, arguments: &[Traced]) -> Option<Shape> {
+    let text = |text: String| Shape::Text(text.into());
+    let numbers = || arguments.iter().map(Traced::number).collect::<Option<Vec<f64>>>();
+    let texts = |list: &Traced| list.values()?.iter().map(Traced::text).collect::<Option<Vec<String>>>();
+    let fits = |copies: usize, piece: &str| copies.saturating_mul(piece.len()) <= LARGEST;
+    Some(match (name, arguments) {
+        ("can", [value]) if !value.is_unknown() => Shape::Bool(!value.is_missing()),
+        ("length", [value]) => {
+            let letters = || value.text().filter(|text| text.is_ascii()).map(|text| text.len());
+            Shape::Number(value.values().map(|values| values.len()).or_else(letters)? as f64)
+        }
+        ("contains", [list, value]) => Shape::Bool(texts(list)?.contains(&value.text()?)),
+        ("startswith", [whole, start]) => Shape::Bool(whole.text()?.starts_with(&start.text()?)),
+        ("min", _) => Shape::Number(numbers()?.into_iter().reduce(f64::min)?),
+        ("max", _) => Shape::Number(numbers()?.into_iter().reduce(f64::max)?),
+        ("join", [separator, list]) => {
+            text(texts(list)?.join(&separator.text().filter(|text| fits(list.size(), text))?))
+        }
+        ("lower", [value]) => text(value.text()?.to_lowercase()),
+        ("upper", [value]) => text(value.text()?.to_uppercase()),
+        ("trimspace", [value]) => text(value.text()?.trim().to_owned()),
+        ("substr", [value, start, length]) => {
+            let value = value.text().filter(|text| text.is_ascii())?;
+            text(value.chars().skip(whole_number(start)?).take(whole_number(length)?).collect())
+        }
+        ("replace", [value, from, to]) => {
+            // Slashes make it a regular expression.
+            let from = from.text().filter(|from| from.len() < 2 || !from.starts_with('/'))?;
+            let value = value.text()?;
+            text(value.replace(&from, &to.text().filter(|to| fits(value.len(), to))?))
+        }
+        ("format", [pattern, values @ ..]) => text(formatted(&pattern.text()?, values)?),
+        _ => return None,
+    })
+}
+
+fn whole_number(value: &Traced) -> Option<usize> {
+    value.text()?.parse().ok().filter(|number| *number <= LARGEST)
+}
+
+fn flattened(list: &Traced) -> Option<Vec<Traced>> {
+    let mut items = Vec::new();
+    for item in list.values()? {
+        match item.shape {
+            Shape::List(_) | Shape::Set(_) => items.extend(flattened(&item)?),
+            Shape::Unknown => return None,
+            _ => items.push(item),
+        }
+    }
+    Some(items).filter(|items| items.len() <= LARGEST)
+}
+
+fn product(lists: &[Vec<Traced>]) -> Option<Vec<Vec<Traced>>> {
+    let mut rows = vec![Vec::new()];
+    for list in lists {
+        if rows.len().saturating_mul(list.len()).saturating_mul(lists.len()) > LARGEST {
+            return None;
+        }
+        let extended = |row: &Vec<Traced>, item: &Traced| row.iter().chain([item]).cloned().collect();
+        rows = rows.iter().flat_map(|row| list.iter().map(move |item| extended(row, item))).collect();
+    }
+    Some(rows)
+}
+
+/// Only the plain verbs `%s`, `%d` and `%v`.
+fn formatted(pattern: &str, values: &[Traced]) -> Option<String> {
+    let mut pieces = pattern.split('%');
+    let (mut text, mut values) = (pieces.next()?.to_owned(), values.iter());
+    for piece in pieces {
+        text += &(values.next()?.text()? + piece.strip_prefix(['s', 'd', 'v'])?);
+    }
+    Some(text)
+}

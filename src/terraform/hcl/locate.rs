@@ -1,0 +1,134 @@
+//! An address and an attribute become places in the user's files.
+
+use std::collections::HashSet;
+
+use super::descend::{Place, descend};
+use super::evaluation::Evaluation;
+use super::file::Owner;
+use super::shown::Screen;
+use super::traced::{Hop, Role, Traced};
+use crate::terraform::highlight::Mark;
+use crate::terraform::plan::{Action, Address, Change, Path, Reason, Resource, Secrets, Step};
+use crate::util::span::{Origin, Span};
+
+const MOST_MARKS: usize = 8;
+const LONGEST_LABEL: usize = 100;
+
+#[derive(Clone, Copy)]
+pub struct Locator<'a> {
+    pub evaluation: &'a Evaluation,
+    pub secrets: &'a Secrets,
+}
+
+/// One resource, as its files have it.
+struct Declared<'a> {
+    resource: &'a Resource,
+    address: Address,
+    settings: Traced,
+    screen: Screen<'a>,
+}
+
+impl<'a> Locator<'a> {
+    fn declared(&self, resource: &'a Resource) -> Option<Declared<'a>> {
+        let is_gone = matches!(resource.reason, Reason::BlockRemoved | Reason::ModuleRemoved);
+        let address = Address::parse(&resource.address).filter(|_| !is_gone)?;
+        let settings = self.evaluation.settings(&address)?;
+        let settings = resource.held_in.as_ref().map_or(settings.clone(), |holder| settings.key(holder));
+        Some(Declared { resource, address, settings, screen: Screen::new(resource, self.secrets) })
+    }
+
+    /// The spans of `marks`, and of the module arguments behind them; none where the block is not found.
+    pub fn spans(&self, marks: &[Mark], resource: &'a Resource) -> Vec<Span> {
+        let Some(declared) = self.declared(resource) else { return Vec::new() };
+        let located = marks.iter().take(MOST_MARKS).filter_map(|mark| self.spans_of(mark, &declared));
+        let mut seen = HashSet::new();
+        located.flatten().filter(|span| seen.insert((span.file.clone(), span.line, span.columns))).collect()
+    }
+
+    fn spans_of(&self, mark: &Mark, declared: &Declared<'_>) -> Option<Vec<Span>> {
+        let Declared { resource, address, settings, screen } = declared;
+        let holder = resource.held_in.as_deref().filter(|_| !mark.path.0.is_empty()).map(Path::key).unwrap_or_default();
+        let whole = &Mark { path: holder.join(&mark.path), ..mark.clone() };
+        let site = self.evaluation.site(&address.modules)?;
+        let block =
+            site.module.block(&address.labels(), whole.path.0.first().and_then(Step::key).unwrap_or_default())?;
+        let planned = if resource.action == Action::Delete { &resource.before } else { &resource.after };
+        let place = descend(block.item, &whole.path, planned)?;
+        let span = match &place.written {
+            Some((value, _)) => screen.argument(&block.file.lines, place.range.clone(), value, &label(whole, &place)),
+            None => block.file.lines.span(place.range.clone(), &label(whole, &place)),
+        };
+        let value = match mark.path.0.is_empty() {
+            true if resource.reason == Reason::InstanceRemoved => {
+                Some(self.evaluation.repetition(&site, &address.labels()))
+            }
+            true => None,
+            false => settings.along(&mark.path, planned).into_iter().rfind(|value| !value.is_missing()),
+        };
+        let caller = value.as_ref().and_then(Traced::caller).map(|hop| screen.hop(hop, Span::PASSED_ON));
+        let mut spans: Vec<Span> =
+            [Span { is_installed: block.file.owner == Owner::Installer, ..span }].into_iter().chain(caller).collect();
+        if place.written.is_some_and(|(_, path)| holds_secret(resource, &Path(path.0[holder.0.len()..].to_vec()))) {
+            spans.iter_mut().for_each(|span| span.excerpt = None);
+        }
+        Some(spans)
+    }
+
+    /// For each change of `resource`, the place that supplies its new value.
+    pub fn origins(&self, resource: &'a Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
+        let declared = self.declared(resource);
+        let origin = |change: &&Change| {
+            let Declared { settings, screen, .. } = declared.as_ref()?;
+            let made = settings.making(change, &resource.after)?;
+            let label = format!("sets {}: {}", change.path, Mark::change(change, "").shown.within(LONGEST_LABEL));
+            let mut origin = self.origin(&made, screen, &label)?;
+            if holds_secret(resource, &change.path) {
+                origin.span.excerpt = None;
+                origin.name.take_if(|name| name.contains(['.', '[']));
+            }
+            Some(origin)
+        };
+        changes.iter().map(origin).collect()
+    }
+
+    /// The collection that no longer lists a removed instance, or the module instance around it.
+    pub fn origin_of_removal(&self, resource: &'a Resource) -> Option<Origin> {
+        let address = Address::parse(&resource.address)?;
+        let repetition = address.levels().enumerate().find_map(|(depth, (labels, instance))| {
+            let site = self.evaluation.site(&address.modules[..depth])?;
+            let left = self.evaluation.repetition(&site, &labels);
+            left.lacks(instance.key.as_ref()?).then_some(left)
+        })?;
+        self.origin(&repetition, &Screen::new(resource, self.secrets), "no longer includes it")
+    }
+
+    fn origin(&self, value: &Traced, screen: &Screen<'_>, label: &str) -> Option<Origin> {
+        let supplier = value.supplier()?;
+        let hop: &Hop = supplier.hops().next()?;
+        // An element is shown with the name of its list where that is on the same line.
+        let is_beside = |outer: &&Hop| outer.holds(hop) && !outer.file.text()[outer.range.clone()].contains('\n');
+        let named = supplier.hops().take(2).filter(is_beside).find(|outer| !matches!(outer.role, Role::Element(_)));
+        let name = supplier.name_at_source().filter(|name| !self.secrets.occur_in(name));
+        Some(Origin {
+            span: screen.hop(named.unwrap_or(hop), label),
+            name,
+            selector: supplier.selector().map(str::to_owned),
+        })
+    }
+}
+
+/// An expression may encode a secret, so one anywhere in the argument keeps its lines hidden.
+fn holds_secret(resource: &Resource, path: &Path) -> bool {
+    [&resource.before, &resource.after].iter().any(|side| side.at(&path.argument()).holds_sensitive())
+}
+
+/// Names the attribute wherever the line alone does not.
+fn label(mark: &Mark, place: &Place) -> String {
+    let shown = mark.shown.within(LONGEST_LABEL);
+    let is_evident = mark.path.0.is_empty() || place.written.is_some() && (mark.path.0.len() == 1 || !mark.is_change());
+    match (is_evident, mark.is_change()) {
+        (true, false) => mark.label.clone(),
+        (true, true) => format!("{shown}: {}", mark.label),
+        (false, _) => format!("{} = {shown}: {}", mark.path, mark.label),
+    }
+}

@@ -1,0 +1,81 @@
+//! Reads a value's trail: which of the user's lines supplies it, and what it is called there.
+
+use super::file::Owner;
+use super::fit::Fit;
+use super::traced::{Hop, Role, Shape, Traced};
+use crate::terraform::plan::{Change, Path, Step, Value};
+
+impl Traced {
+    /// The hops that gave the value, without those that only bear on it.
+    pub fn hops(&self) -> impl Iterator<Item = &Hop> {
+        self.trail.iter().filter(|hop| !matches!(hop.role, Role::Overruled | Role::Outside | Role::Selector))
+    }
+
+    /// The value whose trail starts at the user's own line. Where an installed module computes this
+    /// value from just one of the user's, that one is behind it.
+    pub fn supplier(&self) -> Option<&Traced> {
+        if self.hops().next().is_some_and(|hop| hop.file.owner == Owner::User) {
+            return Some(self);
+        }
+        let mut suppliers = self.operands.iter().filter_map(Traced::supplier);
+        let first = suppliers.next()?;
+        suppliers.all(|other| other.hops().zip(first.hops()).next().is_some_and(|(a, b)| a.is_at(b))).then_some(first)
+    }
+
+    /// The innermost line of the outermost module argument that the value came through.
+    pub fn caller(&self) -> Option<&Hop> {
+        match self.hops().find(|hop| hop.role == Role::Argument) {
+            Some(argument) => self.hops().find(|hop| argument.holds(hop)),
+            None => self.operands.iter().find_map(Traced::caller),
+        }
+    }
+
+    /// `pools.web.disk`: the names around the first hop. None for a resource's own argument.
+    pub fn name_at_source(&self) -> Option<String> {
+        let first = self.hops().next()?;
+        let mut around: Vec<&Hop> = self.hops().take_while(|hop| hop.holds(first)).collect();
+        around.dedup_by(|a, b| a.is_at(b));
+        let outermost = around.last()?;
+        if matches!(outermost.role, Role::Setting | Role::Block) {
+            return None;
+        }
+        let step = |hop: &&Hop| match hop.role {
+            Role::Element(index) => Some(Step::Index(index)),
+            _ => Some(Step::Key(hop.name.to_owned())).filter(|_| !hop.name.is_empty()),
+        };
+        let path = Path(around.iter().rev().map(step).collect::<Option<_>>()?);
+        Some(if outermost.role == Role::Local { format!("local.{path}") } else { path.to_string() })
+    }
+
+    /// The name of what chose the value among others.
+    pub fn selector(&self) -> Option<&'static str> {
+        self.trail.iter().find(|hop| hop.role == Role::Selector).map(|hop| hop.name)
+    }
+
+    /// Whether any place that bears on the value meets `test`.
+    pub fn rests_on(&self, test: &dyn Fn(&Hop) -> bool) -> bool {
+        self.trail.iter().any(test) || self.operands.iter().chain(self.children()).any(|part| part.rests_on(test))
+    }
+
+    /// The value in these settings that makes `change`. None where the files do not show one, or show another.
+    pub fn making(&self, change: &Change, planned: &Value) -> Option<Traced> {
+        let mut way = self.along(&change.path, planned);
+        let reached = way.pop().filter(|_| way.len() == change.path.0.len())?;
+        if reached.fit(&change.after) == Fit::Differs {
+            return None;
+        }
+        if reached.is_missing() {
+            // What was taken out is written nowhere, but the collection that had it is.
+            let holder = way.into_iter().skip(1).rfind(|holder| !holder.is_missing())?;
+            return (change.after == Value::Null).then_some(holder);
+        }
+        Some(reached.added_element(&change.before).unwrap_or(reached))
+    }
+
+    fn added_element(&self, before: &Value) -> Option<Traced> {
+        let (Shape::List(items) | Shape::Set(items)) = &self.shape else { return None };
+        let old: std::collections::HashSet<String> = before.parts().filter_map(Value::exposed_text).collect();
+        let mut added = items.iter().filter(|item| item.text().is_none_or(|text| !old.contains(&text)));
+        added.next().filter(|_| added.next().is_none()).map(|item| self.part(item))
+    }
+}

@@ -1,0 +1,31 @@
+//! What a folder's files say of its place in a repository.
+
+use std::path::PathBuf;
+
+use super::Sources;
+use super::file::Owner;
+use crate::terraform::plan::{Maker, is_local_source};
+
+pub struct Outline {
+    /// The folders that it calls as modules.
+    pub called: Vec<PathBuf>,
+    /// Whether it says where state is kept or how a provider logs in, as only a root should.
+    pub is_configured: bool,
+}
+
+impl Sources {
+    pub fn outline(&self) -> Outline {
+        let module = self.module(&self.folder, Owner::User, Maker::default());
+        let sources =
+            module.labels_of("module").filter_map(|labels| module.attribute(&[&["module"], labels].concat(), "source"));
+        let local = sources.filter_map(|source| source.item.value.as_str()).filter(|source| is_local_source(source));
+        let keeps_state = module
+            .all(&["terraform"])
+            .iter()
+            .any(|settings| settings.item.body.has_blocks("backend") || settings.item.body.has_blocks("cloud"));
+        Outline {
+            called: local.filter_map(|source| std::fs::canonicalize(self.folder.join(source)).ok()).collect(),
+            is_configured: keeps_state || module.labels_of("provider").next().is_some(),
+        }
+    }
+}

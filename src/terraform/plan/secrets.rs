@@ -1,0 +1,115 @@
+//! Hides the plan's secrets wherever they recur.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::first_secrecy;
+use super::harvest::Harvest;
+use super::refusal::Refusal;
+use super::secret_names::Named;
+use super::value::Value;
+use crate::util::text;
+
+/// Shorter secrets occur by chance inside other text, so only whole values match them.
+const SHORTEST_SUBSTRING: usize = 4;
+
+/// Smaller numbers recur by chance, as counts.
+const SMALLEST_NUMBER: u64 = 100;
+
+/// The searcher's memory is many times its patterns, so it gets only the start of a long secret.
+const LONGEST_PATTERN: usize = 256;
+
+/// Which values are hidden.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Secrecy {
+    #[default]
+    Current,
+    /// As when users stored fingerprints of the first kind. For those alone, and never for showing.
+    First,
+}
+
+#[derive(Default)]
+pub struct Secrets {
+    secrecy: Secrecy,
+    short: BTreeSet<String>,
+    /// The keys of sensitive maps, which match only other keys.
+    keys: BTreeSet<String>,
+    starts: Option<AhoCorasick>,
+    /// The secrets that begin with each of `starts`.
+    long: Vec<Vec<String>>,
+}
+
+impl Secrets {
+    pub(super) fn new(harvest: Harvest<'_>, secrecy: Secrecy) -> Result<Secrets, Refusal> {
+        let (long, short): (BTreeSet<String>, _) =
+            harvest.values.into_iter().partition(|secret| secret.len() >= SHORTEST_SUBSTRING);
+        let mut by_start: BTreeMap<Vec<u8>, Vec<String>> = BTreeMap::new();
+        for spelling in long.into_iter().flat_map(spellings) {
+            let start = spelling.bytes().take(LONGEST_PATTERN).collect();
+            by_start.entry(start).or_default().push(spelling);
+        }
+        let searcher = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(by_start.keys());
+        let starts = (!by_start.is_empty()).then(searcher).transpose().map_err(|_| Refusal::TooManySecrets)?;
+        Ok(Secrets { secrecy, short, keys: harvest.keys, starts, long: by_start.into_values().collect() })
+    }
+
+    pub fn occur_in(&self, text: &str) -> bool {
+        let is_whole = |found: aho_corasick::Match| {
+            self.long[found.pattern()].iter().any(|secret| text[found.start()..].starts_with(secret))
+        };
+        self.short.contains(text)
+            || self.starts.iter().flat_map(|starts| starts.find_overlapping_iter(text)).any(is_whole)
+    }
+
+    /// Marks copies of secrets, and attributes that are secret by their name.
+    pub fn conceal_in(&self, value: &mut Value) {
+        self.conceal_below(value, false);
+    }
+
+    /// `has_free_keys` tells a map, whose keys a user wrote, from a block, whose keys are the schema's.
+    fn conceal_below(&self, value: &mut Value, has_free_keys: bool) {
+        let is_secret_pair = self.secrecy == Secrecy::Current
+            && value.as_pair().is_some_and(|(name, text)| !text.is_empty() && Named::of(name) == Named::Credential);
+        match value {
+            Value::String(text) if is_secret_pair || self.occur_in(text) => value.conceal(),
+            Value::Number(number)
+                if number.as_u64().is_none_or(|number| number >= SMALLEST_NUMBER)
+                    && self.occur_in(&number.to_string()) =>
+            {
+                value.conceal()
+            }
+            Value::Map(map) if has_free_keys && map.keys().any(|key| self.keys.contains(key) || self.occur_in(key)) => {
+                value.conceal()
+            }
+            Value::Map(map) => {
+                let is_kubernetes_object = map.contains_key("apiVersion");
+                for (key, item) in map.iter_mut().filter(|(_, item)| **item != Value::Null) {
+                    let is_secret = match self.secrecy {
+                        Secrecy::First => first_secrecy::is_secret_name(key),
+                        Secrecy::Current if is_secret_pair && key == "value" => true,
+                        Secrecy::Current if is_instance_metadata(key, item) => !is_kubernetes_object,
+                        Secrecy::Current => Named::of(key) != Named::Plain,
+                    };
+                    if is_secret { item.conceal() } else { self.conceal_below(item, true) }
+                }
+            }
+            Value::List(list) => list.iter_mut().for_each(|item| self.conceal_below(item, false)),
+            _ => {}
+        }
+    }
+}
+
+/// A map that holds startup scripts and SSH keys. A Kubernetes object's holds maps of labels.
+fn is_instance_metadata(name: &str, value: &Value) -> bool {
+    let is_named = name == "metadata" || name.ends_with("_metadata");
+    is_named
+        && !value.parts().any(|part| matches!(part.exposed(), Value::Map(_)))
+        && !matches!(value.exposed(), Value::List(_))
+}
+
+/// A secret as it is, and as it stands inside a JSON or HCL string.
+fn spellings(secret: String) -> BTreeSet<String> {
+    let quoted = text::quoted(&secret);
+    [quoted[1..quoted.len() - 1].to_owned(), secret].into()
+}

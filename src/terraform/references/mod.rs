@@ -1,0 +1,108 @@
+//! Why a value changes: follows the plan's references to what really differs.
+
+mod moves;
+mod reach;
+mod trace;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub use moves::{Hitch, Move, Renaming};
+pub use reach::Locals;
+use trace::Tracer;
+
+use crate::terraform::plan::{Action, Address, Change, Graph, Path, Plan, Resource, Secrets, Turnover};
+
+/// What a change comes from, where that is outside its resource.
+#[derive(Clone)]
+pub struct Lead {
+    pub source: Source,
+    pub basis: Basis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Basis {
+    /// The plan lacks the reference, and the values only fit.
+    Likeness,
+    Reference,
+}
+
+#[derive(Clone)]
+pub enum Source {
+    /// The other resource's own changes.
+    Edit { resource: Rc<Resource>, changes: Vec<Change> },
+    /// A resource that is new, or is made again with no edit of its own.
+    Made(Rc<Resource>),
+    /// A data source that is read only at apply.
+    Deferred { data: String, wait: Wait },
+    /// A data source that returns the new value of `change`, whose argument uses the variables `inputs`.
+    LookedUp { data: String, change: Change, inputs: Vec<String> },
+}
+
+/// Why a data source is read only at apply.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wait {
+    /// `holder` is the data source or a module call around it.
+    DependsOn {
+        holder: String,
+        on: Vec<String>,
+    },
+    ChangedReference,
+    UnknownArgument,
+    Unstated,
+}
+
+#[derive(Default)]
+pub struct Causes {
+    leads: HashMap<String, Vec<(Path, Lead)>>,
+    turnover: Turnover,
+}
+
+impl Causes {
+    /// Of each of `resources` that changes.
+    pub fn of<'r>(
+        plan: &Plan<'_>,
+        secrets: &Secrets,
+        resources: impl Iterator<Item = &'r Resource> + Clone,
+        locals: &Locals<'_>,
+    ) -> Causes {
+        let graph = Graph::new(plan, secrets);
+        let tracer = Tracer::new(&graph, locals);
+        let deletes = resources.clone().any(|resource| resource.action == Action::Delete);
+        let leads = |resource: &Resource| match resource.action {
+            Action::Update | Action::Replace { .. } => tracer.leads(resource),
+            // It may be a deleted one under a new address.
+            Action::Create if deletes => tracer.unknowns(resource),
+            _ => Vec::new(),
+        };
+        let all = resources.map(|resource| (resource, leads(resource))).filter(|(_, leads)| !leads.is_empty());
+        Causes {
+            leads: all.map(|(resource, leads)| (resource.address.clone(), leads)).collect(),
+            turnover: if deletes { plan.turnover() } else { Turnover::default() },
+        }
+    }
+
+    /// Empty where the change is the resource's own, or nothing is known.
+    pub fn behind(&self, resource: &Resource, path: &Path) -> Vec<&Lead> {
+        let leads = self.leads.get(&resource.address).into_iter().flatten();
+        leads.filter(|(own, _)| own.overlaps(path)).map(|(_, lead)| lead).collect()
+    }
+
+    /// The outermost module instance that goes as a whole with a deleted resource.
+    pub fn module_ended_with(&self, resource: &Resource) -> Option<String> {
+        let modules = Address::parse(&resource.address)?.modules;
+        let ended = (1..=modules.len()).map(|depth| &modules[..depth]).find(|module| self.turnover.ends(module))?;
+        Some(crate::terraform::plan::ModuleAddress(ended).to_string())
+    }
+
+    /// The resources that the plan deletes beside a deleted one, and that this one names.
+    pub fn deleted_beside(&self, resource: &Resource) -> Vec<String> {
+        let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
+        let values = resource.before.to_string();
+        let beside = self.turnover.deleted_in(&address.modules).take(moves::MOST_NEIGHBOURS);
+        let named = beside.filter(|(other, name)| {
+            other.kind != address.kind && name.as_ref().is_some_and(|name| values.contains(name))
+        });
+        named.map(|(other, _)| other.to_string()).collect()
+    }
+}

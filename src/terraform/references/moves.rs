@@ -1,0 +1,129 @@
+//! Which `moved` blocks turn a deletion and a creation into a rename.
+
+use super::{Causes, Lead, Source};
+use crate::terraform::plan::{Address, Change, Instance, ModuleAddress, Path, Resource, Step, diff};
+
+/// In a larger module, the resources that merely share it with a pool say nothing of that pool.
+pub const MOST_NEIGHBOURS: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Move {
+    pub from: String,
+    pub to: String,
+}
+
+impl Move {
+    /// The lines of its `moved` block.
+    pub fn block(&self) -> [String; 4] {
+        ["moved {".to_owned(), format!("  from = {}", self.from), format!("  to   = {}", self.to), "}".to_owned()]
+    }
+}
+
+pub struct Renaming {
+    /// The first holds the resource itself.
+    pub moves: Vec<Move>,
+    /// Whether other resources move with it, and so keep their ids.
+    pub has_company: bool,
+    pub hitch: Option<Hitch>,
+}
+
+/// Why the moves alone do not keep everything.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Hitch {
+    OtherType,
+    /// This resource moves too, and gets another name.
+    Renames(String),
+    /// This resource has no counterpart at the new address.
+    Leaves(String),
+}
+
+impl Causes {
+    /// What would still differ once `old` is moved to the address of `new`, as far as the plan tells.
+    pub fn left_after(&self, renaming: &Renaming, old: &Resource, new: &Resource) -> Vec<Path> {
+        let moves_along = |address: &str| {
+            let mut rests = renaming.moves.iter().filter_map(|own| address.strip_prefix(&own.to));
+            rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        let is_from_elsewhere = |lead: &&Lead| match &lead.source {
+            Source::Made(made) => !moves_along(&made.address),
+            Source::Deferred { data, .. } => !moves_along(data),
+            Source::Edit { .. } | Source::LookedUp { .. } => true,
+        };
+        let may_differ = |change: &Change| match self.behind(new, &change.path).as_slice() {
+            _ if !change.after.holds_unknown() => !(change.before.is_empty() && change.after.is_empty()),
+            // An id in a dynamic block has no reference. Whatever else is unknown, the provider computes.
+            [] => {
+                let name = change.path.0.first().and_then(Step::key).unwrap_or_default();
+                let is_dynamic =
+                    change.path.0.len() > 1 && new.declared.arguments.as_ref().is_some_and(|all| !all.contains(name));
+                is_dynamic && !change.before.is_empty() && !renaming.has_company
+            }
+            leads => leads.iter().any(is_from_elsewhere),
+        };
+        diff(&Path::default(), &old.before, &new.after)
+            .into_iter()
+            .filter(may_differ)
+            .map(|change| change.path)
+            .collect()
+    }
+
+    pub fn renaming(&self, old: &Resource, new: &Resource) -> Option<Renaming> {
+        let (from, to) = (Address::parse(&old.address)?, Address::parse(&new.address)?);
+        let own = Move { from: from.to_string(), to: to.to_string() };
+        if from.kind != to.kind {
+            return Some(Renaming { moves: vec![own], has_company: false, hitch: Some(Hitch::OtherType) });
+        }
+        if let Some((old_module, new_module)) = self.moved_module(&from, &to) {
+            let counterpart = |address: &Address| Address {
+                modules: [new_module, &address.modules[old_module.len()..]].concat(),
+                ..address.clone()
+            };
+            let others: Vec<&Address> =
+                self.turnover.deleted_in(old_module).map(|(other, _)| other).filter(|other| **other != from).collect();
+            return Some(Renaming {
+                moves: vec![Move {
+                    from: ModuleAddress(old_module).to_string(),
+                    to: ModuleAddress(new_module).to_string(),
+                }],
+                has_company: !others.is_empty(),
+                hitch: others.into_iter().find_map(|other| self.hitch(other, &counterpart(other))),
+            });
+        }
+        let pairs = self.moved_alike(&from, &to);
+        let hitch = pairs.iter().find_map(|(from, to)| self.hitch(from, to));
+        let others = pairs.iter().map(|(from, to)| Move { from: from.to_string(), to: to.to_string() });
+        Some(Renaming { has_company: !pairs.is_empty(), moves: [own].into_iter().chain(others).collect(), hitch })
+    }
+
+    /// The two module instances, if all of one became the other.
+    fn moved_module<'m>(&self, from: &'m Address, to: &'m Address) -> Option<(&'m [Instance], &'m [Instance])> {
+        let shared = from.modules.iter().rev().zip(to.modules.iter().rev()).take_while(|(a, b)| a == b).count();
+        let outermost_first = (0..=shared).rev().filter(|_| from.resource == to.resource);
+        outermost_first
+            .map(|inner| (&from.modules[..from.modules.len() - inner], &to.modules[..to.modules.len() - inner]))
+            .find(|(old, new)| {
+                !old.is_empty() && !new.is_empty() && self.turnover.ends(old) && self.turnover.starts(new)
+            })
+    }
+
+    /// The resources of other types whose module and key change as this one's do.
+    fn moved_alike(&self, from: &Address, to: &Address) -> Vec<(Address, Address)> {
+        let beside = self.turnover.deleted_in(&from.modules).map(|(other, _)| other).take(MOST_NEIGHBOURS);
+        let alike = beside.filter(|other| {
+            other.modules == from.modules && other.kind != from.kind && other.resource.key == from.resource.key
+        });
+        let paired = alike.map(|other| {
+            let resource = Instance { key: to.resource.key.clone(), ..other.resource.clone() };
+            (other.clone(), Address { modules: to.modules.clone(), resource, ..other.clone() })
+        });
+        paired.filter(|(_, new)| self.turnover.created.contains_key(new)).collect()
+    }
+
+    fn hitch(&self, from: &Address, to: &Address) -> Option<Hitch> {
+        match (self.turnover.deleted.get(from)?, self.turnover.created.get(to)) {
+            (_, None) => Some(Hitch::Leaves(from.to_string())),
+            (Some(old), Some(Some(new))) if old != new => Some(Hitch::Renames(from.to_string())),
+            _ => None,
+        }
+    }
+}
