@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::fix::Patch;
 use crate::registry::Rule;
 use crate::severity::{Level, Severity};
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::terraform::references::Move;
 use crate::util::span::{Origin, Span};
@@ -21,12 +21,12 @@ pub struct Finding {
     pub is_blocking: bool,
     pub address: String,
     pub pool: Option<String>,
-    pub words: Words,
+    pub words: Message,
     /// The first line of the resource's diff, as `terraform plan` would word it.
     pub headline: String,
     pub changes: Vec<ChangedAttribute>,
     pub nodes_removed_max: Option<u64>,
-    pub stakes: Stakes,
+    pub stakes: AtRisk,
     /// The other rules that fit the change, and have no finding because this one speaks for them.
     pub covers: Vec<Rule>,
     pub fingerprint: String,
@@ -60,10 +60,10 @@ pub struct Offer {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Words {
+pub struct Message {
     pub summary: String,
     /// The attributes to point at, the most telling first.
-    pub marks: Vec<Mark>,
+    pub highlights: Vec<Highlight>,
     /// What is behind the marked attributes.
     pub cause: Vec<String>,
     /// What apply will really do.
@@ -77,7 +77,7 @@ pub struct Words {
 
 /// What the cluster shows on the nodes that the finding is about.
 #[derive(Clone, Debug, Default)]
-pub struct Stakes {
+pub struct AtRisk {
     pub data_lost: Vec<String>,
     pub volumes: Vec<VolumeRow>,
     pub workloads: Vec<String>,
@@ -146,7 +146,7 @@ pub struct Waived {
 pub struct RehearsalReport {
     /// None if none was made.
     pub lists: Option<RehearsalLists>,
-    pub hit: Vec<HitWorkload>,
+    pub hit: Vec<AffectedWorkload>,
     /// The verdict, with the nodes and room before and after.
     pub line: Option<String>,
     /// What to collect for a rehearsal, or for a better one.
@@ -162,7 +162,7 @@ pub struct RehearsalLists {
 }
 
 #[derive(Clone, Debug)]
-pub struct HitWorkload {
+pub struct AffectedWorkload {
     pub workload: String,
     pub fate: String,
 }

@@ -4,15 +4,15 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::cli::stages::{self, Context};
 use crate::inventory::Resources;
-use crate::inventory::live_nodes::{Evidence, Naming};
+use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
 use crate::kubernetes::{self, Facts, Index};
 use crate::policy::config::{Config, Waivers};
-use crate::policy::{Ledger, Settings};
+use crate::policy::{Settings, SettingsUsage};
 use crate::profiles::Versions;
-use crate::report::human::Look;
+use crate::report::human::TerminalStyle;
 use crate::report::{Format, Places, PlanReport, Report};
 use crate::severity::FailOn;
-use crate::simulate::Terrain;
+use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator, Sources};
 use crate::terraform::plan::{self, Address, Secrecy};
 use crate::terraform::references::Causes;
@@ -45,15 +45,19 @@ pub fn dump(bytes: &[u8], plan: &[u8]) {
 fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
     thread_local!(static CONFIG: Config = Config::default());
     let index = facts.map(Index::new);
-    let terrain = index.as_ref().map(|index| Terrain::new(index, Timestamp::UNIX_EPOCH));
-    let evidence =
-        |index| Evidence { index, naming: Naming::default(), max_age: SignedDuration::MAX, now: Timestamp::UNIX_EPOCH };
+    let model = index.as_ref().map(|index| ClusterModel::new(index, Timestamp::UNIX_EPOCH));
+    let evidence = |index| Evidence {
+        index,
+        cluster_id: ClusterIdFlag::default(),
+        max_age: SignedDuration::MAX,
+        now: Timestamp::UNIX_EPOCH,
+    };
     let judge = |plan: &plan::Plan<'_>| {
         let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
             let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
             let evaluation = root.map(|root| Evaluation::new(Sources::new(root, None).into(), plan.inputs().into()));
             let context = Context {
-                cluster: terrain.as_ref().map(|terrain| (evidence(terrain.index), terrain)),
+                cluster: model.as_ref().map(|model| (evidence(model.index), model)),
                 settings: Settings {
                     config,
                     for_this_run: &Waivers::default(),
@@ -66,7 +70,8 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
                 causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),
                 plan: "PLAN",
             };
-            stages::judge(&resources.inventory(&Versions::default()).ok()?, &context, &mut Ledger::default()).ok()
+            stages::judge(&resources.inventory(&Versions::default()).ok()?, &context, &mut SettingsUsage::default())
+                .ok()
         })?;
         Some(PlanReport {
             path: String::new(),
@@ -88,6 +93,6 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
         places: Places { current: "/".into(), repository: "/".into() },
     };
     for format in <Format as clap::ValueEnum>::value_variants() {
-        assert!(!format.render(&report, Look::PLAIN).chars().any(|c| c.is_control() && c != '\n'));
+        assert!(!format.render(&report, TerminalStyle::PLAIN).chars().any(|c| c.is_control() && c != '\n'));
     }
 }

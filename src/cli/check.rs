@@ -14,13 +14,13 @@ use super::stages::{self, Context, Judgement};
 use super::workspace::Workspace;
 use super::{console, evidence};
 use crate::explain;
-use crate::inventory::live_nodes::{Evidence, Naming};
+use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
 use crate::inventory::{Inventory, Unreadable};
 use crate::kubernetes::{Facts, Index};
 use crate::policy::config::{Config, Waivers};
-use crate::policy::{Ledger, Settings};
+use crate::policy::{Settings, SettingsUsage};
 use crate::report::{Failure, PlanReport, Report};
-use crate::simulate::Terrain;
+use crate::simulate::ClusterModel;
 use crate::terraform::hcl::Locator;
 
 struct Run<'a> {
@@ -28,7 +28,7 @@ struct Run<'a> {
     live_counts: LiveCounts,
     waivers: &'a Waivers,
     now: Timestamp,
-    ledger: Ledger,
+    usage: SettingsUsage,
     failures: Vec<Failure>,
 }
 
@@ -47,7 +47,7 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
     let waivers = Waivers::for_this_run(&args.waive);
     let live_counts = LiveCounts::new(&args.live_count);
     let mut run =
-        Run { args, live_counts, waivers: &waivers, now: Timestamp::now(), ledger: Ledger::default(), failures };
+        Run { args, live_counts, waivers: &waivers, now: Timestamp::now(), usage: SettingsUsage::default(), failures };
     let judged = run.judge_all(&loaded, facts.as_ref());
     let is_whole_run = run.failures.is_empty();
     let plans = run.with_stale_settings(judged, is_whole_run);
@@ -63,7 +63,7 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
         .collect();
     run.failures.extend(workspace.into_failures());
     let evidence = facts.as_ref().map(evidence::describe);
-    let let_through = explain::let_through(run.ledger);
+    let let_through = explain::let_through(run.usage);
     (Report { plans, failures: run.failures, evidence, let_through, places: console::places() }, files)
 }
 
@@ -82,13 +82,13 @@ impl<'a> Run<'a> {
         let inventory =
             |plan: &'a Loaded| Some((plan, self.readable(plan, plan.resources.inventory(&plan.root.versions))?));
         let plans: Vec<(&Loaded, Inventory<'_>)> = loaded.iter().filter_map(inventory).collect();
-        let naming = Naming::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
+        let cluster_id =
+            ClusterIdFlag::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
         let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
         let index = facts.map(Index::new);
-        let terrain = index.as_ref().map(|index| Terrain::new(index, self.now));
-        let cluster = terrain
-            .as_ref()
-            .map(|terrain| (Evidence { index: terrain.index, naming, max_age, now: self.now }, terrain));
+        let model = index.as_ref().map(|index| ClusterModel::new(index, self.now));
+        let cluster =
+            model.as_ref().map(|model| (Evidence { index: model.index, cluster_id, max_age, now: self.now }, model));
         plans
             .iter()
             .filter_map(|(plan, inventory)| Some((self.judge(plan, inventory, cluster)?, &*plan.config)))
@@ -99,10 +99,10 @@ impl<'a> Run<'a> {
         &mut self,
         plan: &'a Loaded,
         inventory: &Inventory<'_>,
-        cluster: Option<(Evidence<'_>, &Terrain<'_>)>,
+        cluster: Option<(Evidence<'_>, &ClusterModel<'_>)>,
     ) -> Option<PlanReport> {
         self.live_counts.note_plan(&inventory.pools);
-        self.ledger.note_plan(&plan.config, &inventory.pools, &plan.providers);
+        self.usage.note_plan(&plan.config, &inventory.pools, &plan.providers);
         let as_first_shown =
             plan.as_first_shown.as_ref().and_then(|resources| resources.inventory(&plan.root.versions).ok());
         let context = Context {
@@ -117,7 +117,7 @@ impl<'a> Run<'a> {
                 .as_ref()
                 .map(|evaluation| Locator { evaluation, secrets: &plan.resources.secrets }),
         };
-        let judgement = stages::judge(inventory, &context, &mut self.ledger);
+        let judgement = stages::judge(inventory, &context, &mut self.usage);
         let Judgement { findings, rehearsal } = self.readable(plan, judgement)?;
         Some(PlanReport {
             path: plan.path.clone(),
@@ -139,11 +139,11 @@ impl<'a> Run<'a> {
         for (mut plan, config) in judged {
             let settings = self.settings(config);
             if reported.insert(&config.file) {
-                plan.findings.extend(self.ledger.stale_in_file(settings, is_whole_run).into_iter().map(explain::stale));
+                plan.findings.extend(self.usage.stale_in_file(settings, is_whole_run).into_iter().map(explain::stale));
             }
             if plans.is_empty() {
                 plan.findings
-                    .extend(self.ledger.stale_flags(&names, settings, is_whole_run).into_iter().map(explain::stale));
+                    .extend(self.usage.stale_flags(&names, settings, is_whole_run).into_iter().map(explain::stale));
             }
             plans.push(plan);
         }

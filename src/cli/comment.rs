@@ -3,17 +3,17 @@
 use super::args::CommentArgs;
 use super::console::Console;
 use super::output;
-use crate::forge::{self, Message, Outcome, Overrides, Target};
+use crate::forge::{self, CommentText, Overrides, PostOutcome, Target};
 use crate::report::{Report, markdown};
 
 const READ_ONLY: &str = "The token may not write comments. A pull request from a fork gets a read-only token; otherwise, give the token permission to write to pull requests.";
 const NOT_FOUND: &str =
     "Check the repository, the number, and that the API's address has its /api/v1, /api/v3 or /api/v4.";
 
-fn message<'a>(report: &'a Report, args: &'a CommentArgs) -> Message<'a> {
+fn message<'a>(report: &'a Report, args: &'a CommentArgs) -> CommentText<'a> {
     let is_clean = report.is_clean();
     let text = move |limit| if is_clean { markdown::resolved(report) } else { markdown::render(report, limit) };
-    Message { key: &args.key, revision: forge::revision(args.commit.clone()), is_clean, text: Box::new(text) }
+    CommentText { key: &args.key, revision: forge::revision(args.commit.clone()), is_clean, text: Box::new(text) }
 }
 
 /// The comment as `--dry-run` prints it.
@@ -39,11 +39,11 @@ pub fn post(report: &Report, args: &CommentArgs, console: &Console) {
         _ => error.to_string(),
     };
     match target.map_err(Into::into).and_then(|target| forge::publish(&target, &message(report, args))) {
-        Ok(Outcome::Created) => console.tell("Posted the comment."),
-        Ok(Outcome::Updated) => console.tell("Updated the comment."),
-        Ok(Outcome::Unchanged) => console.tell("The comment is up to date."),
-        Ok(Outcome::NotNeeded) => console.tell("The plan is clean, so there is no comment."),
-        Ok(Outcome::Outrun) => {
+        Ok(PostOutcome::Created) => console.tell("Posted the comment."),
+        Ok(PostOutcome::Updated) => console.tell("Updated the comment."),
+        Ok(PostOutcome::Unchanged) => console.tell("The comment is up to date."),
+        Ok(PostOutcome::NotNeeded) => console.tell("The plan is clean, so there is no comment."),
+        Ok(PostOutcome::Outrun) => {
             console.tell("The pull request has a newer commit, so the comment is left to that commit's run.")
         }
         Err(error) => fall_back(report, output::uses_step_summary(&args.check), &explained(error), console),

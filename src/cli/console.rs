@@ -6,20 +6,20 @@ use std::path::PathBuf;
 use anstream::AutoStream;
 use clap::ColorChoice;
 
-use crate::report::human::{self, Look};
+use crate::report::human::{self, TerminalStyle};
 use crate::report::{Failure, Places};
 use crate::util::text;
 
 pub struct Console {
-    pub look: Look,
-    error_look: Look,
+    pub look: TerminalStyle,
+    error_look: TerminalStyle,
 }
 
 impl Console {
     pub fn new(choice: ColorChoice) -> Console {
         let width = terminal_size::terminal_size_of(io::stdout())
-            .map_or(Look::PLAIN.width, |(width, _)| usize::from(width.0).clamp(50, 120));
-        let look = |detected: anstream::ColorChoice| Look {
+            .map_or(TerminalStyle::PLAIN.width, |(width, _)| usize::from(width.0).clamp(50, 120));
+        let look = |detected: anstream::ColorChoice| TerminalStyle {
             has_color: choice == ColorChoice::Always
                 || choice == ColorChoice::Auto && detected != anstream::ColorChoice::Never,
             width,
@@ -43,7 +43,7 @@ impl Console {
     }
 
     /// Finished text for standard error, which `render` lays out.
-    pub fn explain(&self, render: impl FnOnce(Look) -> String) {
+    pub fn explain(&self, render: impl FnOnce(TerminalStyle) -> String) {
         _ = AutoStream::always(io::stderr()).write_all(render(self.error_look).as_bytes());
     }
 

@@ -12,7 +12,7 @@ use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::terraform::hcl;
 use crate::terraform::hcl::Evaluation;
-use crate::terraform::plan::{self, Action, Instance, Plan, Refusal, Secrecy};
+use crate::terraform::plan::{self, Action, Instance, Plan, PlanError, Secrecy};
 use crate::terraform::references::Causes;
 use crate::util::input;
 
@@ -42,7 +42,7 @@ pub fn plans(input: &Input, args: &CheckArgs, workspace: &mut Workspace<'_>) -> 
         Some(path) => input::read_file(path, input::PLAN),
         None => input::read_stream(std::io::stdin().lock(), input::PLAN),
     };
-    let mut loaded = bytes.map_err(Refusal::from).and_then(|bytes| parse(&bytes, input, args, workspace));
+    let mut loaded = bytes.map_err(PlanError::from).and_then(|bytes| parse(&bytes, input, args, workspace));
     if let (Err(refusal), Some(path)) = (&loaded, input.path())
         && refusal.is_saved_plan()
         && path.is_file()
@@ -60,7 +60,12 @@ fn name(input: &Input) -> String {
     input.path().map_or("standard input".to_owned(), |path| path.display().to_string())
 }
 
-fn parse(bytes: &[u8], input: &Input, args: &CheckArgs, workspace: &mut Workspace<'_>) -> Result<Vec<Loaded>, Refusal> {
+fn parse(
+    bytes: &[u8],
+    input: &Input,
+    args: &CheckArgs,
+    workspace: &mut Workspace<'_>,
+) -> Result<Vec<Loaded>, PlanError> {
     plan::read(bytes, |plans| {
         let Some(config) = workspace.config(input) else { return Ok(Vec::new()) };
         let path = input.path().unwrap_or(Path::new("-")).display();
@@ -80,7 +85,7 @@ fn keep(
     config: &Rc<Config>,
     args: &CheckArgs,
     workspace: &mut Workspace<'_>,
-) -> Result<Option<Loaded>, Refusal> {
+) -> Result<Option<Loaded>, PlanError> {
     let select = |secrecy| Resources::select(plan, &config.catalog, secrecy);
     let resources = select(Secrecy::Current)?;
     let planned = resources.iter().filter(|resource| !matches!(resource.action, Action::Delete | Action::Forget));

@@ -8,7 +8,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use super::args::CheckArgs;
 use super::console::Console;
-use crate::report::human::Look;
+use crate::report::human::TerminalStyle;
 use crate::report::{Failure, Format, Report};
 
 /// The endings of files that hold a user's own work, whether or not this run read them.
@@ -37,7 +37,7 @@ pub fn deliver(
         files.into_iter().for_each(|(format, file)| _ = write(report, *format, file));
     }
     if uses_step_summary(args)
-        && let Err(error) = append_to_step_summary(&Format::Markdown.render(report, Look::PLAIN))
+        && let Err(error) = append_to_step_summary(&Format::Markdown.render(report, TerminalStyle::PLAIN))
     {
         console.tell(&format!("warning: the step summary cannot be written: {error}"));
     }
@@ -65,7 +65,7 @@ fn is_stream(file: &Path) -> bool {
 
 /// Returns whether it was written.
 fn write(report: &mut Report, format: Format, file: &Path) -> bool {
-    let text = format.render(report, Look::PLAIN);
+    let text = format.render(report, TerminalStyle::PLAIN);
     let written = if is_stream(file) { fs::write(file, text) } else { replace(file, &text) };
     let failure = |error| Failure::new(file.display(), format!("cannot be written: {error}"), None);
     written.map_err(|error| report.failures.push(failure(error))).is_ok()

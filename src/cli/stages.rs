@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 
 use crate::explain;
-use crate::explain::Scene;
+use crate::explain::PlanContext;
 use crate::finding::{Finding, RehearsalReport};
 use crate::impact;
 use crate::inventory::live_nodes::{self, Evidence};
 use crate::inventory::{Inventory, Pool, Unreadable};
-use crate::policy::{self, Ledger, Settings};
+use crate::policy::{self, Settings, SettingsUsage};
 use crate::rules;
-use crate::simulate::{self, Stake, Terrain, rehearsal};
+use crate::simulate::{self, ClusterModel, Stake, rehearsal};
 use crate::terraform::hcl::Locator;
 use crate::terraform::references::Causes;
 
 /// All that a verdict rests on, beside the plan.
 pub struct Context<'a> {
-    pub cluster: Option<(Evidence<'a>, &'a Terrain<'a>)>,
+    pub cluster: Option<(Evidence<'a>, &'a ClusterModel<'a>)>,
     pub settings: Settings<'a>,
     pub as_first_shown: Option<&'a Inventory<'a>>,
     pub live_count: &'a dyn Fn(&Pool<'_>) -> Option<u64>,
@@ -33,28 +33,32 @@ pub struct Judgement {
     pub rehearsal: RehearsalReport,
 }
 
-pub fn judge(inventory: &Inventory<'_>, context: &Context<'_>, ledger: &mut Ledger) -> Result<Judgement, Unreadable> {
-    let (evidence, terrain) = context.cluster.unzip();
-    let censuses = live_nodes::take(inventory, evidence, context.live_count);
-    let impacts = impact::of(&inventory.pools, &censuses)?;
-    let stakes = inventory.pools.iter().zip(&censuses).zip(&impacts).map(|((pool, census), impact)| Stake {
+pub fn judge(
+    inventory: &Inventory<'_>,
+    context: &Context<'_>,
+    usage: &mut SettingsUsage,
+) -> Result<Judgement, Unreadable> {
+    let (evidence, model) = context.cluster.unzip();
+    let all_live_nodes = live_nodes::find(inventory, evidence, context.live_count);
+    let impacts = impact::of(&inventory.pools, &all_live_nodes)?;
+    let stakes = inventory.pools.iter().zip(&all_live_nodes).zip(&impacts).map(|((pool, live_nodes), impact)| Stake {
         pool,
-        census,
+        live_nodes,
         impact,
         declared_stateful: context.settings.config.is_stateful(&pool.names()),
     });
     let stakes: Vec<Stake<'_>> = stakes.collect();
-    let played = terrain.filter(|_| !stakes.is_empty()).map(|terrain| rehearsal::rehearse(&stakes, terrain.index));
+    let played = model.filter(|_| !stakes.is_empty()).map(|model| rehearsal::rehearse(&stakes, model.index));
     let played = played.as_ref().map(|played| played.as_ref().map_err(|cause| *cause));
-    let outcomes = simulate::play(&stakes, terrain, &context.settings.config.network_drivers);
-    let standing = evidence.map(|evidence| live_nodes::standing(inventory, &censuses, evidence));
-    let fallout = simulate::fallout(&inventory.disposals, terrain.zip(standing));
+    let outcomes = simulate::play(&stakes, model, &context.settings.config.network_drivers);
+    let evidence_doubts = evidence.map(|evidence| live_nodes::evidence_doubts(inventory, &all_live_nodes, evidence));
+    let deleted_volumes = simulate::deleted_volumes(&inventory.storage_deletions, model.zip(evidence_doubts));
     let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
-    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &fallout, played.and_then(Result::ok));
-    let rulings =
-        charges.iter().flat_map(|charge| policy::decide(charge, context.settings, context.as_first_shown, ledger));
-    let scene = Scene::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
-    let mut findings = explain::findings(&rulings.collect::<Vec<_>>(), &scene);
+    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &deleted_volumes, played.and_then(Result::ok));
+    let decisions =
+        charges.iter().flat_map(|charge| policy::decide(charge, context.settings, context.as_first_shown, usage));
+    let plan_context = PlanContext::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
+    let mut findings = explain::findings(&decisions.collect::<Vec<_>>(), &plan_context);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(Judgement {
         findings,

@@ -1,17 +1,17 @@
 //! The words for what is behind a change, and for taking it back.
 
-use super::story::{Spring, Story, Thread};
+use super::causes::{CauseKind, RootCause, RootCauses};
 use crate::finding::{Act, Remedy};
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
-use crate::terraform::references::{Basis, Lead, Source, Wait};
+use crate::terraform::references::{Upstream, UpstreamBasis, UpstreamSource, Wait};
 use crate::util::grouping::distinct;
 use crate::util::span::Origin;
 use crate::util::text::{self, listed, shell_word};
 
 const LONGEST_CHANGE: usize = 120;
 
-impl Story<'_> {
+impl RootCauses<'_> {
     /// An address without the module that it shares with the subject.
     fn nearby<'t>(&self, address: &'t str) -> &'t str {
         let module = Address::parse(&self.subject.address).map(|own| format!("{}.", ModuleAddress(&own.modules)));
@@ -19,9 +19,9 @@ impl Story<'_> {
     }
 
     /// What the user would call one thread's edit. None where nobody made one.
-    fn name(&self, thread: &Thread<'_>) -> Option<String> {
-        let (resource, change) = thread.edit().filter(|(_, change)| change.after != Value::Unknown)?;
-        Some(match thread.origin.as_ref().and_then(name_of) {
+    fn name(&self, root: &RootCause<'_>) -> Option<String> {
+        let (resource, change) = root.edit().filter(|(_, change)| change.after != Value::Unknown)?;
+        Some(match root.origin.as_ref().and_then(name_of) {
             Some(name) => name,
             None if resource.address == self.subject.address => change.path.to_string(),
             None => format!("{} in {}", last_name(&change.path), self.nearby(&resource.address)),
@@ -31,31 +31,33 @@ impl Story<'_> {
     /// `web_disk`, `volume_size in aws_launch_template.web`, or `the result of data.aws_ami.node`.
     /// None where the attributes' own names say it all.
     pub fn edits(&self) -> Option<String> {
-        let name = |thread: &Thread<'_>| match &thread.spring {
-            Spring::Outside(Lead { source: Source::LookedUp { data, .. }, .. }) => {
+        let name = |root: &RootCause<'_>| match &root.kind {
+            CauseKind::Outside(Upstream { source: UpstreamSource::LookedUp { data, .. }, .. }) => {
                 format!("the result of {}", self.nearby(data))
             }
-            _ => self.name(thread).unwrap_or_else(|| thread.asked.path.to_string()),
+            _ => self.name(root).unwrap_or_else(|| root.asked.path.to_string()),
         };
-        let is_plain = |thread: &Thread<'_>| {
-            name(thread) == thread.asked.path.to_string()
-                || matches!(thread.spring, Spring::Own)
-                    && thread.origin.as_ref().is_none_or(|origin| origin.name.is_none())
+        let is_plain = |root: &RootCause<'_>| {
+            name(root) == root.asked.path.to_string()
+                || matches!(root.kind, CauseKind::Own)
+                    && root.origin.as_ref().is_none_or(|origin| origin.name.is_none())
         };
-        (!self.threads.iter().all(is_plain)).then(|| listed(distinct(self.threads.iter().map(name))))
+        (!self.roots.iter().all(is_plain)).then(|| listed(distinct(self.roots.iter().map(name))))
     }
 
     /// Why `paths` force a replacement, to follow a colon.
     pub fn forces(&self, paths: &str) -> String {
         match self.edits() {
             _ if self.is_only_deferred() => {
-                let sources = self.threads.iter().filter_map(|thread| match thread.spring {
-                    Spring::Outside(Lead { source: Source::Deferred { data, .. }, .. }) => Some(self.nearby(data)),
+                let sources = self.roots.iter().filter_map(|root| match root.kind {
+                    CauseKind::Outside(Upstream { source: UpstreamSource::Deferred { data, .. }, .. }) => {
+                        Some(self.nearby(data))
+                    }
                     _ => None,
                 });
                 format!("{paths} stays unknown until apply reads {}", listed(distinct(sources)))
             }
-            _ if self.is_all(|spring| matches!(spring, Spring::Drift)) => {
+            _ if self.is_all(|kind| matches!(kind, CauseKind::Drift)) => {
                 format!("{paths} changed outside Terraform, and cannot be changed back in place")
             }
             Some(edits) => format!("{edits} changes {paths}, which cannot change in place"),
@@ -64,62 +66,65 @@ impl Story<'_> {
     }
 
     /// The edits in other resources.
-    pub fn marks(&self) -> Vec<Mark> {
-        let mark = |thread: &Thread<'_>| {
-            let Spring::Upstream { resource, change } = thread.spring else { return None };
-            let label = format!("changes {}", thread.asked.path);
-            Some(Mark { elsewhere: Some(self.nearby(&resource.address).to_owned()), ..Mark::change(change, &label) })
+    pub fn highlights(&self) -> Vec<Highlight> {
+        let mark = |root: &RootCause<'_>| {
+            let CauseKind::Upstream { resource, change } = root.kind else { return None };
+            let label = format!("changes {}", root.asked.path);
+            Some(Highlight {
+                elsewhere: Some(self.nearby(&resource.address).to_owned()),
+                ..Highlight::change(change, &label)
+            })
         };
-        self.threads.iter().filter_map(mark).collect()
+        self.roots.iter().filter_map(mark).collect()
     }
 
     /// A sentence for each cause that the marked attributes do not show by themselves.
     pub fn sentences(&self) -> Vec<String> {
-        distinct(self.threads.iter().filter_map(|thread| self.sentence(thread)))
+        distinct(self.roots.iter().filter_map(|root| self.sentence(root)))
     }
 
-    fn sentence(&self, thread: &Thread<'_>) -> Option<String> {
-        let path = &thread.asked.path;
-        let named = thread.origin.as_ref().and_then(name_of);
-        Some(match thread.spring {
-            Spring::Own => format!("{} changes {path}{}.", named?, shown(&thread.asked)),
-            Spring::Drift => format!(
+    fn sentence(&self, root: &RootCause<'_>) -> Option<String> {
+        let path = &root.asked.path;
+        let named = root.origin.as_ref().and_then(name_of);
+        Some(match root.kind {
+            CauseKind::Own => format!("{} changes {path}{}.", named?, shown(&root.asked)),
+            CauseKind::Drift => format!(
                 "Nobody edited {path}. Refresh found it changed outside Terraform, and apply changes it back{}.",
-                shown(&thread.asked)
+                shown(&root.asked)
             ),
-            Spring::Unread => return None,
-            Spring::Unwritten => format!(
+            CauseKind::Unread => return None,
+            CauseKind::Unwritten => format!(
                 "State has a value for {path}, and the configuration has none. Either it was taken out, or the service filled it in."
             ),
-            Spring::Unstored => format!(
+            CauseKind::Unstored => format!(
                 "State has no value for {path}. Either it was just added, or the provider never stored it and every plan will ask for this."
             ),
-            Spring::Upstream { resource, change } => format!(
+            CauseKind::Upstream { resource, change } => format!(
                 "{path} comes from {}, which is {} because {}{}.",
                 self.nearby(&resource.address),
                 if resource.action == Action::Update { "updated" } else { "replaced" },
                 named.map_or(format!("{} changes", change.path), |name| format!("{name} changes {}", change.path)),
                 shown(change)
             ),
-            Spring::Outside(lead) => self.of_lead(path, lead)?,
+            CauseKind::Outside(lead) => self.of_lead(path, lead)?,
         })
     }
 
-    fn of_lead(&self, path: &Path, lead: &Lead) -> Option<String> {
-        let comes = if lead.basis == Basis::Reference { "comes" } else { "probably comes" };
+    fn of_lead(&self, path: &Path, lead: &Upstream) -> Option<String> {
+        let comes = if lead.basis == UpstreamBasis::Reference { "comes" } else { "probably comes" };
         Some(match &lead.source {
-            Source::Edit { .. } => return None,
-            Source::Made(made) => {
+            UpstreamSource::Edit { .. } => return None,
+            UpstreamSource::Made(made) => {
                 let fate = if made.action == Action::Create { "is new" } else { "is replaced" };
                 format!("{path} comes from {}, which {fate}.", self.nearby(&made.address))
             }
-            Source::LookedUp { data, change, .. } => format!(
+            UpstreamSource::LookedUp { data, change, .. } => format!(
                 "{} {comes} from {}, whose result has changed{}. Unless that lookup was edited, nobody asked for this.",
                 change.path,
                 self.nearby(data),
                 shown(change)
             ),
-            Source::Deferred { data, wait } => {
+            UpstreamSource::Deferred { data, wait } => {
                 let reason = match wait {
                     Wait::DependsOn { holder, on } if holder == data => {
                         format!(", because of its depends_on on {}", listed(on))
@@ -139,7 +144,7 @@ impl Story<'_> {
 
     /// How to back out, a step for each kind of cause.
     pub fn undo(&self) -> Vec<Remedy> {
-        let names = listed(distinct(self.threads.iter().filter_map(|thread| self.name(thread))));
+        let names = listed(distinct(self.roots.iter().filter_map(|root| self.name(root))));
         let put_back = (!names.is_empty()).then(|| Remedy::say(format!("If this was not meant, put {names} back.")));
         put_back.into_iter().chain(self.hold()).collect()
     }
@@ -147,7 +152,7 @@ impl Story<'_> {
     /// How to keep what runs, where there may be no edit to take back.
     pub fn hold(&self) -> Vec<Remedy> {
         let mut steps: Vec<Remedy> = Vec::new();
-        for step in self.threads.iter().flat_map(|thread| self.steps(thread)) {
+        for step in self.roots.iter().flat_map(|root| self.steps(root)) {
             match steps.iter_mut().find(|known| known.text == step.text) {
                 Some(known) => known.act.absorb(step.act),
                 None => steps.push(step),
@@ -156,29 +161,33 @@ impl Story<'_> {
         steps
     }
 
-    fn steps(&self, thread: &Thread<'_>) -> Vec<Remedy> {
-        let is_installed = thread.asker.declared.installed_module.is_some();
-        let ignore = |lead: &str| (!is_installed).then(|| Remedy::ignore(lead, vec![thread.asked.path.argument()]));
-        let keep = |change: &Change, inputs: &[String]| write_in(change, thread.asker, inputs);
-        match thread.spring {
-            Spring::Drift => {
-                [keep(&thread.asked, &[])].into_iter().chain(ignore("Or leave it to the service.")).collect()
+    fn steps(&self, root: &RootCause<'_>) -> Vec<Remedy> {
+        let is_installed = root.asker.declared.installed_module.is_some();
+        let ignore = |lead: &str| (!is_installed).then(|| Remedy::ignore(lead, vec![root.asked.path.argument()]));
+        let keep = |change: &Change, inputs: &[String]| write_in(change, root.asker, inputs);
+        match root.kind {
+            CauseKind::Drift => {
+                [keep(&root.asked, &[])].into_iter().chain(ignore("Or leave it to the service.")).collect()
             }
-            Spring::Unwritten => vec![keep(&thread.asked, &[])],
-            Spring::Unstored | Spring::Unread => Vec::from_iter(ignore(
+            CauseKind::Unwritten => vec![keep(&root.asked, &[])],
+            CauseKind::Unstored | CauseKind::Unread => Vec::from_iter(ignore(
                 "If the console shows that the nodes have it already, have Terraform overlook it.",
             )),
-            Spring::Upstream { resource, .. }
+            CauseKind::Upstream { resource, .. }
                 if resource.action != Action::Update
-                    && thread.origin.as_ref().is_none_or(|origin| origin.name.is_none()) =>
+                    && root.origin.as_ref().is_none_or(|origin| origin.name.is_none()) =>
             {
                 vec![Remedy::say(format!(
                     "If a new version of a module brought this, go back to the old version until {} can be kept.",
                     self.nearby(&resource.address)
                 ))]
             }
-            Spring::Outside(Lead { source: Source::LookedUp { change, inputs, .. }, .. }) => vec![keep(change, inputs)],
-            Spring::Outside(Lead { source: Source::Deferred { wait, .. }, .. }) => vec![read_earlier(wait)],
+            CauseKind::Outside(Upstream { source: UpstreamSource::LookedUp { change, inputs, .. }, .. }) => {
+                vec![keep(change, inputs)]
+            }
+            CauseKind::Outside(Upstream { source: UpstreamSource::Deferred { wait, .. }, .. }) => {
+                vec![read_earlier(wait)]
+            }
             _ => Vec::new(),
         }
     }

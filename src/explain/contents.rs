@@ -3,41 +3,41 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{phrases, storage, volumes};
-use crate::finding::Stakes;
+use crate::finding::AtRisk;
 use crate::inventory::{Sign, SignKind};
-use crate::kubernetes::facts::Budget;
+use crate::kubernetes::facts::DisruptionBudget;
 use crate::rules::{Breach, Subject, Violation};
-use crate::simulate::storage::Thing;
-use crate::simulate::{Contents, Data, Occupancy, Outcome, WorkloadName};
+use crate::simulate::storage::DataKind;
+use crate::simulate::{Data, NodeContents, Occupancy, Outcome, WorkloadName};
 use crate::util::text::{HIDDEN, counted, listed};
 
-pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> Stakes {
-    if let Breach::StorageDestroy(fallout) = violation.breach {
-        return storage::stakes(fallout);
+pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> AtRisk {
+    if let Breach::StorageDestroy(deleted_volumes) = violation.breach {
+        return storage::stakes(deleted_volumes);
     }
     let Subject::Pool(outcome) = subject else {
-        return Stakes { data_lost: lost(subject.outcomes().iter().copied()), ..Stakes::default() };
+        return AtRisk { data_lost: lost(subject.outcomes().iter().copied()), ..AtRisk::default() };
     };
     match (&outcome.contents, &violation.breach) {
-        (_, Breach::VolumeStranded) => Stakes {
+        (_, Breach::VolumeStranded) => AtRisk {
             network_claims: outcome.stranded.iter().map(|stranded| stranded.claim.clone()).collect(),
-            ..Stakes::default()
+            ..AtRisk::default()
         },
         (_, Breach::PodsUnschedulable(all)) => {
-            Stakes { workloads: all.iter().map(|one| workload(&one.workload)).collect(), ..Stakes::default() }
+            AtRisk { workloads: all.iter().map(|one| workload(&one.workload)).collect(), ..AtRisk::default() }
         }
         (_, Breach::DrainBlocked(all)) => {
-            Stakes { budgets: all.iter().map(|one| budget(one.budget)).collect(), ..Stakes::default() }
+            AtRisk { budgets: all.iter().map(|one| budget(one.budget)).collect(), ..AtRisk::default() }
         }
-        (Some(contents), Breach::EvictingTaint) => Stakes { workloads: workloads(contents), ..Stakes::default() },
-        (Some(contents), _) if violation.takes_disks() => Stakes {
+        (Some(contents), Breach::EvictingTaint) => AtRisk { workloads: workloads(contents), ..AtRisk::default() },
+        (Some(contents), _) if violation.takes_disks() => AtRisk {
             data_lost: lost([*outcome]),
             volumes: contents.volumes.iter().map(volumes::row).collect(),
             workloads: workloads(contents),
             budgets: contents.budgets.iter().map(|one| budget(one)).collect(),
             network_claims: contents.network_claims.keys().cloned().collect(),
         },
-        _ => Stakes::default(),
+        _ => AtRisk::default(),
     }
 }
 
@@ -45,7 +45,7 @@ pub fn lost<'o>(outcomes: impl IntoIterator<Item = &'o Outcome<'o>>) -> Vec<Stri
     volumes::lost(outcomes.into_iter().flat_map(|outcome| &outcome.contents).flat_map(|contents| &contents.volumes))
 }
 
-pub fn workloads(contents: &Contents<'_>) -> Vec<String> {
+pub fn workloads(contents: &NodeContents<'_>) -> Vec<String> {
     contents.workloads.iter().map(workload).collect()
 }
 
@@ -53,14 +53,14 @@ pub fn workload(workload: &WorkloadName<'_>) -> String {
     format!("{} {}/{}", workload.kind, workload.namespace, workload.name)
 }
 
-fn budget(budget: &Budget) -> String {
+fn budget(budget: &DisruptionBudget) -> String {
     let allowance = budget.disruptions_allowed.map(|allowed| format!(" (allows {allowed} now)")).unwrap_or_default();
     format!("{}/{}{allowance}", budget.namespace, budget.name)
 }
 
 /// What else runs on the nodes, a sentence for each kind.
 pub fn occupants(outcome: &Outcome<'_>) -> Vec<String> {
-    let Some(contents) = outcome.contents.as_ref().filter(|_| !outcome.census.nodes().is_empty()) else {
+    let Some(contents) = outcome.contents.as_ref().filter(|_| !outcome.live_nodes.nodes().is_empty()) else {
         return Vec::new();
     };
     let lists = [
@@ -97,13 +97,13 @@ pub fn grounds(outcome: &Outcome<'_>) -> Vec<String> {
     let signs = listed(outcome.pool.signs.iter().map(sign).filter(|sign| seen.insert(sign.clone())));
     match (outcome.data(), &outcome.contents) {
         (Some(Data::Found), Some(contents)) => {
-            let count = contents.volumes.iter().filter(|volume| volume.thing != Thing::Service).count();
+            let count = contents.volumes.iter().filter(|volume| volume.kind != DataKind::Service).count();
             let volumes = (count > 0)
                 .then(|| format!("The cluster shows {} with data on these nodes.", counted(count, "volume")));
             let holders = contents
                 .holders
                 .iter()
-                .map(|holder| format!("{}'s {} {}", holder.keeper.name, holder.kind, holder.name));
+                .map(|holder| format!("{}'s {} {}", holder.owner.name, holder.kind, holder.name));
             let others = labelled([
                 ("These keep their data there", listed(holders)),
                 ("Pods write to host paths there", with_owners(&contents.data_paths)),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::Remedy;
 use crate::profiles::storage::{STORAGE, System};
-use crate::simulate::{Contents, Data, Outcome};
+use crate::simulate::{Data, NodeContents, Outcome};
 use crate::util::text::shell_word;
 
 const ANY_DATA: &str = "Move the data, by the application's own replication or by backup and restore, and check the copy. Then delete the local volumes that are left.";
@@ -25,13 +25,12 @@ pub fn steps(outcome: &Outcome<'_>, nodes: &[&str]) -> Vec<Remedy> {
     }
 }
 
-fn of_contents(contents: &Contents<'_>, nodes: &[&str]) -> Vec<Remedy> {
+fn of_contents(contents: &NodeContents<'_>, nodes: &[&str]) -> Vec<Remedy> {
     let applications: BTreeSet<&str> =
-        contents.volumes.iter().flat_map(|volume| volume.application.into_iter().chain([volume.keeper.name])).collect();
-    let keepers = contents.volumes.iter().filter(|volume| volume.application.is_none()).map(|volume| volume.keeper);
-    let keepers: BTreeSet<_> = keepers.chain(contents.holders.iter().map(|holder| holder.keeper)).collect();
-    let systems: BTreeMap<&str, Option<&str>> =
-        keepers.into_iter().map(|keeper| (keeper.name, keeper.namespace)).collect();
+        contents.volumes.iter().flat_map(|volume| volume.application.into_iter().chain([volume.owner.name])).collect();
+    let owners = contents.volumes.iter().filter(|volume| volume.application.is_none()).map(|volume| volume.owner);
+    let owners: BTreeSet<_> = owners.chain(contents.holders.iter().map(|holder| holder.owner)).collect();
+    let systems: BTreeMap<&str, Option<&str>> = owners.into_iter().map(|owner| (owner.name, owner.namespace)).collect();
     let of_applications = STORAGE.applications.iter().filter(|known| applications.contains(known.name.as_str()));
     let mut steps: Vec<Remedy> = of_applications.map(|application| Remedy::say(&application.evacuate)).collect();
     let mut has_other_data = !contents.data_paths.is_empty();

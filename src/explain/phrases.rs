@@ -1,11 +1,11 @@
 //! How sentences name pools, counts and settings.
 
 use crate::impact::Loss;
-use crate::inventory::live_nodes::Basis;
+use crate::inventory::live_nodes::CountSource;
 use crate::inventory::{Forcing, Pool, Remark};
-use crate::profiles::{Owner, Setting};
+use crate::profiles::{AttributeOwner, Setting};
 use crate::simulate::Outcome;
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::util::text::{self, HIDDEN, listed};
 
@@ -30,19 +30,19 @@ pub fn nodes(pool: &Pool<'_>, count: u64) -> String {
 
 /// `its 3 nodes`, `up to 10 nodes` or `all its nodes`, as far as the count is known.
 pub fn all_nodes(outcome: &Outcome<'_>) -> String {
-    let (pool, live) = (outcome.pool, outcome.census.live);
+    let (pool, live) = (outcome.pool, outcome.live_nodes.count);
     match (live.basis, live.known(), live.all()) {
-        (Basis::SingleNode, ..) => "the node".to_owned(),
+        (CountSource::SingleNode, ..) => "the node".to_owned(),
         (_, Some(count), _) => format!("its {}", nodes(pool, count)),
-        (Basis::Assumed, _, Some(count)) => format!("all its nodes ({} in state)", number(pool, count)),
-        (Basis::Limits, _, Some(high)) => format!("all its nodes (up to {})", number(pool, high)),
+        (CountSource::Assumed, _, Some(count)) => format!("all its nodes ({} in state)", number(pool, count)),
+        (CountSource::Limits, _, Some(high)) => format!("all its nodes (up to {})", number(pool, high)),
         _ => "all its nodes".to_owned(),
     }
 }
 
 /// `3 nodes` where the live count is known, and else `up to 3 nodes`.
 pub fn some_nodes(outcome: &Outcome<'_>, most: Option<u64>) -> String {
-    let is_exact = outcome.census.live.known().is_some() && outcome.pool.new.size.sent_total().is_some();
+    let is_exact = outcome.live_nodes.count.known().is_some() && outcome.pool.new.size.sent_total().is_some();
     match most {
         Some(count) if is_exact => nodes(outcome.pool, count),
         Some(count) => format!("up to {}", nodes(outcome.pool, count)),
@@ -52,38 +52,38 @@ pub fn some_nodes(outcome: &Outcome<'_>, most: Option<u64>) -> String {
 
 /// What is known of the live count, as a sentence.
 pub fn live_count(outcome: &Outcome<'_>) -> String {
-    let (pool, live) = (outcome.pool, outcome.census.live);
+    let (pool, live) = (outcome.pool, outcome.live_nodes.count);
     let high = nodes(pool, live.high.unwrap_or(live.low));
     match live.basis {
-        Basis::Cluster => format!("The cluster shows {high} in the pool."),
-        Basis::Stated => format!("--live-count says that the pool holds {high}."),
-        Basis::Refresh if pool.old.size.zone_factor() > 1 => {
+        CountSource::Cluster => format!("The cluster shows {high} in the pool."),
+        CountSource::Stated => format!("--live-count says that the pool holds {high}."),
+        CountSource::Refresh if pool.old.size.zone_factor() > 1 => {
             format!("Refresh counted {high}, from the zones' mean rounded down, so there may be a few more.")
         }
-        Basis::Refresh => format!("Refresh counted {high}."),
-        Basis::UnprovenZero => format!(
+        CountSource::Refresh => format!("Refresh counted {high}."),
+        CountSource::UnprovenZero => format!(
             "State has {high}, but a plan does not say whether it was refreshed. --live-count or cluster evidence can show that the pool is empty."
         ),
-        Basis::Sighted => format!("The cluster evidence shows {high} that may be this pool's."),
-        Basis::Limits if live.high.is_some() => {
+        CountSource::Observed => format!("The cluster evidence shows {high} that may be this pool's."),
+        CountSource::Limits if live.high.is_some() => {
             format!("The autoscaler may hold {} to {high}; the plan does not say how many.", number(pool, live.low))
         }
-        Basis::Limits => "The pool is autoscaled, and the plan gives no upper bound on its size.".to_owned(),
-        Basis::Assumed => format!("The pool has a fixed size, so it is assumed to hold the {high} in state."),
-        Basis::SingleNode => "It is a standalone node.".to_owned(),
-        Basis::Unknown if pool.is_imported => {
+        CountSource::Limits => "The pool is autoscaled, and the plan gives no upper bound on its size.".to_owned(),
+        CountSource::Assumed => format!("The pool has a fixed size, so it is assumed to hold the {high} in state."),
+        CountSource::SingleNode => "It is a standalone node.".to_owned(),
+        CountSource::Unknown if pool.is_imported => {
             "The pool was imported, so the plan does not say how many nodes it holds.".to_owned()
         }
-        Basis::Unknown => "The plan does not say how many nodes the pool holds.".to_owned(),
+        CountSource::Unknown => "The plan does not say how many nodes the pool holds.".to_owned(),
     }
 }
 
 /// `force_update_version = true`
 pub fn setting(setting: &Setting) -> String {
     let owner = match &setting.owner {
-        Owner::Own => String::new(),
-        Owner::Cluster => "the cluster's ".to_owned(),
-        Owner::Link(name) => format!("the {}'s ", name.replace('-', " ")),
+        AttributeOwner::Own => String::new(),
+        AttributeOwner::Cluster => "the cluster's ".to_owned(),
+        AttributeOwner::Link(name) => format!("the {}'s ", name.replace('-', " ")),
     };
     format!("{owner}{} = {}", setting.path, setting.value)
 }
@@ -97,22 +97,22 @@ pub fn forcing_paths(forcing: &[Forcing]) -> String {
     listed(forcing.iter().map(|forcing| &forcing.path))
 }
 
-pub fn marks<'p>(pool: &Pool<'_>, paths: impl IntoIterator<Item = &'p Path>, label: &str) -> Vec<Mark> {
+pub fn highlights<'p>(pool: &Pool<'_>, paths: impl IntoIterator<Item = &'p Path>, label: &str) -> Vec<Highlight> {
     paths
         .into_iter()
-        .take(Mark::MOST)
-        .flat_map(|path| Mark::all_at(path, pool.value_at(path), &pool.changes, label))
+        .take(Highlight::MOST)
+        .flat_map(|path| Highlight::all_at(path, pool.value_at(path), &pool.changes, label))
         .collect()
 }
 
 /// The attributes that ask for `loss`: the pool's own, or those of another resource.
-pub fn loss_marks(pool: &Pool<'_>, loss: &Loss<'_>, label: &str) -> Vec<Mark> {
-    let Some(edit) = &loss.edit else { return marks(pool, &loss.paths, label) };
+pub fn loss_highlights(pool: &Pool<'_>, loss: &Loss<'_>, label: &str) -> Vec<Highlight> {
+    let Some(edit) = &loss.edit else { return highlights(pool, &loss.paths, label) };
     let elsewhere = Some(edit.resource.address.clone()).filter(|address| *address != pool.resource.address);
     edit.changes
         .iter()
-        .take(Mark::MOST)
-        .map(|change| Mark { elsewhere: elsewhere.clone(), ..Mark::change(change, label) })
+        .take(Highlight::MOST)
+        .map(|change| Highlight { elsewhere: elsewhere.clone(), ..Highlight::change(change, label) })
         .collect()
 }
 

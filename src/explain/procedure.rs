@@ -1,9 +1,9 @@
 //! The steps of the safe procedures, with the plan's own names filled in.
 
-use super::story::Story;
+use super::causes::RootCauses;
 use super::{evacuation, phrases, rename};
 use crate::finding::Remedy;
-use crate::inventory::{ClusterRef, Forcing, Ground, Pool};
+use crate::inventory::{ClusterRef, Forcing, ForcingReason, Pool};
 use crate::profiles::{Truth, short_name};
 use crate::simulate::Outcome;
 use crate::terraform::plan::{Action, Path, Reason, Resource};
@@ -13,7 +13,7 @@ use crate::util::text::{self, listed, shell_word};
 const MOST_NAMED_NODES: usize = 12;
 
 /// How to back out of a replacement or deletion that nobody meant.
-pub fn undo(resource: &Resource, story: &Story<'_>) -> Vec<Remedy> {
+pub fn undo(resource: &Resource, causes: &RootCauses<'_>) -> Vec<Remedy> {
     vec![match resource.reason {
         _ if resource.deposed.is_some() => return Vec::new(),
         Reason::Tainted => {
@@ -22,14 +22,14 @@ pub fn undo(resource: &Resource, story: &Story<'_>) -> Vec<Remedy> {
         }
         Reason::Requested => Remedy::say("If this was not meant, plan again without -replace."),
         Reason::Triggered => Remedy::say("If this was not meant, undo the change that replace_triggered_by watches."),
-        _ if resource.action == Action::Delete => forget(resource, story),
-        _ => return story.undo(),
+        _ if resource.action == Action::Delete => forget(resource, causes),
+        _ => return causes.undo(),
     }]
 }
 
 /// What goes with a resource may be what it runs on, such as its nodes' role.
-fn forget(resource: &Resource, story: &Story<'_>) -> Remedy {
-    let causes = story.scene.causes;
+fn forget(resource: &Resource, causes: &RootCauses<'_>) -> Remedy {
+    let causes = causes.context.causes;
     let lead = "If this was not meant, restore the configuration.";
     let (step, address) = match (causes.module_ended_with(resource), causes.deleted_beside(resource)) {
         (Some(module), _) => ("take its whole module out of state, since it may need the rest".to_owned(), module),
@@ -79,7 +79,7 @@ pub fn ignore_changes(pool: &Pool<'_>, lead: &str, otherwise: &str) -> Remedy {
 /// What `ignore_changes` has to list, so that nothing forces the replacement.
 pub fn ignored_paths(forcing: &[Forcing]) -> Vec<Path> {
     let path = |forcing: &Forcing| {
-        if forcing.ground == Ground::Unread { forcing.path.attribute() } else { forcing.path.argument() }
+        if forcing.reason == ForcingReason::Unread { forcing.path.attribute() } else { forcing.path.argument() }
     };
     let mut paths: Vec<Path> = forcing.iter().map(path).collect();
     paths.dedup();
@@ -95,10 +95,10 @@ pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
 }
 
 /// Moves everything to a second pool, and removes this one once it is drained.
-pub fn migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> {
+pub fn migrate(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let (pool, noun) = (outcome.pool, phrases::noun(outcome.pool));
     let route = match pool.resource.declared.installed_module {
-        Some(_) if story.scene.shares_module_with_cluster(pool) => {
+        Some(_) if causes.context.shares_module_with_cluster(pool) => {
             " Add it through the inputs of the module call that you have."
         }
         Some(_) => " Add it through the module's inputs, or call the module once more.",
@@ -175,7 +175,7 @@ fn named_nodes<'a>(outcome: &Outcome<'a>) -> Option<Vec<&'a str>> {
     let pool = outcome.pool;
     // A node's name may spell out its pool's.
     let is_hidden = pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive();
-    let nodes = if is_hidden { &[] } else { outcome.census.nodes() };
+    let nodes = if is_hidden { &[] } else { outcome.live_nodes.nodes() };
     (1..=MOST_NAMED_NODES).contains(&nodes.len()).then(|| nodes.iter().map(|(_, node)| node.name.as_str()).collect())
 }
 
@@ -206,17 +206,17 @@ pub fn move_data(outcome: &Outcome<'_>) -> Vec<Remedy> {
 }
 
 /// `undo`, then `migrate` if there is a change to make.
-pub fn undo_or_migrate(outcome: &Outcome<'_>, story: &Story<'_>) -> Vec<Remedy> {
+pub fn undo_or_migrate(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
-    if story.scene.is_shifted_onto(pool) {
+    if causes.context.is_shifted_onto(pool) {
         return vec![Remedy::say(format!("The pools have shifted from one address to the next. {}", rename::SHIFTED))];
     }
     if only_start_count_forces(pool) {
         let lead = "That count matters only while a pool is being made, so have Terraform overlook it.";
         return vec![ignore_changes(pool, lead, "Pass it the count that state has.")];
     }
-    let migration = if story.is_only_deferred() { Vec::new() } else { migrate(outcome, story) };
-    [Vec::from_iter(upgrade(pool)), undo(pool.resource, story), migration].concat()
+    let migration = if causes.is_only_deferred() { Vec::new() } else { migrate(outcome, causes) };
+    [Vec::from_iter(upgrade(pool)), undo(pool.resource, causes), migration].concat()
 }
 
 pub fn only_start_count_forces(pool: &Pool<'_>) -> bool {

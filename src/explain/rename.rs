@@ -1,21 +1,21 @@
 //! The steps that keep a resource whose address changed.
 
-use super::story::Story;
+use super::causes::RootCauses;
 use crate::finding::{Act, Remedy};
 use crate::inventory::{Cluster, Pool};
 use crate::profiles::Names;
 use crate::terraform::plan::{Action, Path, Resource};
-use crate::terraform::references::{Hitch, Renaming};
+use crate::terraform::references::{MoveProblem, Renaming};
 use crate::util::text::listed;
 
-pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, story: &Story<'_>) -> Vec<Remedy> {
+pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     if successor.exists() {
         return vec![Remedy::say(format!(
             "{} is another pool now, so the instances have shifted. {}",
             successor.resource.address, SHIFTED
         ))];
     }
-    steps(pool.resource, successor.resource, &pool.profile.replace.forced_by, story)
+    steps(pool.resource, successor.resource, &pool.profile.replace.forced_by, causes)
 }
 
 pub const SHIFTED: &str =
@@ -26,16 +26,16 @@ pub fn still_forcing(
     renaming: &Renaming,
     (old, new): (&Resource, &Resource),
     forced_by: &Names,
-    story: &Story<'_>,
+    causes: &RootCauses<'_>,
 ) -> Vec<Path> {
-    story.scene.causes.left_after(renaming, old, new).into_iter().filter(|path| forced_by.cover(path)).collect()
+    causes.context.causes.left_after(renaming, old, new).into_iter().filter(|path| forced_by.cover(path)).collect()
 }
 
 /// The cluster that the plan creates under the name of one that it deletes.
-pub fn successor_of<'a>(cluster: &Cluster<'_>, story: &Story<'a>) -> Option<&'a Cluster<'a>> {
+pub fn successor_of<'a>(cluster: &Cluster<'_>, causes: &RootCauses<'a>) -> Option<&'a Cluster<'a>> {
     let own = cluster.reference(&cluster.resource.before).filter(|_| cluster.action == Action::Delete)?;
-    let created = story
-        .scene
+    let created = causes
+        .context
         .clusters
         .iter()
         .filter(|other| other.action == Action::Create && other.resource.kind == cluster.resource.kind);
@@ -48,22 +48,22 @@ pub fn successor_of<'a>(cluster: &Cluster<'_>, story: &Story<'a>) -> Option<&'a 
     namesakes.next().filter(|_| namesakes.next().is_none())
 }
 
-pub fn steps(old: &Resource, new: &Resource, forced_by: &Names, story: &Story<'_>) -> Vec<Remedy> {
-    let Some(renaming) = story.scene.causes.renaming(old, new) else { return Vec::new() };
-    let forced = listed(still_forcing(&renaming, (old, new), forced_by, story));
+pub fn steps(old: &Resource, new: &Resource, forced_by: &Names, causes: &RootCauses<'_>) -> Vec<Remedy> {
+    let Some(renaming) = causes.context.causes.renaming(old, new) else { return Vec::new() };
+    let forced = listed(still_forcing(&renaming, (old, new), forced_by, causes));
     let also = (!forced.is_empty()).then(|| format!("Keep {forced} as it was too, or it is replaced after the move."));
-    let Renaming { moves, hitch, .. } = renaming;
-    let caveat = match hitch {
-        Some(Hitch::OtherType) => {
+    let Renaming { moves, problem, .. } = renaming;
+    let caveat = match problem {
+        Some(MoveProblem::OtherType) => {
             return vec![Remedy::say(format!(
                 "{} is of another type, which a moved block may not cross. Import it there, take the old address out of state, and plan again.",
                 new.address
             ))];
         }
-        Some(Hitch::Renames(other)) => Some(format!(
+        Some(MoveProblem::Renames(other)) => Some(format!(
             "The move also gives {other} another name, which replaces it, and perhaps what uses it. Give it its old name explicitly."
         )),
-        Some(Hitch::Leaves(other)) => {
+        Some(MoveProblem::Leaves(other)) => {
             Some(format!("{other} has no counterpart at the new address, so it is still deleted."))
         }
         None => None,

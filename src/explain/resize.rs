@@ -1,20 +1,20 @@
 //! The words for updates that change how many nodes a pool holds.
 
+use super::causes::RootCauses;
 use super::phrases::{self, nodes, title};
-use super::story::Story;
 use super::{contents, procedure};
-use crate::finding::{Remedy, Words};
-use crate::impact::{Cause, Certainty, Loss, SentCount, Which};
+use crate::finding::{Message, Remedy};
+use crate::impact::{Cause, Certainty, Extent, Loss, SentCount};
 use crate::inventory::{Field, Pool};
 use crate::profiles::profile::{CountOnUpdate, Sent};
 use crate::profiles::{Truth, VersionOrigin, short_name};
 use crate::rules::{Rescale, Violation};
 use crate::simulate::Outcome;
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::util::text::{listed, shell_word};
 
-pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
+pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, loss) = (outcome.pool, violation.losses[0]);
     let reports = match loss.cause {
         Cause::MinimumChanged { reports: Some(reports) } => reports,
@@ -24,33 +24,38 @@ pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &
         .impact
         .count
         .filter(SentCount::is_reset)
-        .map(|count| reset(outcome, count.fact, story))
+        .map(|count| reset(outcome, count.fact, causes))
         .unwrap_or_default();
     let alone = "Apply it alone, at a time when the pool can turn over. Where it cannot, add a second pool with the new minimum and drain this one.";
-    let fix = if outcome.data().is_some() { procedure::migrate(outcome, story) } else { vec![Remedy::say(alone)] };
-    Words {
+    let fix = if outcome.data().is_some() { procedure::migrate(outcome, causes) } else { vec![Remedy::say(alone)] };
+    Message {
         summary: format!(
             "changing {} can replace every node of {}",
-            story.edits().unwrap_or_else(|| listed(&loss.paths)),
+            causes.edits().unwrap_or_else(|| listed(&loss.paths)),
             title(pool)
         ),
-        marks: [phrases::marks(pool, &loss.paths, "shown as an update in place"), reset.marks].concat(),
+        highlights: [phrases::highlights(pool, &loss.paths, "shown as an update in place"), reset.highlights].concat(),
         effect: phrases::sentences([format!("Count on losing {}.", phrases::all_nodes(outcome)), reset.effect]),
         evidence: [vec![reports.to_owned()], reset.evidence, contents::grounds(outcome), contents::occupants(outcome)]
             .concat(),
         fix: [reset.fix, fix].concat(),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
-pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Rescale, story: &Story<'_>) -> Words {
+pub fn hidden_rescale(
+    outcome: &Outcome<'_>,
+    count: SentCount<'_>,
+    rescale: Rescale,
+    causes: &RootCauses<'_>,
+) -> Message {
     let pool = outcome.pool;
     let note = |summary, evidence| {
-        let marks = phrases::marks(pool, &pool.new.size.count.path, "the count in state");
-        Words { summary, marks, evidence: vec![evidence], ..Words::default() }
+        let highlights = phrases::highlights(pool, &pool.new.size.count.path, "the count in state");
+        Message { summary, highlights, evidence: vec![evidence], ..Message::default() }
     };
     match rescale {
-        Rescale::Reset => hidden_reset(outcome, count.fact, story),
+        Rescale::Reset => hidden_reset(outcome, count.fact, causes),
         Rescale::AssumedHarmless => note(
             format!("this update also sets {} to {}", title(pool), sent(pool)),
             format!(
@@ -67,17 +72,17 @@ pub fn hidden_rescale(outcome: &Outcome<'_>, count: SentCount<'_>, rescale: Resc
     }
 }
 
-fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, story: &Story<'_>) -> Words {
+fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
-    let mut words = reset(outcome, fact, story);
+    let mut words = reset(outcome, fact, causes);
     let label =
         if pool.changes.len() == 1 { "the only change that the plan shows" } else { "a change that the plan shows" };
     let others = pool.changes.iter().filter(|change| pool.new.size.count.path.as_ref() != Some(&change.path));
-    words.marks.extend(others.map(|change| Mark::change(change, label)));
+    words.highlights.extend(others.map(|change| Highlight::change(change, label)));
     if removal_by_reset(outcome).is_some() {
         words.evidence.extend([contents::grounds(outcome), contents::occupants(outcome)].concat());
     }
-    Words {
+    Message {
         summary: format!("this update also resets {} to {}, and the plan does not show it", title(pool), sent(pool)),
         ..words
     }
@@ -92,7 +97,7 @@ fn sent(pool: &Pool<'_>) -> String {
 }
 
 /// The mark, effect, evidence and fix of a count that is sent unseen.
-fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, story: &Story<'_>) -> Words {
+fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     let label = match size.count.value {
         Field::Null => "null in state, so every update sends 0",
@@ -115,14 +120,14 @@ fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, story: &Story<'_>) -> Word
         Remedy::say(format!("Upgrade the provider to {fixed_in} or later, and plan again.{hedge}"))
     });
     let version = fact.fixed_in.iter().map(|_| provider_version(pool));
-    Words {
-        marks: phrases::marks(pool, &size.count.path, label),
+    Message {
+        highlights: phrases::highlights(pool, &size.count.path, label),
         effect: format!("Apply sets the pool to {}, which {result}", sent(pool)),
         evidence: [phrases::live_count(outcome), fact.basis.clone()].into_iter().chain(version).collect(),
         fix: upgrade
-            .chain([set_live_count(outcome, if fact.fixed_in.is_some() { "Or set" } else { "Set" }, story)])
+            .chain([set_live_count(outcome, if fact.fixed_in.is_some() { "Or set" } else { "Set" }, causes)])
             .collect(),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
@@ -137,10 +142,10 @@ fn provider_version(pool: &Pool<'_>) -> String {
     }
 }
 
-fn set_live_count(outcome: &Outcome<'_>, lead: &str, story: &Story<'_>) -> Remedy {
+fn set_live_count(outcome: &Outcome<'_>, lead: &str, causes: &RootCauses<'_>) -> Remedy {
     let pool = outcome.pool;
     let attribute = listed(&pool.new.size.count.path);
-    let live = outcome.census.live.known().map(|count| phrases::number(pool, count));
+    let live = outcome.live_nodes.count.known().map(|count| phrases::number(pool, count));
     let target = live.as_ref().map_or("the live count".to_owned(), |count| format!("the live count, {count}"));
     let route = match procedure::installed_module(pool) {
         Some(note) => format!(
@@ -153,11 +158,11 @@ fn set_live_count(outcome: &Outcome<'_>, lead: &str, story: &Story<'_>) -> Remed
         format!(
             "{lead} {attribute} to {target}. {route} Check with --kube-context, --cluster or the count, and apply before the pool is resized again:"
         ),
-        [format!("poolguard check {} --live-count {flag}", shell_word(story.scene.plan))],
+        [format!("poolguard check {} --live-count {flag}", shell_word(causes.context.plan))],
     )
 }
 
-pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Story<'_>) -> Words {
+pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, cuts) = (outcome.pool, &violation.losses);
     let growth = cuts.iter().find_map(|cut| cut.grown_from());
     let growth = growth.map(|count| {
@@ -171,16 +176,16 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Stor
     );
     let keep = match cuts[0].paths.first() {
         _ if pool.profile.order.is_some() => None,
-        Some(path) => Some(keep_the_nodes(pool, path, story)),
+        Some(path) => Some(keep_the_nodes(pool, path, causes)),
         None => Some(Remedy::say(format!(
             "If this was not meant, put {} back.",
             phrases::asking_attributes(pool, &cuts[..1])
         ))),
     };
-    let only_drops_zones = cuts.iter().all(|cut| matches!(cut.which, Which::Zones(_)));
-    Words {
+    let only_drops_zones = cuts.iter().all(|cut| matches!(cut.extent, Extent::Zones(_)));
+    Message {
         summary: format!("{} {}", title(pool), cut(pool, cuts[0])),
-        marks: cuts.iter().flat_map(|cut| phrases::loss_marks(pool, cut, "takes nodes away")).collect(),
+        highlights: cuts.iter().flat_map(|cut| phrases::loss_highlights(pool, cut, "takes nodes away")).collect(),
         effect: phrases::sentences(
             [&removes].into_iter().chain(pool.profile.size.shrink.iter().filter(|_| !only_drops_zones)),
         ),
@@ -192,24 +197,24 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, story: &Stor
         ]
         .concat(),
         fix: keep.into_iter().chain(procedure::move_data(outcome)).chain([by_hand]).collect(),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
 /// What one cut does to the pool, as a verb phrase.
 fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
     let zones = pool.old.size.zone_factor();
-    let kept = match &cut.which {
-        Which::Zones(_) if cut.certainty != Certainty::Certain => {
+    let kept = match &cut.extent {
+        Extent::Zones(_) if cut.certainty != Certainty::Certain => {
             return "may lose zones, which are unknown until apply".to_owned();
         }
-        Which::Zones(_) if pool.old.size.zones_are_sensitive => return "loses its nodes in a zone".to_owned(),
-        Which::Zones(dropped) => return format!("loses its nodes in {}", listed(dropped)),
-        Which::Any { kept: None } => {
+        Extent::Zones(_) if pool.old.size.zones_are_sensitive => return "loses its nodes in a zone".to_owned(),
+        Extent::Zones(dropped) => return format!("loses its nodes in {}", listed(dropped)),
+        Extent::Any { kept: None } => {
             return "is scaled to a count that is unknown until apply, and may be 0".to_owned();
         }
-        Which::Any { kept: Some(kept) } => *kept,
-        Which::All => 0,
+        Extent::Any { kept: Some(kept) } => *kept,
+        Extent::All => 0,
     };
     match cut.cause {
         Cause::MaximumLowered { .. } if cut.certainty != Certainty::Certain => {
@@ -228,10 +233,10 @@ pub fn autoscaler_owns(pool: &Pool<'_>, path: &Path) -> bool {
         && size.count.path.as_ref() == Some(path)
 }
 
-fn keep_the_nodes(pool: &Pool<'_>, path: &Path, story: &Story<'_>) -> Remedy {
+fn keep_the_nodes(pool: &Pool<'_>, path: &Path, causes: &RootCauses<'_>) -> Remedy {
     match procedure::installed_module(pool) {
         _ if !autoscaler_owns(pool, path) => {
-            let undo = story.undo().into_iter().next();
+            let undo = causes.undo().into_iter().next();
             undo.unwrap_or_else(|| Remedy::say(format!("If this was not meant, put {path} back.")))
         }
         Some(note) => Remedy::say(format!("{note} If the autoscaler grew the pool, pass the module the live count.")),

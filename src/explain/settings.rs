@@ -1,64 +1,64 @@
 //! The words for waivers, levels and settings that did nothing.
 
-use crate::finding::{Finding, LetThrough, Patching, Remedy, Stakes, Waived, Words};
+use crate::finding::{AtRisk, Finding, LetThrough, Message, Patching, Remedy, Waived};
 use crate::policy::config::Waiver;
-use crate::policy::{Ledger, Ruling, Stale, StaleSetting, Waiving};
+use crate::policy::{Decision, SettingsUsage, Stale, StaleSetting, WaiverStatus};
 use crate::registry::Rule;
 use crate::severity::Severity;
 use crate::util::text;
 
 const COMMAND_LINE: &str = "(command line)";
 
-pub fn waived(ruling: &Ruling<'_>) -> Option<Waived> {
-    let Waiving::Waived { waiver, file, severity } = ruling.waiving else { return None };
+pub fn waived(decision: &Decision<'_>) -> Option<Waived> {
+    let WaiverStatus::Waived { waiver, file, severity } = decision.waiver_status else { return None };
     let by = file.and_then(|file| file.file_name()).map_or("--waive".into(), |name| name.to_string_lossy());
-    Some(Waived { reason: waiver.reason.clone(), severity, by: by.into_owned(), renewal: waiver_remark(ruling) })
+    Some(Waived { reason: waiver.reason.clone(), severity, by: by.into_owned(), renewal: waiver_remark(decision) })
 }
 
 /// Why a waiver that names the finding does not cover it, or should be renewed.
-pub fn waiver_remark(ruling: &Ruling<'_>) -> Option<String> {
-    let current = &ruling.fingerprint;
-    Some(match ruling.waiving {
-        Waiving::Unwaived => return None,
-        Waiving::Waived { waiver, .. } => {
+pub fn waiver_remark(decision: &Decision<'_>) -> Option<String> {
+    let current = &decision.fingerprint;
+    Some(match decision.waiver_status {
+        WaiverStatus::Unwaived => return None,
+        WaiverStatus::Waived { waiver, .. } => {
             let stored = waiver.change.as_ref().filter(|stored| *stored != current)?;
             format!(
                 "The waiver's fingerprint {stored} is of the earlier kind, which leaves out the action. Put {current} in its place."
             )
         }
-        Waiving::Expired(last_day) => format!("Its waiver expired on {last_day}."),
-        Waiving::ForAnotherChange(change) => {
+        WaiverStatus::Expired(last_day) => format!("Its waiver expired on {last_day}."),
+        WaiverStatus::ForAnotherChange(change) => {
             format!("A waiver for this address covers change {change}, which is not this one.")
         }
-        Waiving::OverHiddenId(change) => format!(
+        WaiverStatus::OverHiddenId(change) => format!(
             "The waiver for change {change} covers nothing: it is of the earlier kind and was made over a hidden id, so a pool in another environment may share it."
         ),
     })
 }
 
 /// The lines of the waiver that covers exactly this finding.
-pub fn waiver_lines(ruling: &Ruling<'_>) -> Vec<String> {
-    if ruling.severity == Severity::Note {
+pub fn waiver_lines(decision: &Decision<'_>) -> Vec<String> {
+    if decision.severity == Severity::Note {
         return Vec::new();
     }
-    let address = &ruling.subject.resource().address;
+    let address = &decision.subject.resource().address;
     let needs_escapes = address.contains('\'') || address.contains("##") || address.chars().any(text::is_unprintable);
     let address = if needs_escapes || !address.contains('"') { text::quoted(address) } else { format!("'{address}'") };
     vec![
         "[[waiver]]".to_owned(),
-        format!("rule = \"{}\"", ruling.violation.rule()),
+        format!("rule = \"{}\"", decision.violation.rule()),
         format!("address = {address}"),
-        format!("change = \"{}\"", ruling.fingerprint),
+        format!("change = \"{}\"", decision.fingerprint),
         "reason = \"Say here why this change is safe\"".to_owned(),
     ]
 }
 
 pub fn stale(stale: Stale<'_>) -> Finding {
-    let unmatched = |summary: String, effect: &str| Words {
+    let unmatched = |summary: String, effect: &str| Message {
         summary,
         effect: effect.to_owned(),
         fix: vec![Remedy::say("Correct its spelling, or remove it.")],
-        ..Words::default()
+        ..Message::default()
     };
     let (address, words, span) = match stale.setting {
         StaleSetting::Expired(waiver, last_day) => {
@@ -94,7 +94,7 @@ pub fn stale(stale: Stale<'_>) -> Finding {
         headline: address.to_owned(),
         changes: Vec::new(),
         nodes_removed_max: None,
-        stakes: Stakes::default(),
+        stakes: AtRisk::default(),
         covers: Vec::new(),
         fingerprint: stale.fingerprint,
         waived: None,
@@ -109,21 +109,21 @@ fn address(waiver: &Waiver) -> &str {
     waiver.scope.as_ref().map_or(COMMAND_LINE, |(_, address)| address)
 }
 
-fn of_waiver(waiver: &Waiver, state: &str) -> Words {
+fn of_waiver(waiver: &Waiver, state: &str) -> Message {
     let subject = match &waiver.scope {
         Some((rule, _)) => format!("the waiver for {rule}"),
         None => format!("--waive {}", waiver.change.as_deref().unwrap_or_default()),
     };
-    Words {
+    Message {
         summary: format!("{subject} {state}"),
         evidence: vec![format!("Its reason: {}", waiver.reason)],
         fix: vec![Remedy::say("Remove it once its change is applied.")],
-        ..Words::default()
+        ..Message::default()
     }
 }
 
-pub fn let_through(ledger: Ledger) -> Vec<LetThrough> {
-    let entries = ledger.lowered.into_iter().map(|((file, rule), lowered)| LetThrough {
+pub fn let_through(usage: SettingsUsage) -> Vec<LetThrough> {
+    let entries = usage.lowered.into_iter().map(|((file, rule), lowered)| LetThrough {
         rule,
         level: lowered.level,
         file,

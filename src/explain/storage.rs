@@ -1,102 +1,108 @@
 //! The words for volumes that go with a resource that is no pool.
 
-use super::story::Story;
+use super::causes::RootCauses;
 use super::{notices, procedure, removal, rename, volumes};
-use crate::finding::{Remedy, Stakes, Words};
-use crate::inventory::{Disposal, Forcing};
+use crate::finding::{AtRisk, Message, Remedy};
+use crate::inventory::{Forcing, StorageDeletion};
 use crate::profiles::Names;
-use crate::profiles::disposals::Sort;
-use crate::simulate::storage::Fate;
-use crate::simulate::{Caveat, Fallout, Hit};
-use crate::terraform::highlight::Mark;
+use crate::profiles::storage_objects::StorageObjectKind;
+use crate::simulate::storage::VolumeFate;
+use crate::simulate::{AffectedVolume, Caveat, DeletedVolumes};
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Path, Resource, diff};
 use crate::util::text::{HIDDEN, listed, quoted, shell_word};
 
 const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
 
-pub fn storage_destroy(fallout: &Fallout<'_>, story: &Story<'_>) -> Words {
-    let (disposal, resource) = (fallout.disposal, fallout.disposal.resource);
+pub fn storage_destroy(deleted_volumes: &DeletedVolumes<'_>, causes: &RootCauses<'_>) -> Message {
+    let (deletion, resource) = (deleted_volumes.deletion, deleted_volumes.deletion.resource);
     let forcing = Forcing::all_of(resource);
     let changes = diff(&Path::default(), &resource.before, &resource.after);
-    let marks = forcing.iter().flat_map(|forcing| {
-        Mark::all_at(&forcing.path, resource.before.at(&forcing.path), &changes, "forces replacement")
+    let highlights = forcing.iter().flat_map(|forcing| {
+        Highlight::all_at(&forcing.path, resource.before.at(&forcing.path), &changes, "forces replacement")
     });
     let event =
-        format!("{} is {}", title(disposal), if resource.action == Action::Delete { "deleted" } else { "replaced" });
-    let words = Words {
-        marks: removal::or_whole_resource(marks.collect(), &removal::why(resource, &forcing, story)),
-        evidence: evidence(fallout),
-        ..Words::default()
+        format!("{} is {}", title(deletion), if resource.action == Action::Delete { "deleted" } else { "replaced" });
+    let words = Message {
+        highlights: removal::or_whole_resource(highlights.collect(), &removal::why(resource, &forcing, causes)),
+        evidence: evidence(deleted_volumes),
+        ..Message::default()
     };
-    let is_harmless = fallout.is_settled() && fallout.hits().iter().all(|hit| hit.outcome.fate == Fate::Retained);
+    let is_harmless = deleted_volumes.is_settled()
+        && deleted_volumes.affected().iter().all(|hit| hit.outcome.fate == VolumeFate::Retained);
     if is_harmless {
-        return Words { summary: format!("{event}, and the cluster shows no volume that is erased with it"), ..words };
+        return Message {
+            summary: format!("{event}, and the cluster shows no volume that is erased with it"),
+            ..words
+        };
     }
-    let loss = volumes::gravest(fallout.hits().iter().map(|hit| &hit.outcome));
-    Words {
+    let loss = volumes::gravest(deleted_volumes.affected().iter().map(|hit| &hit.outcome));
+    Message {
         summary: format!("{event}, and {}", loss.as_deref().unwrap_or("volumes may go with it")),
-        effect: effect(disposal).to_owned(),
-        fix: match disposal.successor {
-            Some(successor) => adopt(disposal, successor, story),
-            None => procedure::undo(resource, story).into_iter().chain([keep_data(disposal)]).collect(),
+        effect: effect(deletion).to_owned(),
+        fix: match deletion.successor {
+            Some(successor) => adopt(deletion, successor, causes),
+            None => procedure::undo(resource, causes).into_iter().chain([keep_data(deletion)]).collect(),
         },
         at_risk: Some("persistent volumes"),
         ..words
     }
 }
 
-pub fn stakes(fallout: &Fallout<'_>) -> Stakes {
-    let outcomes = || fallout.hits().iter().map(|hit| &hit.outcome);
-    Stakes {
+pub fn stakes(deleted_volumes: &DeletedVolumes<'_>) -> AtRisk {
+    let outcomes = || deleted_volumes.affected().iter().map(|hit| &hit.outcome);
+    AtRisk {
         data_lost: volumes::lost(outcomes()),
         volumes: outcomes().map(volumes::row).collect(),
-        ..Stakes::default()
+        ..AtRisk::default()
     }
 }
 
-fn title(disposal: &Disposal<'_>) -> String {
-    let noun = match disposal.sort {
-        Sort::Claim => "claim",
-        Sort::Volume => "volume",
-        Sort::Namespace => "namespace",
-        Sort::Release => "release",
-        Sort::Definition => "definition",
-        Sort::Disk => "disk",
-        Sort::Object => disposal.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object"),
+fn title(deletion: &StorageDeletion<'_>) -> String {
+    let noun = match deletion.object_kind {
+        StorageObjectKind::Claim => "claim",
+        StorageObjectKind::Volume => "volume",
+        StorageObjectKind::Namespace => "namespace",
+        StorageObjectKind::Release => "release",
+        StorageObjectKind::Crd => "definition",
+        StorageObjectKind::Disk => "disk",
+        StorageObjectKind::Object => {
+            deletion.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object")
+        }
     };
-    format!("{noun} {}", disposal.name.public_text().map_or(HIDDEN.to_owned(), |name| quoted(&name)))
+    format!("{noun} {}", deletion.name.public_text().map_or(HIDDEN.to_owned(), |name| quoted(&name)))
 }
 
-fn effect(disposal: &Disposal<'_>) -> &'static str {
-    match (disposal.uninstall, disposal.sort) {
+fn effect(deletion: &StorageDeletion<'_>) -> &'static str {
+    match (deletion.uninstall, deletion.object_kind) {
         (Some(uninstall), _) => &uninstall.facts.effect,
-        (_, Sort::Claim) => {
+        (_, StorageObjectKind::Claim) => {
             "Once its claim is gone, a volume with the reclaim policy Delete is erased. A new claim of the same name gets an empty one. A pod that mounts it only delays that."
         }
-        (_, Sort::Volume) => "With the reclaim policy Delete, the disk goes with its PersistentVolume.",
-        (_, Sort::Namespace) => {
+        (_, StorageObjectKind::Volume) => "With the reclaim policy Delete, the disk goes with its PersistentVolume.",
+        (_, StorageObjectKind::Namespace) => {
             "Kubernetes deletes all that is in the namespace, whoever made it. Each claim's volume is erased if its reclaim policy is Delete."
         }
-        (_, Sort::Release) => {
+        (_, StorageObjectKind::Release) => {
             "Helm deletes the claims that the chart made. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, Sort::Definition) => {
+        (_, StorageObjectKind::Crd) => {
             "Kubernetes deletes every object of this kind, and the claims that those own. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, Sort::Object) => {
+        (_, StorageObjectKind::Object) => {
             "Kubernetes deletes the claims that this object owns. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, Sort::Disk) => {
+        (_, StorageObjectKind::Disk) => {
             "The disk holds a PersistentVolume's data. No reclaim policy protects it from the cloud's own API."
         }
     }
 }
 
-fn evidence(fallout: &Fallout<'_>) -> Vec<String> {
-    let Some(seen) = &fallout.seen else {
+fn evidence(deleted_volumes: &DeletedVolumes<'_>) -> Vec<String> {
+    let Some(seen) = &deleted_volumes.seen else {
         return vec!["A plan does not show which volumes there are, or their reclaim policies. --kube-context or --cluster tells.".to_owned()];
     };
-    let named = |test: &dyn Fn(&Hit<'_>) -> bool| {
+    let named = |test: &dyn Fn(&AffectedVolume<'_>) -> bool| {
         listed(seen.volumes.iter().filter(|hit| test(hit)).map(|hit| hit.outcome.name))
     };
     let lists = [
@@ -125,13 +131,13 @@ fn evidence(fallout: &Fallout<'_>) -> Vec<String> {
 }
 
 /// How to hand the object to its new address without deleting it.
-fn adopt(disposal: &Disposal<'_>, new: &Resource, story: &Story<'_>) -> Vec<Remedy> {
-    let old = disposal.resource;
+fn adopt(deletion: &StorageDeletion<'_>, new: &Resource, causes: &RootCauses<'_>) -> Vec<Remedy> {
+    let old = deletion.resource;
     let type_of = |address: &str| Address::parse(address).map(|address| address.kind);
     if type_of(&old.address) == type_of(&new.address) {
-        return rename::steps(old, new, &Names::default(), story);
+        return rename::steps(old, new, &Names::default(), causes);
     }
-    let parts = [disposal.namespace, disposal.name].map(|part| part.public_text().filter(|text| !text.is_empty()));
+    let parts = [deletion.namespace, deletion.name].map(|part| part.public_text().filter(|text| !text.is_empty()));
     let id = match parts {
         [namespace, Some(name)] if new.held_in.is_none() => {
             namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}"))
@@ -150,9 +156,9 @@ fn adopt(disposal: &Disposal<'_>, new: &Resource, story: &Story<'_>) -> Vec<Reme
     )]
 }
 
-fn keep_data(disposal: &Disposal<'_>) -> Remedy {
-    match (disposal.uninstall, disposal.sort) {
-        (Some(_), _) | (_, Sort::Disk) => Remedy::say(
+fn keep_data(deletion: &StorageDeletion<'_>) -> Remedy {
+    match (deletion.uninstall, deletion.object_kind) {
+        (Some(_), _) | (_, StorageObjectKind::Disk) => Remedy::say(
             "If it is meant, first copy the data to other storage, check the copy, and delete the old volumes. No reclaim policy protects them.",
         ),
         _ => Remedy::run(

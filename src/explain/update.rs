@@ -1,49 +1,49 @@
 //! The words for updates in place that rebuild the nodes, evict their pods, or fail.
 
+use super::causes::RootCauses;
 use super::phrases::{self, title};
-use super::story::Story;
 use super::{advice, contents, procedure, removal};
-use crate::finding::{Remedy, Words};
-use crate::impact::{Cause, Certainty, Loss, Manner, Refusal, Which};
+use crate::finding::{Message, Remedy};
+use crate::impact::{ApplyRefusal, Cause, Certainty, Extent, Loss, Manner};
 use crate::inventory::Pool;
 use crate::profiles::Truth;
 use crate::rules::Violation;
 use crate::simulate::Outcome;
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Change, Path, Value};
 use crate::util::text::listed;
 
-pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &Refusal<'_>, story: &Story<'_>) -> Words {
+pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &ApplyRefusal<'_>, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
     let (reason, source, fix) = match refusal {
-        Refusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
-        Refusal::Unprepared { fact, needed, .. } => {
+        ApplyRefusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
+        ApplyRefusal::Unprepared { fact, needed, .. } => {
             let allow =
                 Remedy::say(format!("Setting {needed} lets apply run, and then every node goes. {}", fact.effect));
             let reason = format!("This edit recreates the pool, which the provider refuses to do without {needed}.");
-            (reason, &fact.source, [vec![allow], procedure::migrate(outcome, story)].concat())
+            (reason, &fact.source, [vec![allow], procedure::migrate(outcome, causes)].concat())
         }
     };
-    Words {
+    Message {
         summary: format!(
             "the plan succeeds, but apply will refuse to change {} on {}",
             listed(refusal.paths()),
             title(pool)
         ),
-        marks: phrases::marks(pool, refusal.paths(), "refused at apply"),
+        highlights: phrases::highlights(pool, refusal.paths(), "refused at apply"),
         effect: format!("{reason} Apply stops there, and other changes in the plan may already be made."),
         evidence: vec![format!("Source: {source}")],
         fix,
         at_risk: Some("a half-applied plan"),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
 /// What the rolls do, as a clause: `changing version rebuilds every node of pool "web"`.
-pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], story: &Story<'_>) -> String {
-    let paths = story.edits().unwrap_or_else(|| phrases::asking_attributes(pool, rolls));
+pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], causes: &RootCauses<'_>) -> String {
+    let paths = causes.edits().unwrap_or_else(|| phrases::asking_attributes(pool, rolls));
     let cause = if paths.is_empty() { "this update".to_owned() } else { format!("changing {paths}") };
-    let of_all = || rolls.iter().filter(|roll| roll.which == Which::All && roll.is_of_whole_pool());
+    let of_all = || rolls.iter().filter(|roll| roll.extent == Extent::All && roll.is_of_whole_pool());
     let (verb, nodes) =
         match of_all().map(|roll| roll.certainty).min_by_key(|certainty| *certainty != Certainty::Certain) {
             Some(Certainty::Certain) => ("rebuilds", "every node of "),
@@ -53,7 +53,12 @@ pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], story: &Story<'_>) -> S
     format!("{cause} {verb} {}{}", if pool.profile.single_node { "" } else { nodes }, title(pool))
 }
 
-pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: bool, story: &Story<'_>) -> Words {
+pub fn node_roll(
+    outcome: &Outcome<'_>,
+    violation: &Violation<'_>,
+    is_drained: bool,
+    causes: &RootCauses<'_>,
+) -> Message {
     let (pool, rolls) = (outcome.pool, &violation.losses);
     let facts = || rolls.iter().filter_map(|roll| if let Cause::Roll(fact) = roll.cause { Some(fact) } else { None });
     let gentler = |roll: &&Loss<'_>| match &roll.manner {
@@ -69,9 +74,9 @@ pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: b
     let mut steps: Vec<String> =
         rolls.iter().filter_map(gentler).chain(facts().filter_map(|fact| fact.fix.clone())).collect();
     steps.dedup();
-    let mut fix: Vec<Remedy> = story.hold().into_iter().chain(steps.into_iter().map(Remedy::say)).collect();
+    let mut fix: Vec<Remedy> = causes.hold().into_iter().chain(steps.into_iter().map(Remedy::say)).collect();
     if rolls.iter().any(|roll| roll.is_of_whole_pool() && matches!(roll.manner, Manner::Forced(None))) {
-        fix.extend(procedure::migrate(outcome, story));
+        fix.extend(procedure::migrate(outcome, causes));
     } else if rolls.iter().any(|roll| roll.is_of_whole_pool()) {
         let check = "See that each workload has a disruption budget that allows an eviction, and that the cluster has room for a node's pods:";
         fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()]));
@@ -96,14 +101,14 @@ pub fn node_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, is_drained: b
         false if rolls.iter().any(|roll| matches!(roll.manner, Manner::Together(_))) => "all at once",
         false => "with no orderly drain",
     };
-    Words {
-        summary: format!("{}, {manner}", roll_clause(pool, rolls, story)),
+    Message {
+        summary: format!("{}, {manner}", roll_clause(pool, rolls, causes)),
         fix,
-        ..removal::of_all_nodes(outcome, violation, story)
+        ..removal::of_all_nodes(outcome, violation, causes)
     }
 }
 
-pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words {
+pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Message {
     let (pool, losses) = (outcome.pool, &violation.losses);
     let taints = losses.iter().filter_map(|loss| if let Cause::Taint(taint) = loss.cause { Some(taint) } else { None });
     let (summary, effect) = match losses.iter().any(|loss| loss.certainty == Certainty::Certain) {
@@ -118,14 +123,14 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words
     // One line for the taint, rather than one each for its key, value and effect.
     let mark = |path: &Path| {
         let [before, after] = [&pool.resource.before, &pool.resource.after].map(|side| side.at(path).clone());
-        Mark::change(&Change { path: path.clone(), before, after }, "reaches the running nodes")
+        Highlight::change(&Change { path: path.clone(), before, after }, "reaches the running nodes")
     };
     let has_constants = taints.clone().any(|taint| spells_constant(pool.resource.after.at(&taint.path)));
     let gentler = if has_constants { "NO_SCHEDULE" } else { "NoSchedule" };
     let workloads = outcome.contents.as_ref().map(contents::workloads).filter(|workloads| !workloads.is_empty());
-    Words {
+    Message {
         summary,
-        marks: taints.map(|taint| mark(&taint.path)).collect(),
+        highlights: taints.map(|taint| mark(&taint.path)).collect(),
         effect: format!(
             "{effect} {} at once. Every pod without a toleration is evicted, whatever its disruption budget says.",
             phrases::all_nodes(outcome)
@@ -143,7 +148,7 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Words
             )),
         ],
         at_risk: Some("pods without a toleration"),
-        ..Words::default()
+        ..Message::default()
     }
 }
 

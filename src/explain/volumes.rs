@@ -3,26 +3,26 @@
 use std::collections::BTreeSet;
 
 use crate::finding::VolumeRow;
-use crate::simulate::storage::{Backup, Fate, Thing, Unlocated, VolumeOutcome};
+use crate::simulate::storage::{Backup, DataKind, Unlocated, VolumeFate, VolumeOutcome};
 use crate::util::text::counted;
 
 /// The claims that are certain to be lost.
 pub fn lost<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>>) -> Vec<String> {
-    let lost = volumes.filter(|volume| volume.fate == Fate::Lost && volume.thing == Thing::Volume);
+    let lost = volumes.filter(|volume| volume.fate == VolumeFate::Lost && volume.kind == DataKind::Volume);
     lost.map(|volume| volume.name.to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The worst that happens, as a clause. None if nothing is lost or stops.
 pub fn gravest<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>> + Clone) -> Option<String> {
-    let fate = volumes.clone().map(|volume| volume.fate).filter(|fate| *fate != Fate::NoHealthyCopy).max()?;
+    let fate = volumes.clone().map(|volume| volume.fate).filter(|fate| *fate != VolumeFate::NoHealthyCopy).max()?;
     let (claims, services): (Vec<_>, Vec<_>) =
-        volumes.filter(|volume| volume.fate == fate).partition(|volume| volume.thing == Thing::Volume);
+        volumes.filter(|volume| volume.fate == fate).partition(|volume| volume.kind == DataKind::Volume);
     let (of_one, of_several) = match fate {
-        Fate::Lost if claims.is_empty() => ("is lost", "are lost"),
-        Fate::Lost => ("loses its last copy", "lose their last copy"),
-        Fate::MayBeLost => ("may be lost", "may be lost"),
-        Fate::OutOfService => ("goes out of service", "go out of service"),
-        Fate::MayBeOutOfService => ("may go out of service", "may go out of service"),
+        VolumeFate::Lost if claims.is_empty() => ("is lost", "are lost"),
+        VolumeFate::Lost => ("loses its last copy", "lose their last copy"),
+        VolumeFate::MayBeLost => ("may be lost", "may be lost"),
+        VolumeFate::OutOfService => ("goes out of service", "go out of service"),
+        VolumeFate::MayBeOutOfService => ("may go out of service", "may go out of service"),
         _ => return None,
     };
     Some(match (claims.as_slice(), services.first()) {
@@ -33,33 +33,33 @@ pub fn gravest<'o>(volumes: impl Iterator<Item = &'o VolumeOutcome<'o>> + Clone)
 
 pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
     let (outcome, words) = match volume.fate {
-        Fate::Lost => ("lost", "lost"),
-        Fate::MayBeLost => ("may-be-lost", "may be lost"),
-        Fate::OutOfService => ("out-of-service", "out of service"),
-        Fate::MayBeOutOfService => ("may-be-out-of-service", "may be out of service"),
-        Fate::LosesRedundancy => ("loses-redundancy", "loses redundancy"),
-        Fate::KeepsCopies => ("keeps-copies", "keeps its copies"),
-        Fate::NoHealthyCopy => ("no-healthy-copy", "has no healthy copy"),
-        Fate::Unclaimed => ("unclaimed", "unclaimed"),
-        Fate::Retained => ("retained", "retained"),
+        VolumeFate::Lost => ("lost", "lost"),
+        VolumeFate::MayBeLost => ("may-be-lost", "may be lost"),
+        VolumeFate::OutOfService => ("out-of-service", "out of service"),
+        VolumeFate::MayBeOutOfService => ("may-be-out-of-service", "may be out of service"),
+        VolumeFate::LosesRedundancy => ("loses-redundancy", "loses redundancy"),
+        VolumeFate::KeepsCopies => ("keeps-copies", "keeps its copies"),
+        VolumeFate::NoHealthyCopy => ("no-healthy-copy", "has no healthy copy"),
+        VolumeFate::Unclaimed => ("unclaimed", "unclaimed"),
+        VolumeFate::Retained => ("retained", "retained"),
     };
     let words = match volume.copies_needed {
         needed @ 2.. => format!("{words} (it needs {needed} chunks)"),
         _ => words.to_owned(),
     };
-    let needs_backup = volume.fate >= Fate::MayBeLost && volume.thing == Thing::Volume;
+    let needs_backup = volume.fate >= VolumeFate::MayBeLost && volume.kind == DataKind::Volume;
     VolumeRow {
         claim: volume.name.to_owned(),
-        kind: if volume.thing == Thing::Service { "service" } else { "volume" },
+        kind: if volume.kind == DataKind::Service { "service" } else { "volume" },
         size: volume.size.map(str::to_owned),
-        system: volume.keeper.name.to_owned(),
+        system: volume.owner.name.to_owned(),
         application: volume.application.map(str::to_owned),
         copies_now: volume.copies_now,
         copies_after: volume.copies_after,
         outcome,
         last_backup: volume.backup.map(|backup| backup.at),
         outcome_in_words: if needs_backup { format!("{words}; {}", backup(volume.backup)) } else { words },
-        is_grave: volume.fate >= Fate::OutOfService,
+        is_grave: volume.fate >= VolumeFate::OutOfService,
     }
 }
 

@@ -4,26 +4,26 @@ use std::rc::Rc;
 
 use hcl_edit::Span as _;
 
-use super::bench::Bench;
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
-use super::{Count, CountOwner, Obstacle, Patch, address_of};
+use super::verifier::PatchVerifier;
+use super::{Count, CountOwner, Patch, PatchError, address_of};
 use crate::terraform::hcl::{Fit, Traced};
 use crate::terraform::plan::{Address, Value, diff};
 
 /// How many of the places on a value's way are tried.
 const MOST_PLACES: usize = 3;
 
-pub fn patch(bench: &Bench<'_>, wish: &Count<'_>) -> Result<Rc<Patch>, Obstacle> {
+pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>, PatchError> {
     let Count { resource, path, owner, .. } = wish;
     let address = address_of(resource)?;
     let changes = diff(&Default::default(), &resource.before, &resource.after);
     let own: Vec<_> = changes.iter().filter(|change| change.path == *path).collect();
-    let settings = bench.settings(resource, own)?;
-    let lifecycle = Lifecycle::of(bench, &address)?;
+    let settings = verifier.settings(resource, own)?;
+    let lifecycle = Lifecycle::of(verifier, &address)?;
     let (file, is_ignored) = (lifecycle.block.file, lifecycle.ignores(path));
     let written = settings.at(path, &resource.after);
-    let stale = || Obstacle::Stale(written.hops().next().map_or(file, |hop| hop.file).path().to_owned());
+    let stale = || PatchError::Stale(written.hops().next().map_or(file, |hop| hop.file).path().to_owned());
     // A count that is not ignored is in the plan as it is written, and one that is does not change.
     let is_planned = match is_ignored {
         true => !changes.iter().any(|change| change.path == *path),
@@ -32,77 +32,81 @@ pub fn patch(bench: &Bench<'_>, wish: &Count<'_>) -> Result<Rc<Patch>, Obstacle>
     if !is_planned {
         return Err(stale());
     }
-    let count = set(bench, wish, &written);
+    let count = set(verifier, wish, &written);
     let edits = match owner {
         CountOwner::Configuration => {
             let release = lifecycle.remove(path)?;
             if release.is_some() {
-                bench.writable_for_this_root(file)?;
-                spares_siblings(bench, wish, &address)?;
+                verifier.writable_for_this_root(file)?;
+                spares_siblings(verifier, wish, &address)?;
             }
             count?.into_iter().chain(release).collect()
         }
-        CountOwner::Autoscaler => match bench.writable(file).and_then(|()| lifecycle.add(std::slice::from_ref(path))) {
-            Ok(hold) => count.unwrap_or_default().into_iter().chain([hold]).collect(),
-            Err(_) => Vec::from_iter(count?),
-        },
+        CountOwner::Autoscaler => {
+            match verifier.writable(file).and_then(|()| lifecycle.add(std::slice::from_ref(path))) {
+                Ok(hold) => count.unwrap_or_default().into_iter().chain([hold]).collect(),
+                Err(_) => Vec::from_iter(count?),
+            }
+        }
     };
     if edits.is_empty() {
         return Err(stale());
     }
-    bench.finish(edits.into(), resource, &settings)
+    verifier.finish(edits.into(), resource, &settings)
 }
 
 /// The edit that makes `written` the live count, and changes nothing else. None if it is that already.
-fn set(bench: &Bench<'_>, wish: &Count<'_>, written: &Traced) -> Result<Option<Edit>, Obstacle> {
+fn set(verifier: &PatchVerifier<'_>, wish: &Count<'_>, written: &Traced) -> Result<Option<Edit>, PatchError> {
     if written.number() == Some(wish.count as f64) {
         return Ok(None);
     }
-    let mut obstacle = Obstacle::NotWritten(wish.path.clone());
+    let mut error = PatchError::NotWritten(wish.path.clone());
     for hop in written.hops().filter(|hop| hop.is_whole).take(MOST_PLACES) {
         let Some(range) = hop.value.and_then(|value| value.span()) else { continue };
         let edit = Edit { file: hop.file, range, text: wish.count.to_string() };
-        let is_own = bench.writable_for_this_root(hop.file).and_then(|()| bench.may_fix(written, &wish.path, hop.file));
-        match is_own.and_then(|()| sets_only_counts(bench, wish, &edit)) {
+        let is_own =
+            verifier.writable_for_this_root(hop.file).and_then(|()| verifier.may_fix(written, &wish.path, hop.file));
+        match is_own.and_then(|()| sets_only_counts(verifier, wish, &edit)) {
             Ok(()) => return Ok(Some(edit)),
-            Err(Obstacle::Installed) if !matches!(obstacle, Obstacle::NotWritten(_)) => {}
-            Err(found) => obstacle = found,
+            Err(PatchError::Installed) if !matches!(error, PatchError::NotWritten(_)) => {}
+            Err(found) => error = found,
         }
     }
-    Err(obstacle)
+    Err(error)
 }
 
-fn sets_only_counts(bench: &Bench<'_>, wish: &Count<'_>, edit: &Edit) -> Result<(), Obstacle> {
-    let trial = bench.trial(std::slice::from_ref(edit))?;
+fn sets_only_counts(verifier: &PatchVerifier<'_>, wish: &Count<'_>, edit: &Edit) -> Result<(), PatchError> {
+    let trial = verifier.trial(std::slice::from_ref(edit))?;
     let is_wanted = |address: &Address, new: &Traced| {
-        let resource = bench.planned.resources.get(&*address.to_string())?;
-        let old = bench.present().ok()?.get(address)?;
-        let is_count = new.at(&wish.path, &resource.after).number()? == *bench.counts.get(&*resource.address)? as f64;
+        let resource = verifier.planned.resources.get(&*address.to_string())?;
+        let old = verifier.present().ok()?.get(address)?;
+        let is_count =
+            new.at(&wish.path, &resource.after).number()? == *verifier.counts.get(&*resource.address)? as f64;
         Some(is_count && old.is_like_but_for(new, &wish.path.0))
     };
     let mut others =
         trial.changed.iter().filter(|(address, new)| is_wanted(address, new) != Some(true)).chain(&trial.added);
     match others.next() {
-        Some((address, _)) => Err(Obstacle::Reaches(address.to_string())),
+        Some((address, _)) => Err(PatchError::Reaches(address.to_string())),
         None if trial.changed.contains_key(&address_of(wish.resource)?) => Ok(()),
-        None => Err(Obstacle::NotWritten(wish.path.clone())),
+        None => Err(PatchError::NotWritten(wish.path.clone())),
     }
 }
 
 /// Released, the written count applies to every instance of the block.
-fn spares_siblings(bench: &Bench<'_>, wish: &Count<'_>, address: &Address) -> Result<(), Obstacle> {
-    let own = Lifecycle::of(bench, address)?.block.item;
+fn spares_siblings(verifier: &PatchVerifier<'_>, wish: &Count<'_>, address: &Address) -> Result<(), PatchError> {
+    let own = Lifecycle::of(verifier, address)?.block.item;
     let is_sibling = |other: &Address| {
         other.labels() == address.labels()
-            && bench.evaluation.block(other).is_some_and(|block| std::ptr::eq(block.item, own))
+            && verifier.evaluation.block(other).is_some_and(|block| std::ptr::eq(block.item, own))
     };
     let is_resized = |other: &Address, settings: &Traced| {
-        let resource = bench.planned.resources.get(&*other.to_string()).filter(|other| other.before != Value::Null);
+        let resource = verifier.planned.resources.get(&*other.to_string()).filter(|other| other.before != Value::Null);
         resource.is_some_and(|resource| {
-            !bench.counts.contains_key(&*resource.address)
+            !verifier.counts.contains_key(&*resource.address)
                 && settings.at(&wish.path, &resource.after).fit(resource.before.at(&wish.path)) != Fit::Same
         })
     };
-    let resized = bench.present()?.iter().find(|(other, settings)| is_sibling(other) && is_resized(other, settings));
-    resized.map_or(Ok(()), |(other, _)| Err(Obstacle::Reaches(other.to_string())))
+    let resized = verifier.present()?.iter().find(|(other, settings)| is_sibling(other) && is_resized(other, settings));
+    resized.map_or(Ok(()), |(other, _)| Err(PatchError::Reaches(other.to_string())))
 }

@@ -7,7 +7,7 @@ use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, DiffOp, capture_diff, group_diff_ops};
 
 use super::edit::Rewrite;
-use super::guard::{Showable, bare};
+use super::redactor::{Showable, bare};
 
 pub const CONTEXT: usize = 3;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::layout::newline;
-use crate::terraform::hcl::{File, Form};
+use crate::terraform::hcl::{File, FileEncoding};
 
 #[derive(Clone)]
 pub struct Edit {
@@ -83,7 +83,7 @@ impl Rewrite {
     }
 
     fn as_saved(&self, text: &str) -> String {
-        let prefix = if let Form::Utf8(prefix) = self.file.form { prefix } else { "" };
+        let prefix = if let FileEncoding::Utf8(prefix) = self.file.form { prefix } else { "" };
         format!("{prefix}{text}")
     }
 }

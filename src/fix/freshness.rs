@@ -1,6 +1,6 @@
 //! Whether the files are still those that the plan was made from.
 
-use crate::terraform::hcl::{File, Fit, Role, Shape, Traced};
+use crate::terraform::hcl::{File, Fit, StepRole, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Resource, Step, Value};
 
 /// The file that no longer makes one of `changes`, or whose block differs from the plan's copy of it.
@@ -21,7 +21,7 @@ pub fn stale_file<'c>(
 }
 
 fn overruled_in(value: &Traced) -> Option<&'static File> {
-    let own = value.trail.iter().find(|hop| hop.role == Role::Overruled).map(|hop| hop.file);
+    let own = value.trail.iter().find(|hop| hop.role == StepRole::Overruled).map(|hop| hop.file);
     own.or_else(|| value.operands.iter().find_map(overruled_in))
 }
 
@@ -31,11 +31,11 @@ fn is_copy_of(copy: &Value, written: &Traced) -> bool {
     match (constant, copy, &written.shape) {
         (Some(constant), ..) => written.fit(constant) != Fit::Differs && (!written.is_missing() || constant.is_empty()),
         (None, Value::Map(_), _) if *copy.at(&Path::key("references")) != Value::Null => !written.is_missing(),
-        (None, Value::Map(parts), Shape::Map(_)) => {
+        (None, Value::Map(parts), TracedValue::Map(_)) => {
             parts.iter().all(|(name, part)| is_copy_of(part, &written.key(name)))
         }
         // The copy leaves dynamic blocks out.
-        (None, Value::List(blocks), Shape::List(items)) if blocks.len() == items.len() => {
+        (None, Value::List(blocks), TracedValue::List(items)) if blocks.len() == items.len() => {
             blocks.iter().zip(items.iter()).all(|(block, item)| is_copy_of(block, item))
         }
         _ => true,

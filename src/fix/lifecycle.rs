@@ -6,25 +6,25 @@ use hcl_edit::Span as _;
 use hcl_edit::expr::{Array, Expression, TraversalOperator};
 use hcl_edit::structure::{Block, Structure};
 
-use super::bench::Bench;
 use super::edit::{self, Edit};
 use super::layout;
-use super::{Obstacle, Patch, address_of};
+use super::verifier::PatchVerifier;
+use super::{Patch, PatchError, address_of};
 use crate::terraform::hcl::{File, Found};
 use crate::terraform::plan::{Address, Change, Path, Resource, Step};
 
 const ARGUMENT: &str = "ignore_changes";
 
-pub fn patch(bench: &Bench<'_>, resource: &Resource, changes: &[Change]) -> Result<Rc<Patch>, Obstacle> {
-    let (address, settings) = (address_of(resource)?, bench.settings(resource, changes)?);
-    let lifecycle = Lifecycle::of(bench, &address)?;
-    bench.writable(lifecycle.block.file)?;
+pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Change]) -> Result<Rc<Patch>, PatchError> {
+    let (address, settings) = (address_of(resource)?, verifier.settings(resource, changes)?);
+    let lifecycle = Lifecycle::of(verifier, &address)?;
+    verifier.writable(lifecycle.block.file)?;
     // Terraform would not have planned what is ignored.
     if changes.iter().any(|change| lifecycle.ignores(&change.path)) {
-        return Err(Obstacle::Stale(lifecycle.block.file.path().to_owned()));
+        return Err(PatchError::Stale(lifecycle.block.file.path().to_owned()));
     }
-    let edit = lifecycle.add(bench.ignored.get(&address.block()).map_or(&[], Vec::as_slice))?;
-    bench.finish(vec![edit].into(), resource, &settings)
+    let edit = lifecycle.add(verifier.ignored.get(&address.block()).map_or(&[], Vec::as_slice))?;
+    verifier.finish(vec![edit].into(), resource, &settings)
 }
 
 pub struct Lifecycle {
@@ -33,19 +33,19 @@ pub struct Lifecycle {
 }
 
 impl Lifecycle {
-    pub fn of(bench: &Bench<'_>, address: &Address) -> Result<Lifecycle, Obstacle> {
-        let site = bench.evaluation.site(&address.modules).ok_or(Obstacle::NoSource)?;
+    pub fn of(verifier: &PatchVerifier<'_>, address: &Address) -> Result<Lifecycle, PatchError> {
+        let site = verifier.evaluation.site(&address.modules).ok_or(PatchError::NoSource)?;
         let block = match site.module.declaration(&address.labels()) {
-            [] => return Err(Obstacle::NoSource),
+            [] => return Err(PatchError::NoSource),
             [only] => *only,
-            [.., last] => return Err(Obstacle::Unwritable(last.file.path().to_owned())),
+            [.., last] => return Err(PatchError::Unwritable(last.file.path().to_owned())),
         };
         let ignored = block.item.body.get_blocks("lifecycle").find_map(|own| own.body.get_attribute(ARGUMENT));
         Ok(Lifecycle { block, ignored: ignored.map(|attribute| &attribute.value) })
     }
 
-    fn list(&self) -> Result<Option<&'static Array>, Obstacle> {
-        self.ignored.map(|ignored| ignored.as_array().ok_or(Obstacle::IgnoresAll)).transpose()
+    fn list(&self) -> Result<Option<&'static Array>, PatchError> {
+        self.ignored.map(|ignored| ignored.as_array().ok_or(PatchError::IgnoresAll)).transpose()
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
@@ -53,7 +53,7 @@ impl Lifecycle {
     }
 
     /// Each edit replaces a bracket, so that two different ones are seen to conflict.
-    pub fn add(&self, paths: &[Path]) -> Result<Edit, Obstacle> {
+    pub fn add(&self, paths: &[Path]) -> Result<Edit, PatchError> {
         let Found { file, item: block } = self.block;
         let names: Vec<String> = paths.iter().filter(|path| !self.ignores(path)).map(Path::hcl).collect();
         let step = indent_step(file, block);
@@ -67,18 +67,18 @@ impl Lifecycle {
                 append(file, block, step, &lines)
             }
         }
-        .ok_or(Obstacle::NoSource)
+        .ok_or(PatchError::NoSource)
     }
 
     /// None if it is not ignored. An entry for more than `path` stays, since the rest may be why it is there.
-    pub fn remove(&self, path: &Path) -> Result<Option<Edit>, Obstacle> {
+    pub fn remove(&self, path: &Path) -> Result<Option<Edit>, PatchError> {
         let mut entries = self.list()?.into_iter().flatten().filter(|entry| covers(entry, path));
         match (entries.next(), entries.next()) {
             (None, _) => Ok(None),
             (Some(entry), None) if path_of(entry).as_ref() == Some(path) => {
                 Ok(entry.span().map(|range| Edit::remove(self.block.file, range)))
             }
-            _ => Err(Obstacle::IgnoresAll),
+            _ => Err(PatchError::IgnoresAll),
         }
     }
 }

@@ -1,28 +1,28 @@
 //! Remedies as byte edits of the user's files. Each is tried on a copy before it is offered.
 
-mod bench;
+mod copy_target;
 mod count;
 mod diff;
 mod edit;
+mod edit_set;
 mod freshness;
-mod guard;
 mod layout;
-mod ledger;
 mod lifecycle;
 mod moved;
 mod pin;
+mod redactor;
 mod second_pool;
-mod unit;
+mod verifier;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use bench::Bench;
 pub use diff::FileDiff;
 use edit::Edit;
 pub use edit::Rewrite;
-use ledger::Ledger;
+use edit_set::EditSet;
+use verifier::PatchVerifier;
 
 use crate::terraform::hcl::Locator;
 use crate::terraform::plan::{Address, Change, Path, Resource};
@@ -70,10 +70,10 @@ pub struct SecondPool<'a> {
     /// Its new tags and labels, which it is spared where the files allow.
     pub tags: Vec<Change>,
     /// None where the service generates the name.
-    pub naming: Option<Naming<'a>>,
+    pub naming: Option<PoolNaming<'a>>,
 }
 
-pub struct Naming<'a> {
+pub struct PoolNaming<'a> {
     pub path: Path,
     pub joiner: &'a str,
     pub longest: usize,
@@ -87,7 +87,7 @@ pub struct Planned<'a> {
 
 /// Why the files cannot be patched.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum PatchError {
     NoSource,
     Installed,
     Unparsed(PathBuf),
@@ -131,7 +131,7 @@ pub struct Patch {
     pub copied: Option<Copied>,
     edits: Vec<Edit>,
     /// The lines around and in the edits that are known to hold no secret.
-    showable: guard::Showable,
+    showable: redactor::Showable,
 }
 
 impl std::fmt::Debug for Patch {
@@ -145,19 +145,19 @@ pub fn patches(
     repairs: &[&Repair<'_>],
     planned: &Planned<'_>,
     locator: Locator<'_>,
-) -> Vec<Result<Rc<Patch>, Obstacle>> {
-    let bench = Bench::new(locator, planned, repairs);
-    let mut ledger = Ledger::default();
+) -> Vec<Result<Rc<Patch>, PatchError>> {
+    let verifier = PatchVerifier::new(locator, planned, repairs);
+    let mut edit_set = EditSet::default();
     let patch = |repair: &&Repair<'_>| {
         let patch = match repair {
-            Repair::Move { old, new, moves } => moved::patch(&bench, old, new, moves),
-            Repair::Ignore { resource, changes, .. } => lifecycle::patch(&bench, resource, changes),
-            Repair::Count(count) => count::patch(&bench, count),
-            Repair::SecondPool(pool) => second_pool::patch(&bench, pool),
+            Repair::Move { old, new, moves } => moved::patch(&verifier, old, new, moves),
+            Repair::Ignore { resource, changes, .. } => lifecycle::patch(&verifier, resource, changes),
+            Repair::Count(count) => count::patch(&verifier, count),
+            Repair::SecondPool(pool) => second_pool::patch(&verifier, pool),
         };
-        let unparsed = locator.evaluation.unparsed_file().map(|file| Obstacle::Unparsed(file.to_owned()));
+        let unparsed = locator.evaluation.unparsed_file().map(|file| PatchError::Unparsed(file.to_owned()));
         let patch = unparsed.map_or(patch, Err)?;
-        ledger.admit(&patch.edits).then_some(patch).ok_or(Obstacle::Conflict)
+        edit_set.admit(&patch.edits).then_some(patch).ok_or(PatchError::Conflict)
     };
     repairs.iter().map(patch).collect()
 }
@@ -165,19 +165,19 @@ pub fn patches(
 /// Several patches as one.
 #[derive(Default)]
 pub struct Series {
-    ledger: Ledger,
-    showable: guard::Showable,
+    edit_set: EditSet,
+    showable: redactor::Showable,
 }
 
 impl Series {
     /// False if the patch changes lines that an earlier one changes otherwise.
     pub fn add(&mut self, patch: &Patch) -> bool {
         self.showable.extend(patch.showable.iter().cloned());
-        self.ledger.admit(&patch.edits)
+        self.edit_set.admit(&patch.edits)
     }
 
     pub fn rewrites(&self) -> Vec<Rewrite> {
-        edit::apply(&self.ledger.edits())
+        edit::apply(&self.edit_set.edits())
     }
 
     pub fn diff(&self) -> Vec<FileDiff> {
@@ -185,6 +185,6 @@ impl Series {
     }
 }
 
-fn address_of(resource: &Resource) -> Result<Address, Obstacle> {
-    Address::parse(&resource.address).ok_or(Obstacle::NoSource)
+fn address_of(resource: &Resource) -> Result<Address, PatchError> {
+    Address::parse(&resource.address).ok_or(PatchError::NoSource)
 }

@@ -4,21 +4,26 @@ use std::rc::Rc;
 
 use hcl_edit::Span as _;
 
-use super::bench::Bench;
 use super::edit::Edit;
-use super::{Obstacle, Patch, address_of};
+use super::verifier::PatchVerifier;
+use super::{Patch, PatchError, address_of};
 use crate::terraform::hcl::Traced;
 use crate::terraform::plan::{Reference, Resource};
 use crate::terraform::references::Move;
 
-pub fn patch(bench: &Bench<'_>, old: &Resource, new: &Resource, moves: &[Move]) -> Result<Rc<Patch>, Obstacle> {
+pub fn patch(
+    verifier: &PatchVerifier<'_>,
+    old: &Resource,
+    new: &Resource,
+    moves: &[Move],
+) -> Result<Rc<Patch>, PatchError> {
     let (from, to) = (address_of(old)?, address_of(new)?);
-    let root = bench.evaluation.site(&[]).ok_or(Obstacle::NoSource)?;
-    let (outermost, _) = to.levels().next().ok_or(Obstacle::NoSource)?;
-    let file = root.module.declaration(&outermost).first().ok_or(Obstacle::NoSource)?.file;
-    bench.writable_for_this_root(file)?;
-    if bench.evaluation.declares(&from) == Some(true) || bench.evaluation.declares(&to) == Some(false) {
-        return Err(Obstacle::Stale(file.path().to_owned()));
+    let root = verifier.evaluation.site(&[]).ok_or(PatchError::NoSource)?;
+    let (outermost, _) = to.levels().next().ok_or(PatchError::NoSource)?;
+    let file = root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
+    verifier.writable_for_this_root(file)?;
+    if verifier.evaluation.declares(&from) == Some(true) || verifier.evaluation.declares(&to) == Some(false) {
+        return Err(PatchError::Stale(file.path().to_owned()));
     }
     for present in root.module.all(&["moved"]) {
         let has = |side: &str, address: &str| {
@@ -26,14 +31,14 @@ pub fn patch(bench: &Bench<'_>, old: &Resource, new: &Resource, moves: &[Move]) 
             range.is_some_and(|range| Reference::parse(&present.file.text()[range]) == Reference::parse(address))
         };
         if moves.iter().any(|own| has("from", &own.from)) {
-            return Err(Obstacle::Stale(present.file.path().to_owned()));
+            return Err(PatchError::Stale(present.file.path().to_owned()));
         }
         if moves.iter().any(|own| has("to", &own.to)) {
-            return Err(Obstacle::MoveTaken);
+            return Err(PatchError::MoveTaken);
         }
     }
     // Each block is an edit of its own, since two findings may share some of theirs.
     let block =
         |own: &Move| Edit::insert_lines(file, file.text().len(), &[&[String::new()], own.block().as_slice()].concat());
-    bench.finish(moves.iter().map(block).collect::<Vec<_>>().into(), new, &Traced::default())
+    verifier.finish(moves.iter().map(block).collect::<Vec<_>>().into(), new, &Traced::default())
 }

@@ -2,29 +2,35 @@
 
 use hcl_edit::Span as _;
 
-use super::Obstacle;
+use super::PatchError;
+use super::copy_target::CopyTarget;
 use super::edit::Edit;
-use super::unit::Unit;
-use crate::terraform::hcl::{Fit, Hop, Role, Shape, Traced};
+use crate::terraform::hcl::{Fit, StepRole, TraceStep, Traced, TracedValue};
 use crate::terraform::plan::{Change, Resource, Value};
 use crate::util::text;
 
-pub fn edits(unit: &Unit, resource: &Resource, settings: &Traced, change: &Change) -> Result<Vec<Edit>, Obstacle> {
+pub fn edits(
+    target: &CopyTarget,
+    resource: &Resource,
+    settings: &Traced,
+    change: &Change,
+) -> Result<Vec<Edit>, PatchError> {
     if change.before.holds_sensitive() {
-        return Err(Obstacle::Secret);
+        return Err(PatchError::Secret);
     }
     let way = settings.along(&change.path, &resource.after);
     let mut outward = way.iter().enumerate().skip(1).rev().filter(|(_, value)| !value.is_missing());
-    let pinned = outward.find_map(|(steps, value)| pin(unit, value, resource.before.at(&change.path.prefix(steps))));
-    pinned.ok_or_else(|| Obstacle::NotWritten(change.path.clone()))
+    let pinned = outward.find_map(|(steps, value)| pin(target, value, resource.before.at(&change.path.prefix(steps))));
+    pinned.ok_or_else(|| PatchError::NotWritten(change.path.clone()))
 }
 
-fn pin(unit: &Unit, value: &Traced, old: &Value) -> Option<Vec<Edit>> {
-    let own_hop = |value: &Traced| -> Option<Hop> { value.hops().find(|hop| hop.is_whole && unit.holds(hop)).cloned() };
+fn pin(target: &CopyTarget, value: &Traced, old: &Value) -> Option<Vec<Edit>> {
+    let own_hop =
+        |value: &Traced| -> Option<TraceStep> { value.hops().find(|hop| hop.is_whole && target.holds(hop)).cloned() };
     if *old == Value::Null {
         // A dynamic block is there because its element is.
         let hop = own_hop(value)
-            .or_else(|| value.operands.first().and_then(own_hop).filter(|hop| hop.role != Role::Setting))?;
+            .or_else(|| value.operands.first().and_then(own_hop).filter(|hop| hop.role != StepRole::Setting))?;
         return Some(vec![Edit::remove(hop.file, hop.range)]);
     }
     let is_plain = !old.holds_sensitive() && old.parts().all(|part| part.exposed_text().is_some());
@@ -34,9 +40,9 @@ fn pin(unit: &Unit, value: &Traced, old: &Value) -> Option<Vec<Edit>> {
             Some(vec![Edit { file: hop.file, range: hop.value?.span()?, text }])
         }
         // A module may put the user's one value into a list.
-        (None, Shape::List(items), Value::List(olds)) if is_plain && items.len() == olds.len() => {
+        (None, TracedValue::List(items), Value::List(olds)) if is_plain && items.len() == olds.len() => {
             let differing = items.iter().zip(olds).filter(|(item, old)| item.fit(old) != Fit::Same);
-            let edits: Option<Vec<Vec<Edit>>> = differing.map(|(item, old)| pin(unit, item, old)).collect();
+            let edits: Option<Vec<Vec<Edit>>> = differing.map(|(item, old)| pin(target, item, old)).collect();
             Some(edits?.concat())
         }
         _ => None,

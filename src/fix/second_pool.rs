@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::bench::{Bench, Draft, Trial};
+use super::copy_target::CopyTarget;
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
-use super::unit::Unit;
-use super::{Obstacle, Patch, SecondPool, address_of, pin};
+use super::verifier::{Draft, EditEffect, PatchVerifier};
+use super::{Patch, PatchError, SecondPool, address_of, pin};
 use crate::terraform::hcl::{Fit, Traced};
 use crate::terraform::plan::{Address, Change, Path, Resource, Value, diff};
 
@@ -15,56 +15,56 @@ const MOST_UNITS: usize = 4;
 /// The second serves a pool that was migrated before.
 const VERSIONS: [&str; 2] = ["v2", "v3"];
 
-pub fn patch(bench: &Bench<'_>, pool: &SecondPool<'_>) -> Result<Rc<Patch>, Obstacle> {
-    let settings = bench.settings(pool.resource, [])?;
-    let with_settings = |(resource, change): &(&'_ Resource, Change)| bench.settings(resource, [change]);
+pub fn patch(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>) -> Result<Rc<Patch>, PatchError> {
+    let settings = verifier.settings(pool.resource, [])?;
+    let with_settings = |(resource, change): &(&'_ Resource, Change)| verifier.settings(resource, [change]);
     let required: Vec<Traced> = pool.required.iter().map(with_settings).collect::<Result<_, _>>()?;
-    let ((edited, change), written) = pool.required.first().zip(required.first()).ok_or(Obstacle::NoCopy)?;
+    let ((edited, change), written) = pool.required.first().zip(required.first()).ok_or(PatchError::NoCopy)?;
     let way = written.along(&change.path, &edited.after);
-    let reached = way.iter().rfind(|value| !value.is_missing()).ok_or(Obstacle::NoCopy)?;
+    let reached = way.iter().rfind(|value| !value.is_missing()).ok_or(PatchError::NoCopy)?;
     let mut obstacles = Vec::new();
-    for unit in Unit::around(reached, &address_of(pool.resource)?).iter().take(MOST_UNITS) {
-        let attempt = Attempt { bench, pool, settings: &settings, unit };
-        match bench.writable_for_this_root(unit.file).and_then(|()| attempt.draft(&required)) {
-            Ok(draft) => return bench.finish(draft, pool.resource, &settings),
-            Err(obstacle) => obstacles.push(obstacle),
+    for target in CopyTarget::around(reached, &address_of(pool.resource)?).iter().take(MOST_UNITS) {
+        let attempt = Attempt { verifier, pool, settings: &settings, target };
+        match verifier.writable_for_this_root(target.file).and_then(|()| attempt.draft(&required)) {
+            Ok(draft) => return verifier.finish(draft, pool.resource, &settings),
+            Err(error) => obstacles.push(error),
         }
     }
     // That a module is installed says least, since its inputs may have done.
-    obstacles.sort_by_key(|obstacle| *obstacle == Obstacle::Installed);
-    Err(obstacles.into_iter().next().unwrap_or(Obstacle::NotWritten(change.path.clone())))
+    obstacles.sort_by_key(|error| *error == PatchError::Installed);
+    Err(obstacles.into_iter().next().unwrap_or(PatchError::NotWritten(change.path.clone())))
 }
 
 struct Attempt<'a> {
-    bench: &'a Bench<'a>,
+    verifier: &'a PatchVerifier<'a>,
     pool: &'a SecondPool<'a>,
     settings: &'a Traced,
-    unit: &'a Unit,
+    target: &'a CopyTarget,
 }
 
 impl Attempt<'_> {
     /// `required` has the settings of each required change's resource.
-    fn draft(&self, required: &[Traced]) -> Result<Draft, Obstacle> {
+    fn draft(&self, required: &[Traced]) -> Result<Draft, PatchError> {
         let pins = self.pins(required)?;
-        let mut obstacle = Obstacle::NoName;
+        let mut error = PatchError::NoName;
         for version in VERSIONS {
             let (copy, is_renamed) = self.copy(version);
             let edits: Vec<Edit> = pins.iter().cloned().chain([copy]).collect();
-            match self.bench.trial(&edits).and_then(|trial| self.names_added(&trial, is_renamed)) {
-                Ok(added) => return Ok(Draft { edits, copied: Some(self.unit.clone()), added }),
-                Err(found) if version == VERSIONS[0] => obstacle = found,
+            match self.verifier.trial(&edits).and_then(|trial| self.names_added(&trial, is_renamed)) {
+                Ok(added) => return Ok(Draft { edits, copied: Some(self.target.clone()), added }),
+                Err(found) if version == VERSIONS[0] => error = found,
                 Err(_) => {}
             }
         }
-        Err(obstacle)
+        Err(error)
     }
 
-    fn pins(&self, required: &[Traced]) -> Result<Vec<Edit>, Obstacle> {
+    fn pins(&self, required: &[Traced]) -> Result<Vec<Edit>, PatchError> {
         let (pool, mut pins) = (self.pool, Vec::new());
         for ((resource, change), settings) in pool.required.iter().zip(required) {
             pins.extend(self.pin(resource, settings, change)?);
         }
-        let lifecycle = Lifecycle::of(self.bench, &address_of(pool.resource)?)?;
+        let lifecycle = Lifecycle::of(self.verifier, &address_of(pool.resource)?)?;
         let is_made = |change: &&Change| {
             !self.settings.at(&change.path, &pool.resource.after).is_unset() && !lifecycle.ignores(&change.path)
         };
@@ -81,12 +81,12 @@ impl Attempt<'_> {
         Ok(pins)
     }
 
-    fn pin(&self, resource: &Resource, settings: &Traced, change: &Change) -> Result<Vec<Edit>, Obstacle> {
-        let edits = pin::edits(self.unit, resource, settings, change)?;
+    fn pin(&self, resource: &Resource, settings: &Traced, change: &Change) -> Result<Vec<Edit>, PatchError> {
+        let edits = pin::edits(self.target, resource, settings, change)?;
         let way = settings.along(&change.path, &resource.after);
         way.iter()
             .rfind(|value| !value.is_missing())
-            .map_or(Ok(()), |value| self.bench.may_fix(value, &change.path, self.unit.file))?;
+            .map_or(Ok(()), |value| self.verifier.may_fix(value, &change.path, self.target.file))?;
         Ok(edits)
     }
 
@@ -97,29 +97,29 @@ impl Attempt<'_> {
         let joiner = naming.map_or("-", |naming| naming.joiner);
         let kept = naming.filter(|naming| resource.before.at(&naming.path).same_as(resource.after.at(&naming.path)));
         let name = kept.map(|naming| self.settings.at(&naming.path, &resource.after));
-        let renaming = name.and_then(|name| self.unit.renaming(&name, &format!("{joiner}{version}")));
+        let renaming = name.and_then(|name| self.target.renaming(&name, &format!("{joiner}{version}")));
         let is_renamed = renaming.is_some();
-        (self.unit.copy(joiner, version, renaming), is_renamed)
+        (self.target.copy(joiner, version, renaming), is_renamed)
     }
 
     /// The names of the new pools, if the old ones are as they run and each has one new pool beside it.
-    fn names_added(&self, trial: &Trial, is_renamed: bool) -> Result<Vec<String>, Obstacle> {
+    fn names_added(&self, trial: &EditEffect, is_renamed: bool) -> Result<Vec<String>, PatchError> {
         for (resource, change) in &self.pool.required {
             let restored = trial.changed.get(&address_of(resource)?).map(|new| new.at(&change.path, &resource.before));
             if restored.is_none_or(|value| !is_old(&value, &change.before)) {
-                return Err(Obstacle::NotWritten(change.path.clone()));
+                return Err(PatchError::NotWritten(change.path.clone()));
             }
         }
         if let Some((other, _)) = trial.changed.iter().find(|(address, new)| !self.only_goes_back(address, new)) {
-            return Err(Obstacle::Reaches(other.to_string()));
+            return Err(PatchError::Reaches(other.to_string()));
         }
         let kind = &self.pool.resource.kind;
         let [kept, added] =
             [&trial.changed, &trial.added].map(|all| all.keys().filter(|address| address.kind == *kind).count());
         let doubles_cluster =
-            trial.added.keys().any(|address| self.bench.planned.cluster_types.contains(&&*address.kind));
+            trial.added.keys().any(|address| self.verifier.planned.cluster_types.contains(&&*address.kind));
         if added != kept.max(1) || doubles_cluster {
-            return Err(Obstacle::NoCopy);
+            return Err(PatchError::NoCopy);
         }
         self.unique_names(trial, is_renamed)
     }
@@ -129,8 +129,8 @@ impl Attempt<'_> {
         let required = self.pool.required.iter().map(|(resource, _)| *resource);
         let text = address.to_string();
         let known = required.into_iter().find(|resource| resource.address == text);
-        let resource = known.or_else(|| self.bench.planned.resources.get(&*text).copied());
-        let old = self.bench.present().ok().and_then(|present| present.get(address));
+        let resource = known.or_else(|| self.verifier.planned.resources.get(&*text).copied());
+        let old = self.verifier.present().ok().and_then(|present| present.get(address));
         resource.zip(old).is_some_and(|(resource, old)| {
             let changes = diff(&Path::default(), &resource.before, &resource.after);
             let differs = |change: &&Change| {
@@ -142,26 +142,26 @@ impl Attempt<'_> {
         })
     }
 
-    fn unique_names(&self, trial: &Trial, is_renamed: bool) -> Result<Vec<String>, Obstacle> {
+    fn unique_names(&self, trial: &EditEffect, is_renamed: bool) -> Result<Vec<String>, PatchError> {
         let (pool, default) = (self.pool, Path::key("name"));
         let naming = |address: &Address| pool.naming.as_ref().filter(|_| address.kind == pool.resource.kind);
         let name = |address: &Address, settings: &Traced| {
             settings.at(naming(address).map_or(&default, |naming| &naming.path), &Value::Unknown).text()
         };
         let running =
-            self.bench.present()?.iter().map(|(address, old)| (address, trial.changed.get(address).unwrap_or(old)));
+            self.verifier.present()?.iter().map(|(address, old)| (address, trial.changed.get(address).unwrap_or(old)));
         let taken = running.filter_map(|(address, settings)| Some((&*address.kind, name(address, settings)?)));
-        let in_state = self.bench.planned.resources.values().filter(|other| other.kind == pool.resource.kind);
+        let in_state = self.verifier.planned.resources.values().filter(|other| other.kind == pool.resource.kind);
         let in_state = in_state
             .filter_map(|other| Some((&*other.kind, other.before.at(&pool.naming.as_ref()?.path).exposed_text()?)));
         let taken: HashSet<(&str, String)> = taken.chain(in_state).collect();
         let mut names = Vec::new();
         for (address, settings) in &trial.added {
             match (name(address, settings), naming(address)) {
-                (Some(name), _) if taken.contains(&(&*address.kind, name.clone())) => return Err(Obstacle::NoName),
-                (Some(name), Some(naming)) if name.len() > naming.longest => return Err(Obstacle::NoName),
+                (Some(name), _) if taken.contains(&(&*address.kind, name.clone())) => return Err(PatchError::NoName),
+                (Some(name), Some(naming)) if name.len() > naming.longest => return Err(PatchError::NoName),
                 (Some(name), Some(_)) => names.push(name),
-                (None, Some(_)) if !is_renamed => return Err(Obstacle::NoName),
+                (None, Some(_)) if !is_renamed => return Err(PatchError::NoName),
                 _ => {}
             }
         }

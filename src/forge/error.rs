@@ -11,13 +11,13 @@ pub enum ForgeError {
     #[error("the forge limits the rate of requests, for longer than poolguard waits")]
     Throttled,
     #[error("the forge's answer {0}")]
-    Unexpected(#[from] Surprise),
+    Unexpected(#[from] UnexpectedResponse),
     #[error(transparent)]
     Setup(#[from] SetupError),
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Surprise {
+pub enum UnexpectedResponse {
     #[error("is not a list of comments; check --api-url")]
     NoList,
     #[error("has more than {0} pages")]

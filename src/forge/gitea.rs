@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::error::ForgeError;
 use super::github::GitHub;
 use super::http::Client;
-use super::{Comment, Forge, Identity, Target, login};
+use super::{BotAccount, Comment, Forge, Target, login};
 
 pub struct Gitea<'a>(pub &'a Target);
 
@@ -19,14 +19,14 @@ impl Forge for Gitea<'_> {
         ("Authorization", format!("token {token}"))
     }
 
-    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
+    fn identity(&self, client: &Client) -> Result<BotAccount, ForgeError> {
         match client.user() {
             // A job's token is no user, and a personal one without the scope read:user may not ask.
             Err(ForgeError::Refused { status: 401 | 403 | 404, .. }) if self.0.may_have_job_token => {
-                Ok(Identity::Presumed(vec!["gitea-actions".to_owned(), "forgejo-actions".to_owned()]))
+                Ok(BotAccount::Presumed(vec!["gitea-actions".to_owned(), "forgejo-actions".to_owned()]))
             }
-            Err(ForgeError::Refused { status: 403, .. }) => Ok(Identity::Presumed(Vec::new())),
-            user => Ok(Identity::Known(vec![login(&user?, "/login")?])),
+            Err(ForgeError::Refused { status: 403, .. }) => Ok(BotAccount::Presumed(Vec::new())),
+            user => Ok(BotAccount::Known(vec![login(&user?, "/login")?])),
         }
     }
 

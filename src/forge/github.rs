@@ -5,7 +5,7 @@ use url::Url;
 
 use super::error::ForgeError;
 use super::http::Client;
-use super::{Comment, Forge, Identity, Target, login};
+use super::{BotAccount, Comment, Forge, Target, login};
 
 /// GitHub counts 65,536 characters, and a character is at least one byte.
 pub const SIZE_LIMIT: usize = 65_000;
@@ -36,7 +36,7 @@ impl Forge for GitHub<'_> {
         ("Authorization", format!("Bearer {token}"))
     }
 
-    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
+    fn identity(&self, client: &Client) -> Result<BotAccount, ForgeError> {
         match client.user() {
             // An app's token, such as GITHUB_TOKEN, is no user; GraphQL still names it.
             Err(ForgeError::Refused { status: 403 | 404, .. }) => {
@@ -46,9 +46,9 @@ impl Forge for GitHub<'_> {
                     Some(&json!({ "query": "query { viewer { login } }" })),
                 )?;
                 let viewer = login(&answer.json, "/data/viewer/login")?;
-                Ok(Identity::Known(vec![format!("{}[bot]", viewer.trim_end_matches("[bot]")), viewer]))
+                Ok(BotAccount::Known(vec![format!("{}[bot]", viewer.trim_end_matches("[bot]")), viewer]))
             }
-            user => Ok(Identity::Known(vec![login(&user?, "/login")?])),
+            user => Ok(BotAccount::Known(vec![login(&user?, "/login")?])),
         }
     }
 

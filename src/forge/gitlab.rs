@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::error::ForgeError;
 use super::http::Client;
-use super::{Comment, Forge, Identity, Target, login};
+use super::{BotAccount, Comment, Forge, Target, login};
 
 pub struct GitLab<'a>(pub &'a Target);
 
@@ -17,8 +17,8 @@ impl Forge for GitLab<'_> {
         ("PRIVATE-TOKEN", token.to_owned())
     }
 
-    fn identity(&self, client: &Client) -> Result<Identity, ForgeError> {
-        Ok(Identity::Known(vec![login(&client.user()?, "/username")?]))
+    fn identity(&self, client: &Client) -> Result<BotAccount, ForgeError> {
+        Ok(BotAccount::Known(vec![login(&client.user()?, "/username")?]))
     }
 
     /// The project is one segment, so the slashes in its path get encoded.

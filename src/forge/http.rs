@@ -10,7 +10,7 @@ use ureq::http::{HeaderMap, Request};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use url::Url;
 
-use super::error::{ForgeError, SetupError, Surprise};
+use super::error::{ForgeError, SetupError, UnexpectedResponse};
 use super::target::Target;
 use crate::util::text;
 
@@ -23,7 +23,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// What GitHub asks for when it throttles without naming a time.
 const UNSTATED_WAIT: Duration = Duration::from_secs(60);
 
-pub struct Answer {
+pub struct HttpResponse {
     status: u16,
     headers: HeaderMap,
     pub json: Value,
@@ -99,17 +99,17 @@ impl Client {
                 (None, None) => None,
             };
             let Value::Array(found) = answer.json else {
-                return Err(Surprise::NoList.into());
+                return Err(UnexpectedResponse::NoList.into());
             };
             entries.extend(found);
             let Some(next) = next else { return Ok(entries) };
             url = next;
         }
-        Err(Surprise::TooManyPages(MOST_PAGES).into())
+        Err(UnexpectedResponse::TooManyPages(MOST_PAGES).into())
     }
 
     /// For a request that does no harm when it is repeated.
-    pub fn send(&self, method: &str, url: Url, body: Option<&Value>) -> Result<Answer, ForgeError> {
+    pub fn send(&self, method: &str, url: Url, body: Option<&Value>) -> Result<HttpResponse, ForgeError> {
         self.exchange(method, url, body, true)
     }
 
@@ -124,7 +124,7 @@ impl Client {
         mut url: Url,
         body: Option<&Value>,
         may_repeat: bool,
-    ) -> Result<Answer, ForgeError> {
+    ) -> Result<HttpResponse, ForgeError> {
         let (mut pauses, mut redirects, mut waited) = (pauses(RETRIES), 0, Duration::ZERO);
         loop {
             let (error, wait) = match self.once(method, &url, body) {
@@ -158,7 +158,7 @@ impl Client {
         }
     }
 
-    fn once(&self, method: &str, url: &Url, body: Option<&Value>) -> Result<Answer, ForgeError> {
+    fn once(&self, method: &str, url: &Url, body: Option<&Value>) -> Result<HttpResponse, ForgeError> {
         let (name, value) = &self.authorization;
         let request = Request::builder()
             .method(method)
@@ -175,7 +175,7 @@ impl Client {
         let unreachable = |error: ureq::Error| ForgeError::Transport(self.scrubbed(&error.to_string()));
         let (head, mut body) = response.map_err(unreachable)?.into_parts();
         let bytes = body.with_config().limit(LARGEST_ANSWER).read_to_vec().map_err(unreachable)?;
-        Ok(Answer {
+        Ok(HttpResponse {
             status: head.status.as_u16(),
             headers: head.headers,
             json: serde_json::from_slice(&bytes).unwrap_or_default(),
@@ -184,7 +184,7 @@ impl Client {
 
     fn follow(&self, from: &Url, location: &str) -> Result<Url, ForgeError> {
         let url = from.join(location).ok().filter(|url| url.origin() == self.root.origin());
-        url.ok_or(Surprise::OtherHost.into())
+        url.ok_or(UnexpectedResponse::OtherHost.into())
     }
 
     /// A server or a proxy may echo the request.
@@ -193,7 +193,7 @@ impl Client {
     }
 }
 
-impl Answer {
+impl HttpResponse {
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok().map(str::trim).filter(|value| !value.is_empty())
     }

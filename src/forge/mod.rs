@@ -5,18 +5,18 @@ mod gitea;
 mod github;
 mod gitlab;
 mod http;
-mod stamp;
+mod run_marker;
 mod target;
 mod thread;
 
 pub use error::ForgeError;
-use error::Surprise;
+use error::UnexpectedResponse;
 use http::Client;
+use run_marker::RunMarker;
+pub use run_marker::{Commit, Revision};
 use serde_json::Value;
-use stamp::Stamp;
-pub use stamp::{Commit, Revision};
 pub use target::{ForgeKind, Overrides, Target, revision};
-use thread::Thread;
+use thread::OwnComments;
 
 struct Comment {
     id: i64,
@@ -25,7 +25,7 @@ struct Comment {
 }
 
 /// The names under which the token's comments appear.
-enum Identity {
+enum BotAccount {
     Known(Vec<String>),
     /// The forge does not say, so it is one of these or any user.
     Presumed(Vec<String>),
@@ -36,7 +36,7 @@ trait Forge {
     /// The most bytes that a comment may have.
     fn size_limit(&self) -> usize;
     fn authorization(&self, token: &str) -> (&'static str, String);
-    fn identity(&self, client: &Client) -> Result<Identity, ForgeError>;
+    fn identity(&self, client: &Client) -> Result<BotAccount, ForgeError>;
     /// The path of the pull request, and where its answer has the newest commit.
     fn head(&self) -> (Vec<String>, &'static str);
     fn comments_path(&self) -> Vec<String>;
@@ -47,7 +47,7 @@ trait Forge {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Outcome {
+pub enum PostOutcome {
     Created,
     Updated,
     Unchanged,
@@ -58,7 +58,7 @@ pub enum Outcome {
 }
 
 /// What a comment says, in at most so many bytes.
-pub struct Message<'a> {
+pub struct CommentText<'a> {
     pub key: &'a str,
     pub revision: Revision,
     pub is_clean: bool,
@@ -69,7 +69,7 @@ pub struct Message<'a> {
 /// Room for the first line and the last.
 const FRAME: usize = 400;
 
-impl Message<'_> {
+impl CommentText<'_> {
     fn marker(&self) -> String {
         let key = percent_encoding::utf8_percent_encode(self.key, percent_encoding::NON_ALPHANUMERIC);
         format!("<!-- poolguard:{key} -->")
@@ -87,20 +87,20 @@ impl Message<'_> {
             None => format!("\n<sub>This verdict is for commit {commit}.</sub>\n"),
         });
         let text = (self.text)(limit.saturating_sub(marker.len() + FRAME));
-        format!("{marker}{}\n{text}{}", Stamp { revision: self.revision.clone(), seal }, judged.unwrap_or_default())
+        format!("{marker}{}\n{text}{}", RunMarker { revision: self.revision.clone(), seal }, judged.unwrap_or_default())
     }
 }
 
 pub const SMALLEST_SIZE_LIMIT: usize = github::SIZE_LIMIT;
 
-pub fn publish(target: &Target, message: &Message<'_>) -> Result<Outcome, ForgeError> {
+pub fn publish(target: &Target, message: &CommentText<'_>) -> Result<PostOutcome, ForgeError> {
     let forge: Box<dyn Forge> = match target.kind {
         ForgeKind::Github => Box::new(github::GitHub(target)),
         ForgeKind::Gitlab => Box::new(gitlab::GitLab(target)),
         ForgeKind::Gitea => Box::new(gitea::Gitea(target)),
     };
     let client = Client::new(target, forge.authorization(target.token.expose()))?;
-    let mut thread = Thread::open(&*forge, &client, target, message)?;
+    let mut thread = OwnComments::open(&*forge, &client, target, message)?;
     let limit = forge.size_limit();
     match thread.keep(limit) {
         // A server may have a lower limit than its forge's documented one.
@@ -123,5 +123,5 @@ impl Comment {
 /// The login at `pointer` in an answer about the token's user.
 fn login(answer: &Value, pointer: &str) -> Result<String, ForgeError> {
     let login = answer.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
-    login.ok_or(Surprise::NoUser.into())
+    login.ok_or(UnexpectedResponse::NoUser.into())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::error::SetupError;
-use super::stamp::{Commit, Revision};
+use super::run_marker::{Commit, Revision};
 use crate::util::input;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]

@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use crate::inventory::{Pool, Taint};
+use crate::inventory::{PlannedTaint, Pool};
 use crate::terraform::plan::Action;
 
 pub struct Arrival {
     /// None where the plan does not say.
     pub nodes: Option<u64>,
-    pub order: Order,
-    pub obstacle: Option<Obstacle>,
+    pub order: ArrivalOrder,
+    pub obstacle: Option<PlacementObstacle>,
     /// The keys of the labels that the old nodes have and the new ones lack.
     pub lost_labels: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
+pub enum ArrivalOrder {
     BeforeTheOldGo,
     AfterTheOldGo,
     /// It takes no pool's place.
@@ -24,7 +24,7 @@ pub enum Order {
 
 /// Why the old nodes' pods may not be able to run on the new ones.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum PlacementObstacle {
     OtherCluster,
     NewTaint,
     LostLabel,
@@ -33,9 +33,9 @@ pub enum Obstacle {
 impl Arrival {
     pub(super) fn of(pool: &Pool<'_>) -> Option<Arrival> {
         let (order, obstacle) = match pool.action {
-            Action::Replace { create_first: true } => (Order::BeforeTheOldGo, obstacle(pool)),
-            Action::Replace { create_first: false } => (Order::AfterTheOldGo, obstacle(pool)),
-            Action::Create | Action::CreateAndForget => (Order::Unordered, None),
+            Action::Replace { create_first: true } => (ArrivalOrder::BeforeTheOldGo, obstacle(pool)),
+            Action::Replace { create_first: false } => (ArrivalOrder::AfterTheOldGo, obstacle(pool)),
+            Action::Create | Action::CreateAndForget => (ArrivalOrder::Unordered, None),
             _ => return None,
         };
         Some(Arrival {
@@ -47,18 +47,19 @@ impl Arrival {
     }
 }
 
-fn obstacle(pool: &Pool<'_>) -> Option<Obstacle> {
+fn obstacle(pool: &Pool<'_>) -> Option<PlacementObstacle> {
     let stays_in_cluster = match (&pool.old.cluster, &pool.new.cluster) {
         (Some(old), new) => new.as_ref().is_some_and(|new| new.is_same(old)),
         (None, new) => new.is_none(),
     };
-    let was_tolerated = |taint: &Taint| pool.old.taints.iter().any(|old| old.repels() && old.is_tolerated_like(taint));
+    let was_tolerated =
+        |taint: &PlannedTaint| pool.old.taints.iter().any(|old| old.repels() && old.is_tolerated_like(taint));
     if !stays_in_cluster {
-        Some(Obstacle::OtherCluster)
+        Some(PlacementObstacle::OtherCluster)
     } else if super::taints::planned(pool).any(|taint| taint.repels() && !was_tolerated(taint)) {
-        Some(Obstacle::NewTaint)
+        Some(PlacementObstacle::NewTaint)
     } else {
-        (!lost_labels(pool).is_empty()).then_some(Obstacle::LostLabel)
+        (!lost_labels(pool).is_empty()).then_some(PlacementObstacle::LostLabel)
     }
 }
 

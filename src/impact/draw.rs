@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::inventory::Pool;
-use crate::inventory::live_nodes::Census;
+use crate::inventory::live_nodes::LiveNodes;
 use crate::kubernetes::NodeId;
 
 /// So many of some nodes. The service chooses which.
@@ -15,10 +15,10 @@ pub struct Draw {
 
 impl Draw {
     /// One for each zone, where the pool counts that way.
-    pub fn down_to(kept: u64, pool: &Pool<'_>, census: &Census<'_>) -> Vec<Draw> {
+    pub fn down_to(kept: u64, pool: &Pool<'_>, live_nodes: &LiveNodes<'_>) -> Vec<Draw> {
         let size = &pool.new.size;
         let mut groups: BTreeMap<Option<&str>, Vec<NodeId>> = BTreeMap::new();
-        for (id, node) in census.nodes() {
+        for (id, node) in live_nodes.nodes() {
             let zone = node.zone().filter(|_| size.zone_factor() > 1);
             // A dropped zone is a loss of its own.
             if zone.is_none_or(|zone| size.covers(zone) != Some(false)) {

@@ -1,8 +1,8 @@
 //! One way in which apply takes nodes from a pool, or pods from its nodes.
 
-use crate::inventory::{Edit, Pool, Taint, is_zone};
+use crate::inventory::{OutsideEdit, PlannedTaint, Pool, is_zone};
 use crate::kubernetes::facts::Node;
-use crate::profiles::profile::{Reach, RollFact};
+use crate::profiles::profile::{RollFact, RollReach};
 use crate::profiles::{Setting, Truth};
 use crate::terraform::plan::Path;
 
@@ -11,11 +11,11 @@ pub struct Loss<'a> {
     /// The pool's own attributes that ask for it.
     pub paths: Vec<Path>,
     /// Or the edit of its cluster or of a linked resource that does.
-    pub edit: Option<Edit<'a>>,
-    pub which: Which,
+    pub edit: Option<OutsideEdit<'a>>,
+    pub extent: Extent,
     /// The most nodes that it can reach; None where nothing bounds that.
     pub most: Option<u64>,
-    pub fate: Fate,
+    pub fate: NodeFate,
     pub manner: Manner,
     pub certainty: Certainty,
 }
@@ -42,11 +42,11 @@ pub enum Cause<'a> {
     MaximumLowered {
         grown_from: Option<u64>,
     },
-    Taint(&'a Taint),
+    Taint(&'a PlannedTaint),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Which {
+pub enum Extent {
     All,
     Zones(Vec<String>),
     /// The service chooses, and keeps so many. None if that is unknown until apply.
@@ -56,7 +56,7 @@ pub enum Which {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum NodeFate {
     Destroyed,
     /// A node with empty disks takes its place.
     Reimaged,
@@ -85,9 +85,9 @@ pub enum Certainty {
     Unlikely,
 }
 
-impl Which {
-    pub(super) fn down_to(kept: Option<u64>) -> Which {
-        if kept == Some(0) { Which::All } else { Which::Any { kept } }
+impl Extent {
+    pub(super) fn down_to(kept: Option<u64>) -> Extent {
+        if kept == Some(0) { Extent::All } else { Extent::Any { kept } }
     }
 }
 
@@ -107,21 +107,21 @@ impl Loss<'_> {
     /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
     pub fn is_of_whole_pool(&self) -> bool {
         match self.cause {
-            Cause::Roll(fact) => fact.reach != Reach::Few && self.certainty != Certainty::Unlikely,
+            Cause::Roll(fact) => fact.reach != RollReach::Few && self.certainty != Certainty::Unlikely,
             _ => self.ends_pool(),
         }
     }
 
     /// Whether the data on the nodes goes.
     pub fn takes_disks(&self) -> bool {
-        self.fate != Fate::Evicted
+        self.fate != NodeFate::Evicted
     }
 
     pub fn reaches(&self, node: &Node) -> Truth {
-        let is_among = match (&self.which, node.zone()) {
-            (Which::All, _) => Truth::Yes,
-            (Which::Zones(zones), Some(label)) => zones.iter().any(|zone| is_zone(zone, label)).into(),
-            (Which::Zones(_), None) | (Which::Any { .. }, _) => Truth::Maybe,
+        let is_among = match (&self.extent, node.zone()) {
+            (Extent::All, _) => Truth::Yes,
+            (Extent::Zones(zones), Some(label)) => zones.iter().any(|zone| is_zone(zone, label)).into(),
+            (Extent::Zones(_), None) | (Extent::Any { .. }, _) => Truth::Maybe,
         };
         is_among.min(if self.certainty == Certainty::Certain { Truth::Yes } else { Truth::Maybe })
     }

@@ -13,14 +13,14 @@ mod roll;
 mod taints;
 
 pub use access::{AccessLoss, lost_access};
-pub use arrival::{Arrival, Obstacle, Order};
+pub use arrival::{Arrival, ArrivalOrder, PlacementObstacle};
 pub use draw::Draw;
-pub use loss::{Cause, Certainty, Fate, Loss, Manner, Which, most_removed};
+pub use loss::{Cause, Certainty, Extent, Loss, Manner, NodeFate, most_removed};
 pub use resize::SentCount;
-pub use roll::Refusal;
+pub use roll::ApplyRefusal;
 pub use taints::planned as planned_taints;
 
-use crate::inventory::live_nodes::Census;
+use crate::inventory::live_nodes::LiveNodes;
 use crate::inventory::{Pool, Unreadable};
 use crate::profiles::profile::{ClusterProfile, PoolProfile, TypeProfile};
 use crate::terraform::plan::Action;
@@ -31,7 +31,7 @@ pub struct Impact<'a> {
     pub arrival: Option<Arrival>,
     /// What an update does with the count, where the profile knows.
     pub count: Option<SentCount<'a>>,
-    pub refusals: Vec<Refusal<'a>>,
+    pub refusals: Vec<ApplyRefusal<'a>>,
     /// The count that an update sets, where it sets one.
     pub resized_to: Option<u64>,
     /// Whether a roll adds each new node before it drains an old one.
@@ -45,7 +45,7 @@ pub struct Effect {
     is_described_by: fn(&PoolProfile, Option<&ClusterProfile>) -> bool,
     /// False where an edit of another resource may do it.
     needs_update: bool,
-    losses: for<'a> fn(&'a Pool<'a>, &Census<'_>) -> Vec<Loss<'a>>,
+    losses: for<'a> fn(&'a Pool<'a>, &LiveNodes<'_>) -> Vec<Loss<'a>>,
 }
 
 impl Effect {
@@ -65,12 +65,12 @@ pub const EFFECTS: &[Effect] =
     &[roll::ROLL, resize::MINIMUM, resize::RESET, resize::COUNT, resize::ZONES, resize::MAXIMUM, taints::TAINT];
 
 /// One for each pool, which has the census of the same position.
-pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impact<'a>>, Unreadable> {
+pub fn of<'a>(pools: &'a [Pool<'a>], all_live_nodes: &[LiveNodes<'_>]) -> Result<Vec<Impact<'a>>, Unreadable> {
     let successors = removal::Successors::new(pools);
-    let impact = |(pool, census): (&'a Pool<'a>, &Census<'_>)| {
-        let impact = match removal::loss(pool, census, &successors) {
+    let impact = |(pool, live_nodes): (&'a Pool<'a>, &LiveNodes<'_>)| {
+        let impact = match removal::loss(pool, live_nodes, &successors) {
             Some(loss) => Impact { losses: vec![loss], ..Impact::default() },
-            None if matches!(pool.action, Action::Keep | Action::Update) => of_update(pool, census),
+            None if matches!(pool.action, Action::Keep | Action::Update) => of_update(pool, live_nodes),
             None => Impact::default(),
         };
         if pool.is_updated || !impact.losses.is_empty() {
@@ -78,17 +78,17 @@ pub fn of<'a>(pools: &'a [Pool<'a>], censuses: &[Census<'_>]) -> Result<Vec<Impa
         }
         Ok(Impact { arrival: Arrival::of(pool), ..impact })
     };
-    pools.iter().zip(censuses).map(impact).collect()
+    pools.iter().zip(all_live_nodes).map(impact).collect()
 }
 
-fn of_update<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Impact<'a> {
+fn of_update<'a>(pool: &'a Pool<'a>, live_nodes: &LiveNodes<'_>) -> Impact<'a> {
     let effects = EFFECTS.iter().filter(|effect| effect.applies_to(pool));
-    let count = SentCount::of(pool, census.live).filter(|_| pool.is_updated);
+    let count = SentCount::of(pool, live_nodes.count).filter(|_| pool.is_updated);
     let sets_count = pool.old.size.total() != pool.new.size.total() || count.is_some_and(|count| count.is_reset());
     Impact {
         resized_to: pool.new.size.total().filter(|_| sets_count),
         surges: pace::surges(pool),
-        losses: effects.flat_map(|effect| (effect.losses)(pool, census)).collect(),
+        losses: effects.flat_map(|effect| (effect.losses)(pool, live_nodes)).collect(),
         arrival: None,
         count,
         refusals: if pool.is_updated { roll::refusals(pool) } else { Vec::new() },
@@ -109,15 +109,15 @@ impl<'a> Impact<'a> {
     pub fn vacates(&self, pool: &Pool<'_>, zone: &str) -> bool {
         let is_left = pool.old.size.zones != pool.new.size.zones && pool.new.size.covers(zone) == Some(false);
         self.losses.iter().any(|loss| match loss.fate {
-            Fate::Destroyed if loss.which == Which::All => true,
-            Fate::Destroyed | Fate::Reimaged => is_left,
-            Fate::Evicted => false,
+            NodeFate::Destroyed if loss.extent == Extent::All => true,
+            NodeFate::Destroyed | NodeFate::Reimaged => is_left,
+            NodeFate::Evicted => false,
         })
     }
 
     /// Whether a count of 0 takes every node of a pool that stays.
     pub fn scales_to_zero(&self) -> bool {
         let is_count = |loss: &&Loss<'_>| matches!(loss.cause, Cause::CountReset | Cause::CountLowered { .. });
-        self.losses.iter().filter(is_count).any(|loss| loss.which == Which::All)
+        self.losses.iter().filter(is_count).any(|loss| loss.extent == Extent::All)
     }
 }

@@ -2,15 +2,21 @@
 
 use super::Manner;
 use crate::inventory::Pool;
-use crate::inventory::live_nodes::Live;
+use crate::inventory::live_nodes::NodeCount;
 use crate::profiles::profile::RollFact;
-use crate::profiles::{Attribute, Condition, Owner, Scope, Setting, Truth};
+use crate::profiles::{Attribute, AttributeOwner, Condition, Scope, Setting, Truth};
 
 /// `scope` is that of `fact`, and `owner` is whose settings are its own.
-pub(super) fn manner(pool: &Pool<'_>, live: Live, fact: &RollFact, scope: &Scope<'_>, owner: &Owner) -> Manner {
+pub(super) fn manner(
+    pool: &Pool<'_>,
+    live: NodeCount,
+    fact: &RollFact,
+    scope: &Scope<'_>,
+    owner: &AttributeOwner,
+) -> Manner {
     let placed = |setting: Setting| match (&setting.owner, owner) {
-        (Owner::Own, Owner::Own) => Setting { path: pool.base.join(&setting.path), ..setting },
-        (Owner::Own, other) => Setting { owner: other.clone(), ..setting },
+        (AttributeOwner::Own, AttributeOwner::Own) => Setting { path: pool.base.join(&setting.path), ..setting },
+        (AttributeOwner::Own, other) => Setting { owner: other.clone(), ..setting },
         _ => setting,
     };
     let force = fact.forced_by.iter().find(|condition| condition.holds(scope) != Truth::No);
@@ -34,7 +40,7 @@ pub(super) fn of_shrinking(pool: &Pool<'_>) -> Manner {
 }
 
 /// The setting that lets every node be unavailable together. One node has no other way to go.
-fn takes_all_at_once(pool: &Pool<'_>, live: Live) -> Option<Setting> {
+fn takes_all_at_once(pool: &Pool<'_>, live: NodeCount) -> Option<Setting> {
     let (pace, scope) = (&pool.profile.pace, pool.scope());
     let object = if pace.applies_later { pool.values.before } else { pool.values.after };
     let amount = |attribute: &Attribute| attribute.first(object).exposed_text();
@@ -49,7 +55,7 @@ fn takes_all_at_once(pool: &Pool<'_>, live: Live) -> Option<Setting> {
         pace.unavailable_percent.0.iter().find(|attribute| amount(attribute).is_some_and(|text| is_all_percent(&text)));
     let by_amount = pace.unavailable.0.iter().find(is_all).or(by_percent);
     let setting = by_amount.map(|attribute| Setting {
-        owner: Owner::Own,
+        owner: AttributeOwner::Own,
         path: attribute.path(),
         value: attribute.first(object).clone(),
     });

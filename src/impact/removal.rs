@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Cause, Certainty, Fate, Loss, Manner, Which};
-use crate::inventory::live_nodes::Census;
+use super::{Cause, Certainty, Extent, Loss, Manner, NodeFate};
+use crate::inventory::live_nodes::LiveNodes;
 use crate::inventory::{ByCluster, Pool};
 use crate::terraform::plan::{Action, Value};
 use crate::util::grouping::grouped;
 
-pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Successors<'a>) -> Option<Loss<'a>> {
+pub(super) fn loss<'a>(pool: &Pool<'_>, live_nodes: &LiveNodes<'_>, successors: &Successors<'a>) -> Option<Loss<'a>> {
     let cause = match pool.action {
         _ if pool.exists() && pool.cluster.is_some_and(|cluster| cluster.action.destroys()) => Cause::WithCluster,
         Action::Delete => Cause::Deleted { successor: successors.of(pool) },
@@ -19,9 +19,9 @@ pub(super) fn loss<'a>(pool: &Pool<'_>, census: &Census<'_>, successors: &Succes
         cause,
         paths: pool.forcing.iter().map(|forcing| forcing.path.clone()).collect(),
         edit: None,
-        which: Which::All,
-        most: census.live.all(),
-        fate: Fate::Destroyed,
+        extent: Extent::All,
+        most: live_nodes.count.all(),
+        fate: NodeFate::Destroyed,
         manner: Manner::Together(None),
         certainty: Certainty::Certain,
     })

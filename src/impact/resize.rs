@@ -1,7 +1,7 @@
 //! Updates of a pool's count, limits and zones, whether or not the plan shows them.
 
-use super::{Cause, Certainty, Effect, Fate, Loss, Manner, Which, pace};
-use crate::inventory::live_nodes::{Census, Live};
+use super::{Cause, Certainty, Effect, Extent, Loss, Manner, NodeFate, pace};
+use crate::inventory::live_nodes::{LiveNodes, NodeCount};
 use crate::inventory::{Field, Pool, is_zone};
 use crate::profiles::Truth;
 use crate::profiles::profile::{CountOnUpdate, PoolProfile, Sent};
@@ -57,7 +57,7 @@ pub struct SentCount<'a> {
 }
 
 impl<'a> SentCount<'a> {
-    pub(super) fn of(pool: &Pool<'a>, live: Live) -> Option<SentCount<'a>> {
+    pub(super) fn of(pool: &Pool<'a>, live: NodeCount) -> Option<SentCount<'a>> {
         // A doubt never selects the harmless behaviour.
         let fact =
             pool.profile.count_on_update.iter().filter(|_| !pool.new.size.has_no_count()).find(|fact| {
@@ -84,19 +84,19 @@ fn shrink<'a>(pool: &Pool<'_>, cause: Cause<'a>, path: Option<Path>, kept: Optio
         cause,
         paths: path.into_iter().collect(),
         edit: None,
-        which: Which::down_to(kept),
+        extent: Extent::down_to(kept),
         most,
-        fate: Fate::Destroyed,
+        fate: NodeFate::Destroyed,
         manner: pace::of_shrinking(pool),
         certainty: if kept.is_some() { Certainty::Certain } else { Certainty::Undecided },
     }
 }
 
-fn is_reset(pool: &Pool<'_>, live: Live) -> bool {
+fn is_reset(pool: &Pool<'_>, live: NodeCount) -> bool {
     SentCount::of(pool, live).is_some_and(|count| count.is_reset())
 }
 
-fn reset<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
+fn reset<'a>(pool: &'a Pool<'a>, &LiveNodes { count: live, .. }: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let kept = pool.new.size.sent_total();
     if !is_reset(pool, live) || !live.may_exceed(kept.unwrap_or(0)) {
         return Vec::new();
@@ -104,7 +104,7 @@ fn reset<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<
     vec![shrink(pool, Cause::CountReset, pool.new.size.count.path.clone(), kept, live.above(kept.unwrap_or(0)))]
 }
 
-fn changed_minimum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
+fn changed_minimum<'a>(pool: &'a Pool<'a>, &LiveNodes { count: live, .. }: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let reports = pool.profile.size.min_change_rolls.as_deref();
     let is_autoscaled = pool.old.size.autoscaled != Truth::No && pool.new.size.autoscaled != Truth::No;
     let may_roll = is_autoscaled && (reports.is_some() || is_reset(pool, live));
@@ -113,16 +113,16 @@ fn changed_minimum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) ->
         cause: Cause::MinimumChanged { reports },
         paths: vec![path.clone()],
         edit: None,
-        which: Which::All,
+        extent: Extent::All,
         most: live.all(),
-        fate: Fate::Reimaged,
+        fate: NodeFate::Reimaged,
         manner: Manner::Together(None),
         certainty: Certainty::Unverified,
     };
     changed.map(loss).collect()
 }
 
-fn lower_count<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
+fn lower_count<'a>(pool: &'a Pool<'a>, &LiveNodes { count: live, .. }: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let (old, new) = (&pool.old.size, &pool.new.size);
     let is_ignored = SentCount::of(pool, live).is_some_and(|count| count.fact.sent == Sent::Never);
     // Against the old zones: a zone that is added does not spare the nodes of the others.
@@ -139,7 +139,7 @@ fn lower_count<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec
     vec![shrink(pool, Cause::CountLowered { grown_from: grown_from(pool) }, new.count.path.clone(), kept, most)]
 }
 
-fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
+fn fewer_zones<'a>(pool: &'a Pool<'a>, live_nodes: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let (old, new) = (&pool.old.size, &pool.new.size);
     let zones = old.zones.known().map_or(&[][..], Vec::as_slice);
     let dropped: Vec<String> = zones.iter().filter(|zone| new.covers(zone) != Some(true)).cloned().collect();
@@ -147,9 +147,9 @@ fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
         return Vec::new();
     }
     let is_dropped = |label: &str| dropped.iter().any(|zone| is_zone(zone, label));
-    let seen = census.nodes().iter().filter(|(_, node)| node.zone().is_some_and(is_dropped)).count() as u64;
+    let seen = live_nodes.nodes().iter().filter(|(_, node)| node.zone().is_some_and(is_dropped)).count() as u64;
     let (all, lost) = (zones.len() as u64, dropped.len() as u64);
-    let most = census.live.all().map(|high| {
+    let most = live_nodes.count.all().map(|high| {
         let in_dropped = seen.max(high.div_ceil(all).saturating_mul(lost)).min(high);
         // A count that is lowered too takes nodes from the zones that stay.
         let new_count = new.count.value.known().filter(|_| old.count.value != new.count.value);
@@ -161,15 +161,15 @@ fn fewer_zones<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
         cause: Cause::ZonesDropped,
         paths: path.into_iter().collect(),
         edit: pool.imposed_zones.clone(),
-        which: Which::Zones(dropped),
+        extent: Extent::Zones(dropped),
         most,
-        fate: Fate::Destroyed,
+        fate: NodeFate::Destroyed,
         manner: Manner::Together(None),
         certainty: if new.zones.known().is_some() { Certainty::Certain } else { Certainty::Undecided },
     }]
 }
 
-fn lower_maximum<'a>(pool: &'a Pool<'a>, &Census { live, .. }: &Census<'_>) -> Vec<Loss<'a>> {
+fn lower_maximum<'a>(pool: &'a Pool<'a>, &LiveNodes { count: live, .. }: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let size = &pool.new.size;
     let Some(path) = size.max.path.clone().filter(|path| pool.is_changed(path)) else { return Vec::new() };
     // A maximum that is unknown until apply is no less than the minimum.

@@ -1,10 +1,10 @@
 //! Updates in place that rebuild every node, and those that apply refuses.
 
-use super::{Cause, Certainty, Effect, Fate, Loss, Which, declarations, pace};
-use crate::inventory::live_nodes::Census;
-use crate::inventory::{Edit, Pool};
-use crate::profiles::profile::{Reach, Rejection, RollFact};
-use crate::profiles::{Attribute, Names, Owner, Scope, Sides, Truth};
+use super::{Cause, Certainty, Effect, Extent, Loss, NodeFate, declarations, pace};
+use crate::inventory::live_nodes::LiveNodes;
+use crate::inventory::{OutsideEdit, Pool};
+use crate::profiles::profile::{Rejection, RollFact, RollReach};
+use crate::profiles::{Attribute, AttributeOwner, Names, Scope, Sides, Truth};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
 
 pub(super) const ROLL: Effect = Effect {
@@ -14,7 +14,7 @@ pub(super) const ROLL: Effect = Effect {
     losses,
 };
 
-pub enum Refusal<'a> {
+pub enum ApplyRefusal<'a> {
     Rejected {
         paths: Vec<Path>,
         fact: &'a Rejection,
@@ -27,9 +27,9 @@ pub enum Refusal<'a> {
     },
 }
 
-impl Refusal<'_> {
+impl ApplyRefusal<'_> {
     pub fn paths(&self) -> &[Path] {
-        let (Refusal::Rejected { paths, .. } | Refusal::Unprepared { paths, .. }) = self;
+        let (ApplyRefusal::Rejected { paths, .. } | ApplyRefusal::Unprepared { paths, .. }) = self;
         paths
     }
 }
@@ -38,22 +38,22 @@ impl Refusal<'_> {
 struct Asked<'a> {
     fact: &'a RollFact,
     /// What the fact's conditions look at, and whose settings are their own.
-    scope: (Scope<'a>, Owner),
+    scope: (Scope<'a>, AttributeOwner),
     pool: &'a Pool<'a>,
     paths: Vec<Path>,
-    edit: Option<Edit<'a>>,
+    edit: Option<OutsideEdit<'a>>,
 }
 
-fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
+fn losses<'a>(pool: &'a Pool<'a>, live_nodes: &LiveNodes<'_>) -> Vec<Loss<'a>> {
     let own = declarations(pool).flat_map(by_own_update).filter(|asked| lacking(asked).is_none());
     let loss = |Asked { fact, scope: (scope, owner), pool, paths, edit }: Asked<'a>| Loss {
         cause: Cause::Roll(fact),
         paths,
         edit,
-        which: if fact.reach == Reach::All { Which::All } else { Which::Any { kept: None } },
-        most: census.live.all(),
-        fate: Fate::Reimaged,
-        manner: pace::manner(pool, census.live, fact, &scope, &owner),
+        extent: if fact.reach == RollReach::All { Extent::All } else { Extent::Any { kept: None } },
+        most: live_nodes.count.all(),
+        fate: NodeFate::Reimaged,
+        manner: pace::manner(pool, live_nodes.count, fact, &scope, &owner),
         certainty: match fact.unverified {
             _ if !fact.idle_when.is_empty() && scope.all(&fact.idle_when) == Truth::Yes => Certainty::Unlikely,
             true => Certainty::Unverified,
@@ -64,32 +64,32 @@ fn losses<'a>(pool: &'a Pool<'a>, census: &Census<'_>) -> Vec<Loss<'a>> {
     own.chain(by_other_edits(pool)).filter(|_| !is_held).map(loss).collect()
 }
 
-pub(super) fn refusals<'a>(pool: &'a Pool<'a>) -> Vec<Refusal<'a>> {
+pub(super) fn refusals<'a>(pool: &'a Pool<'a>) -> Vec<ApplyRefusal<'a>> {
     let rejected = pool.profile.rejected.iter().filter_map(|fact| {
         let named = paths_of(&fact.attributes, &pool.base);
         let paths: Vec<Path> =
             pool.changes.iter().map(|change| &change.path).filter(|path| overlaps(&named, path)).cloned().collect();
-        (!paths.is_empty() && pool.scope().all(&fact.when) == Truth::Yes).then_some(Refusal::Rejected { paths, fact })
+        (!paths.is_empty() && pool.scope().all(&fact.when) == Truth::Yes)
+            .then_some(ApplyRefusal::Rejected { paths, fact })
     });
     let unprepared = by_own_update(pool).filter_map(|asked| {
-        Some(Refusal::Unprepared { needed: lacking(&asked)?, paths: asked.paths, fact: asked.fact })
+        Some(ApplyRefusal::Unprepared { needed: lacking(&asked)?, paths: asked.paths, fact: asked.fact })
     });
     rejected.chain(unprepared).collect()
 }
 
 fn by_own_update<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = Asked<'a>> {
-    let facts = pool
-        .profile
-        .roll
-        .iter()
-        .filter(|fact| pool.is_updated && fact.of == Owner::Own && pool.scope().all(&fact.when) != Truth::No);
+    let facts =
+        pool.profile.roll.iter().filter(|fact| {
+            pool.is_updated && fact.of == AttributeOwner::Own && pool.scope().all(&fact.when) != Truth::No
+        });
     facts.filter_map(|fact| {
         let paths: Vec<Path> =
             starting(fact, &pool.changes, &pool.base, pool.values.after).map(|change| change.path.clone()).collect();
         let is_any_update = fact.attributes.is_empty() && fact.attributes_in.is_none();
         (is_any_update || !paths.is_empty()).then(|| Asked {
             fact,
-            scope: (pool.scope(), Owner::Own),
+            scope: (pool.scope(), AttributeOwner::Own),
             pool,
             paths,
             edit: None,
@@ -103,17 +103,17 @@ fn by_other_edits<'a>(pool: &'a Pool<'a>) -> Vec<Asked<'a>> {
     let of_cluster = pool.cluster.iter().flat_map(|cluster| &cluster.profile.roll);
     let as_cluster = Scope { own: Sides::of(cluster), ..pool.scope() };
     let mut candidates: Vec<_> =
-        of_cluster.filter_map(|fact| Some((fact, cluster?, (as_cluster, Owner::Cluster)))).collect();
+        of_cluster.filter_map(|fact| Some((fact, cluster?, (as_cluster, AttributeOwner::Cluster)))).collect();
     for fact in &pool.profile.roll {
         let linked = pool
             .links
             .iter()
-            .filter(|link| matches!(&fact.of, Owner::Link(name) if name == link.name))
+            .filter(|link| matches!(&fact.of, AttributeOwner::Link(name) if name == link.name))
             .map(|link| link.resource);
-        let resources = linked.chain(cluster.filter(|_| fact.of == Owner::Cluster));
-        candidates.extend(resources.map(|resource| (fact, resource, (pool.scope(), Owner::Own))));
+        let resources = linked.chain(cluster.filter(|_| fact.of == AttributeOwner::Cluster));
+        candidates.extend(resources.map(|resource| (fact, resource, (pool.scope(), AttributeOwner::Own))));
     }
-    let asked = |(fact, resource, scope): (&'a RollFact, &'a Resource, (Scope<'a>, Owner))| {
+    let asked = |(fact, resource, scope): (&'a RollFact, &'a Resource, (Scope<'a>, AttributeOwner))| {
         let is_edited =
             matches!(resource.action, Action::Update | Action::Replace { .. }) && scope.0.all(&fact.when) != Truth::No;
         let changes = edited_attributes(resource, fact).filter(|_| is_edited);
@@ -123,7 +123,7 @@ fn by_other_edits<'a>(pool: &'a Pool<'a>) -> Vec<Asked<'a>> {
             scope,
             pool,
             paths: Vec::new(),
-            edit: Some(Edit { resource, changes }),
+            edit: Some(OutsideEdit { resource, changes }),
         })
     };
     candidates.into_iter().filter_map(asked).collect()

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use super::build::{self, Surroundings};
 use super::cluster::Cluster;
 use super::declaration::{self, Declaration};
-use super::disposal::{self, Disposal};
 use super::grants::Grant;
 use super::links::Links;
-use super::reader::Fault;
+use super::reader::WrongType;
 use super::select::{Resources, Typed};
+use super::storage_deletion::{self, StorageDeletion};
 use super::{ByCluster, Pool, cluster_zones, signs};
 use crate::profiles::profile::{Pairing, PoolProfile};
 use crate::profiles::{Condition, Scope, Sides, Truth, Versions};
@@ -24,14 +24,14 @@ static UNLISTED: LazyLock<PoolProfile> =
 #[error("has a pool that poolguard cannot judge: in {address}, {fault}")]
 pub struct Unreadable {
     pub(super) address: String,
-    pub(super) fault: Fault,
+    pub(super) fault: WrongType,
 }
 
 pub struct Inventory<'a> {
     pub pools: Vec<Pool<'a>>,
     pub clusters: Vec<Cluster<'a>>,
     pub grants: Vec<Grant<'a>>,
-    pub disposals: Vec<Disposal<'a>>,
+    pub storage_deletions: Vec<StorageDeletion<'a>>,
 }
 
 impl Inventory<'_> {
@@ -77,10 +77,10 @@ impl Resources {
             .typed
             .iter()
             .flat_map(|typed| typed.profile.access.iter().map(|profile| Grant::read(&typed.resource, profile)));
-        let disposals = disposal::all(&self.iter().collect::<Vec<_>>());
+        let storage_deletions = storage_deletion::all(&self.iter().collect::<Vec<_>>());
         Ok(Inventory {
             pools: without_repeats(pools),
-            disposals,
+            storage_deletions,
             grants: grants.collect(),
             clusters: assembly.clusters,
         })

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use super::ClusterRef;
 
 /// A cluster's name, and the value, if it is known, of one thing that tells it from its namesakes.
-type Key = (String, usize, Option<String>);
+type ClusterKeyPart = (String, usize, Option<String>);
 
 pub struct ByCluster<T> {
     entries: Vec<(ClusterRef, T)>,
-    positions: HashMap<Key, Vec<usize>>,
+    positions: HashMap<ClusterKeyPart, Vec<usize>>,
     by_name: HashMap<String, Vec<usize>>,
 }
 

@@ -1,6 +1,6 @@
 //! Clusters, and how a pool names the one that it is in.
 
-use super::replacement::{self, Forcing, Ground, Remark};
+use super::replacement::{self, Forcing, ForcingReason, Remark};
 use crate::profiles::profile::ClusterProfile;
 use crate::profiles::{Fragment, Scope, Sides};
 use crate::terraform::plan::{Action, Change, Resource, Value};
@@ -81,7 +81,7 @@ impl<'a> Cluster<'a> {
         let (action, delete_remarks) = replacement::deletion(resource.action, &profile.delete, &scope);
         let changes = replacement::changes(action, resource, &Default::default(), own);
         let paths = replacement::forced_paths(action, resource, &profile.forced_by, &changes);
-        let forcing = paths.into_iter().map(|path| Forcing { path, ground: Ground::Other }).collect();
+        let forcing = paths.into_iter().map(|path| Forcing { path, reason: ForcingReason::Other }).collect();
         Cluster { resource, profile, action, changes, forcing, delete_remarks }
     }
 

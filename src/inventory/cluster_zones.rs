@@ -1,7 +1,7 @@
 //! A zone that a cluster gives up is taken from its pools, though they show no change.
 
 use super::reader::Field;
-use super::{Cluster, Edit, Pool};
+use super::{Cluster, OutsideEdit, Pool};
 use crate::terraform::plan::{Action, Path, diff};
 
 pub(super) fn follow<'a>(pool: &mut Pool<'a>, cluster: &Cluster<'a>) {
@@ -27,6 +27,6 @@ pub(super) fn follow<'a>(pool: &mut Pool<'a>, cluster: &Cluster<'a>) {
         pool.changes.extend(unlisted.into_iter().flat_map(changes));
         pool.is_updated = true;
     } else {
-        pool.imposed_zones = Some(Edit { resource, changes: paths.flat_map(changes).collect() });
+        pool.imposed_zones = Some(OutsideEdit { resource, changes: paths.flat_map(changes).collect() });
     }
 }

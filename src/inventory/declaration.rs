@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::orders;
-use super::reader::Fault;
+use super::reader::WrongType;
+use super::requests;
 use crate::profiles::Sides;
 use crate::profiles::profile::{Pairing, PoolProfile};
 use crate::terraform::plan::{Action, Path, Resource, Step, Value};
@@ -23,7 +23,7 @@ pub(super) fn all<'a>(
     resource: &'a Resource,
     profile: &'a PoolProfile,
     cluster_action: Option<Action>,
-) -> Result<Vec<Declaration<'a>>, Fault> {
+) -> Result<Vec<Declaration<'a>>, WrongType> {
     let action = cluster_action.unwrap_or(resource.action);
     match &profile.block {
         Some(list) => blocks(resource, profile, list, action),
@@ -38,7 +38,7 @@ fn whole<'a>(
     is_cluster: bool,
 ) -> Option<Declaration<'a>> {
     let values = Sides::of(Some(resource));
-    let action = profile.order.as_ref().map_or(Some(planned), |order| orders::action(planned, order.does))?;
+    let action = profile.order.as_ref().map_or(Some(planned), |order| requests::action(planned, order.does))?;
     let is_there = !is_cluster || profile.called.is_some() || !profile.attributes.name.first(values.before).is_empty();
     is_there.then(|| Declaration {
         profile,
@@ -54,7 +54,7 @@ fn blocks<'a>(
     profile: &'a PoolProfile,
     list: &Path,
     action: Action,
-) -> Result<Vec<Declaration<'a>>, Fault> {
+) -> Result<Vec<Declaration<'a>>, WrongType> {
     let (old, new) = (resource.before.at(list), resource.after.at(list));
     let is_pool = |item: &Value| {
         matches!(item.exposed(), Value::Map(_) | Value::Unknown) || !profile.attributes.name.first(item).is_empty()
@@ -63,7 +63,7 @@ fn blocks<'a>(
         matches!(side.exposed(), Value::List(_) | Value::Null | Value::Unknown) && side.parts().all(is_pool)
     };
     if action == Action::Update && !(is_list(old) && is_list(new)) {
-        return Err(Fault { path: list.clone(), expected: "a list of blocks" });
+        return Err(WrongType { path: list.clone(), expected: "a list of blocks" });
     }
     let name = |block: &Value| profile.attributes.name.first(block).exposed_text();
     let state = resource.before_refresh.as_ref().map_or(&Value::Null, |state| state.at(list));

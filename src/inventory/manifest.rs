@@ -2,7 +2,7 @@
 
 use crate::profiles::Catalog;
 use crate::profiles::profile::ManifestProfile;
-use crate::terraform::plan::{Action, Flaw, Path, Refusal, Resource, Secrets, Step, Value, parse_yaml};
+use crate::terraform::plan::{Action, Flaw, Path, PlanError, Resource, Secrets, Step, Value, parse_yaml};
 
 /// Afterwards its type is the object's `group/Kind`. A resource whose YAML does not parse is left as
 /// it is, unless it may be a pool that changes.
@@ -11,7 +11,7 @@ pub(super) fn unwrap(
     profile: &ManifestProfile,
     catalog: &Catalog,
     secrets: &Secrets,
-) -> Result<(), Refusal> {
+) -> Result<(), PlanError> {
     let read = |side: &Value| object(side, profile, secrets);
     let (Some(mut before), Some(mut after)) = (read(&resource.before), read(&resource.after)) else {
         let may_be_pool = |side: &Value| stated_kind(side, profile).is_none_or(|kind| catalog.concerns_pools(&kind));
@@ -19,9 +19,10 @@ pub(super) fn unwrap(
         return match resource.action != Action::Keep
             && sides.into_iter().filter(|side| **side != Value::Null).any(may_be_pool)
         {
-            true => {
-                Err(Refusal::Malformed { address: resource.address.clone(), flaw: Flaw::Yaml(profile.object.clone()) })
-            }
+            true => Err(PlanError::Malformed {
+                address: resource.address.clone(),
+                flaw: Flaw::Yaml(profile.object.clone()),
+            }),
             false => Ok(()),
         };
     };

@@ -6,31 +6,31 @@ mod by_cluster;
 mod cluster;
 mod cluster_zones;
 mod declaration;
-mod disposal;
 mod grants;
 mod hidden_sizes;
 mod links;
 pub mod live_nodes;
 mod manifest;
-mod orders;
 mod reader;
 mod replacement;
+mod requests;
 mod select;
 mod signs;
 mod size;
+mod storage_deletion;
 mod taint;
 
 pub use assemble::{Inventory, Unreadable};
 pub use by_cluster::ByCluster;
 pub use cluster::{Cluster, ClusterRef};
-pub use disposal::{Disposal, Uninstalling};
 pub use grants::{Grant, role_name};
 pub use reader::{Field, Label, Number};
-pub use replacement::{Forcing, Ground, Remark};
+pub use replacement::{Forcing, ForcingReason, Remark};
 pub use select::Resources;
 pub use signs::{Sign, SignKind};
 pub use size::{Size, is_zone};
-pub use taint::Taint;
+pub use storage_deletion::{StorageDeletion, Uninstalling};
+pub use taint::PlannedTaint;
 
 use crate::profiles::profile::{ClusterProfile, PoolProfile};
 use crate::profiles::{Linked, ProviderVersion, Scope, Sides};
@@ -52,7 +52,7 @@ pub struct Pool<'a> {
     pub cluster: Option<ClusterLink<'a>>,
     pub links: Vec<Linked<'a>>,
     /// The edit of its cluster that takes zones from a pool with a resource of its own.
-    pub imposed_zones: Option<Edit<'a>>,
+    pub imposed_zones: Option<OutsideEdit<'a>>,
     /// The same pool, as its cluster's own settings address it.
     pub twin: Option<Box<Pool<'a>>>,
     pub is_imported: bool,
@@ -65,7 +65,7 @@ pub struct Pool<'a> {
     /// What else the profile knows of a deletion.
     pub delete_remarks: Vec<Remark<'a>>,
     /// The first attribute of the wrong type. It matters only if apply touches the pool.
-    fault: Option<reader::Fault>,
+    fault: Option<reader::WrongType>,
 }
 
 /// A pool before or after apply.
@@ -73,7 +73,7 @@ pub struct Side {
     pub size: Size,
     pub cluster: Option<ClusterRef>,
     pub labels: Vec<Label>,
-    pub taints: Vec<Taint>,
+    pub taints: Vec<PlannedTaint>,
 }
 
 /// The pool's cluster, where it is in the plan.
@@ -88,7 +88,7 @@ pub struct ClusterLink<'a> {
 
 /// Changes outside a pool's own declaration.
 #[derive(Clone)]
-pub struct Edit<'a> {
+pub struct OutsideEdit<'a> {
     pub resource: &'a Resource,
     pub changes: Vec<Change>,
 }

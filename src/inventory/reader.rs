@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::taint::Taint;
+use super::taint::PlannedTaint;
 use crate::profiles::profile::Attributes;
 use crate::profiles::{Attribute, Names, Truth};
 use crate::terraform::plan::{Path, Step, Value};
@@ -43,7 +43,7 @@ pub struct Label {
 /// An attribute of the wrong type.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{path} is not {expected}")]
-pub struct Fault {
+pub struct WrongType {
     pub path: Path,
     pub expected: &'static str,
 }
@@ -52,14 +52,14 @@ pub struct Fault {
 pub struct Reader<'a, 'f> {
     pub object: &'a Value,
     pub base: &'f Path,
-    pub faults: &'f RefCell<Vec<Fault>>,
+    pub faults: &'f RefCell<Vec<WrongType>>,
     /// Some providers keep a count in a string, which is empty when it is not set.
     pub may_leave_numbers_blank: bool,
 }
 
 impl<'a> Reader<'a, '_> {
     pub fn fault(&self, path: &Path, expected: &'static str) {
-        self.faults.borrow_mut().push(Fault { path: path.clone(), expected });
+        self.faults.borrow_mut().push(WrongType { path: path.clone(), expected });
     }
 
     pub fn find(&self, attribute: &Attribute) -> (Path, &'a Value) {
@@ -157,21 +157,26 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// From a list of blocks or strings, or from a map of keys to `value:Effect`.
-    pub fn taints(&self, names: &Attributes) -> Vec<Taint> {
+    pub fn taints(&self, names: &Attributes) -> Vec<PlannedTaint> {
         let effect = names.taint_effect.as_deref().unwrap_or("effect");
         let mut taints = Vec::new();
         for (path, found) in names.taints.0.iter().map(|attribute| self.find(attribute)) {
-            let read: Vec<(Path, Option<Taint>)> = match found.exposed() {
+            let read: Vec<(Path, Option<PlannedTaint>)> = match found.exposed() {
                 Value::Null => Vec::new(),
-                Value::Unknown => vec![(path.clone(), Taint::read(path, found, effect))],
+                Value::Unknown => vec![(path.clone(), PlannedTaint::read(path, found, effect))],
                 Value::List(items) => {
                     let paths = (0..).map(|index| path.child(Step::Index(index)));
-                    paths.zip(items).map(|(path, item)| (path.clone(), Taint::read(path, item, effect))).collect()
+                    paths
+                        .zip(items)
+                        .map(|(path, item)| (path.clone(), PlannedTaint::read(path, item, effect)))
+                        .collect()
                 }
                 Value::Map(map) => {
                     let step = if found.is_sensitive() { Step::HiddenKey } else { Step::Key };
                     map.iter()
-                        .map(|(key, item)| (path.clone(), Taint::of_entry(path.child(step(key.clone())), key, item)))
+                        .map(|(key, item)| {
+                            (path.clone(), PlannedTaint::of_entry(path.child(step(key.clone())), key, item))
+                        })
                         .collect()
                 }
                 _ => vec![(path, None)],

@@ -6,7 +6,7 @@ use crate::terraform::plan::{Action, Change, Path, Reason, Resource, Value, diff
 
 /// Why an attribute differs.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ground {
+pub enum ForcingReason {
     /// The old value is empty only because it was not read.
     Unread,
     Tag,
@@ -16,25 +16,25 @@ pub enum Ground {
 #[derive(Clone, Debug)]
 pub struct Forcing {
     pub path: Path,
-    pub ground: Ground,
+    pub reason: ForcingReason,
 }
 
 impl Forcing {
     /// As the plan gives them, for a resource that has no profile to add any.
     pub fn all_of(resource: &Resource) -> Vec<Forcing> {
-        resource.replace_paths.iter().map(|path| Forcing { path: path.clone(), ground: Ground::Other }).collect()
+        resource.replace_paths.iter().map(|path| Forcing { path: path.clone(), reason: ForcingReason::Other }).collect()
     }
 
     pub(super) fn classify(path: Path, facts: &ReplaceFacts, resource: &Resource, is_imported: bool) -> Forcing {
         let was_not_read = facts.always_set.cover(&path) || is_imported && facts.never_read.cover(&path);
-        let ground = if was_not_read && resource.before.at(&path.attribute()).is_empty() {
-            Ground::Unread
+        let reason = if was_not_read && resource.before.at(&path.attribute()).is_empty() {
+            ForcingReason::Unread
         } else if facts.tags.0.iter().any(|tags| path.starts_with(&tags.path())) {
-            Ground::Tag
+            ForcingReason::Tag
         } else {
-            Ground::Other
+            ForcingReason::Other
         };
-        Forcing { path, ground }
+        Forcing { path, reason }
     }
 }
 

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::{hidden_sizes, manifest, orders, signs};
-use crate::profiles::disposals::DISPOSALS;
+use super::{hidden_sizes, manifest, requests, signs};
 use crate::profiles::profile::PoolProfile;
+use crate::profiles::storage_objects::STORAGE_OBJECTS;
 use crate::profiles::{Catalog, TypeProfile};
-use crate::terraform::plan::{Plan, Refusal, Resource, Secrecy, Secrets};
+use crate::terraform::plan::{Plan, PlanError, Resource, Secrecy, Secrets};
 
 pub struct Resources {
     pub(super) typed: Vec<Typed>,
@@ -21,7 +21,7 @@ pub(super) struct Typed {
 }
 
 impl Resources {
-    pub fn select(plan: &Plan<'_>, catalog: &Catalog, secrecy: Secrecy) -> Result<Resources, Refusal> {
+    pub fn select(plan: &Plan<'_>, catalog: &Catalog, secrecy: Secrecy) -> Result<Resources, PlanError> {
         let wanted = wanted_types(plan, catalog);
         let selection = plan.select(secrecy, |kind| wanted.contains(kind))?;
         let mut typed = Vec::new();
@@ -38,7 +38,7 @@ impl Resources {
             }
             typed.push(Typed { resource, profile });
         }
-        orders::carry_out(&mut typed);
+        requests::carry_out(&mut typed);
         Ok(Resources { typed, secrets: selection.secrets })
     }
 
@@ -62,9 +62,13 @@ fn wanted_types(plan: &Plan<'_>, catalog: &Catalog) -> HashSet<String> {
         profiles.iter().filter(|(_, profile)| is_wanted(profile)).map(|(kind, _)| (*kind).to_owned()).collect();
     wanted.extend(pools.iter().flat_map(|pool| pool.all_links()).flat_map(|(_, link)| link.types.iter().cloned()));
     wanted.extend((!wanted.is_empty()).then(|| signs::HELM_RELEASE.to_owned()));
-    let is_disposable = |kind: &&str| DISPOSALS.of(kind).is_some();
-    if plan.destroyed_types().into_iter().any(|kind| is_disposable(&kind) || catalog.profile(kind).manifest.is_some()) {
-        wanted.extend(plan.types().into_iter().filter(is_disposable).map(str::to_owned));
+    let is_storage_object = |kind: &&str| STORAGE_OBJECTS.of(kind).is_some();
+    if plan
+        .destroyed_types()
+        .into_iter()
+        .any(|kind| is_storage_object(&kind) || catalog.profile(kind).manifest.is_some())
+    {
+        wanted.extend(plan.types().into_iter().filter(is_storage_object).map(str::to_owned));
     }
     wanted
 }

@@ -1,9 +1,9 @@
 //! Signs in the plan that a pool's nodes hold data.
 
 use super::reader::Reader;
-use super::{Label, Pool, Taint};
+use super::{Label, PlannedTaint, Pool};
 use crate::profiles::storage::STORAGE;
-use crate::profiles::{Owner, Setting, Truth};
+use crate::profiles::{AttributeOwner, Setting, Truth};
 use crate::terraform::plan::{Path, Resource, Value};
 use crate::util::text;
 
@@ -25,7 +25,7 @@ pub enum SignKind {
     },
     /// One in a map that is sensitive as a whole.
     HiddenLabel,
-    Taint(Taint),
+    Taint(PlannedTaint),
     Name(Value),
     LocalDisks(Setting),
     /// The address of a storage system's Helm release.
@@ -52,7 +52,7 @@ pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
     let scope = pool.scope().as_it_is();
     let local_disks = pool.profile.local_disks.iter().filter(|condition| condition.holds(&scope) == Truth::Yes);
     signs.extend(local_disks.filter_map(|condition| condition.setting(&scope)).map(|setting| Sign {
-        path: (setting.owner == Owner::Own).then(|| pool.base.join(&setting.path)),
+        path: (setting.owner == AttributeOwner::Own).then(|| pool.base.join(&setting.path)),
         kind: SignKind::LocalDisks(setting),
         system: None,
     }));

@@ -8,7 +8,7 @@ use crate::util::text::HIDDEN;
 
 /// A part that is unknown until apply is None.
 #[derive(Clone, Debug)]
-pub struct Taint {
+pub struct PlannedTaint {
     pub path: Path,
     pub key: Option<String>,
     pub value: Option<String>,
@@ -16,15 +16,15 @@ pub struct Taint {
     pub is_sensitive: bool,
 }
 
-impl Taint {
+impl PlannedTaint {
     /// One entry of a map from keys to `value:Effect`.
-    pub(super) fn of_entry(path: Path, key: &str, item: &Value) -> Option<Taint> {
+    pub(super) fn of_entry(path: Path, key: &str, item: &Value) -> Option<PlannedTaint> {
         let whole = item.exposed_text().map_or(item.clone(), |rest| Value::String(format!("{key}={rest}")));
-        Some(Taint { is_sensitive: item.holds_sensitive(), ..Taint::read(path, &whole, "effect")? })
+        Some(PlannedTaint { is_sensitive: item.holds_sensitive(), ..PlannedTaint::read(path, &whole, "effect")? })
     }
 
     /// A block of `key`, `value` and `effect_name`, or a string `key=value:Effect`.
-    pub(super) fn read(path: Path, item: &Value, effect_name: &str) -> Option<Taint> {
+    pub(super) fn read(path: Path, item: &Value, effect_name: &str) -> Option<PlannedTaint> {
         let [key, value, effect] = match item.exposed() {
             Value::String(text) => {
                 let (pair, effect) = text.rsplit_once(':')?;
@@ -39,7 +39,7 @@ impl Taint {
             }
             _ => return None,
         };
-        let taint = Taint { path, key, value, effect, is_sensitive: item.holds_sensitive() };
+        let taint = PlannedTaint { path, key, value, effect, is_sensitive: item.holds_sensitive() };
         let is_valid = taint.plain_effect().is_none_or(|effect| {
             ["noexecute", "noschedule", "prefernoschedule", "effectunspecified"].contains(&effect.as_str())
         });
@@ -57,7 +57,7 @@ impl Taint {
     }
 
     /// A toleration may name the value, so another value is another taint.
-    pub fn is_tolerated_like(&self, other: &Taint) -> bool {
+    pub fn is_tolerated_like(&self, other: &PlannedTaint) -> bool {
         self.key.is_some() && self.value.is_some() && (&self.key, &self.value) == (&other.key, &other.value)
     }
 
@@ -66,7 +66,7 @@ impl Taint {
     }
 }
 
-impl fmt::Display for Taint {
+impl fmt::Display for PlannedTaint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_sensitive {
             return f.write_str(HIDDEN);

@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::demands::Demands;
 use super::error::DumpError;
 use super::facts::{Facts, Pod, Workload};
 use super::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodSpec, VolumeSpec};
+use super::scheduling_spec::SchedulingSpec;
 use super::{listed, snapshot};
 
 /// A document's fields other than its items.
@@ -25,7 +25,7 @@ pub(super) struct Collector {
     waiting: Vec<(usize, Box<RawValue>)>,
     /// The pods of one workload share these.
     workloads: HashSet<Arc<Workload>>,
-    demands: HashSet<Arc<Demands>>,
+    scheduling: HashSet<Arc<SchedulingSpec>>,
 }
 
 #[derive(Deserialize)]
@@ -99,9 +99,9 @@ impl Collector {
             (None, "Node") => facts.nodes.push(part::<NodeSpec>(spec)?.into_fact(named(metadata)?, part(status)?)),
             (None, "Pod") => {
                 let pod = part::<PodSpec>(Some(spec?))?.into_fact(part(spec)?, metadata, &part(status)?);
-                let (workload, demands) =
-                    (shared(pod.workload, &mut self.workloads), shared(pod.demands, &mut self.demands));
-                facts.pods.push(Pod { workload, demands, ..pod });
+                let (workload, scheduling) =
+                    (shared(pod.workload, &mut self.workloads), shared(pod.scheduling, &mut self.scheduling));
+                facts.pods.push(Pod { workload, scheduling, ..pod });
             }
             (None, "PersistentVolume") => {
                 facts.volumes.push(part::<VolumeSpec>(Some(spec?))?.into_fact(named(metadata)?, &part(status)?))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::demands::{Amounts, Demands, Taint};
+use super::scheduling_spec::{Amounts, SchedulingSpec, Taint};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -36,7 +36,7 @@ pub struct Facts {
     pub pods: Vec<Pod>,
     pub volumes: Vec<Volume>,
     pub claims: Vec<Claim>,
-    pub budgets: Vec<Budget>,
+    pub budgets: Vec<DisruptionBudget>,
     pub objects: Vec<Object>,
     /// The resources of `rules/storage.toml` that a live query listed, or of which a dump held one.
     pub listed: BTreeSet<String>,
@@ -68,14 +68,14 @@ pub struct Pod {
     /// Whether it has left the phase Pending.
     pub has_started: bool,
     /// None for a pod that has finished, and where a snapshot did not record it.
-    pub demands: Option<Arc<Demands>>,
+    pub scheduling: Option<Arc<SchedulingSpec>>,
     /// None for a DaemonSet's, static or finished pod, and for a storage system's own.
     pub workload: Option<Arc<Workload>>,
 }
 
 impl Pod {
     pub fn node_terms(&self) -> &[Vec<Requirement>] {
-        self.demands.as_ref().map_or(&[], |demands| &demands.node_terms)
+        self.scheduling.as_ref().map_or(&[], |scheduling| &scheduling.node_terms)
     }
 }
 
@@ -133,7 +133,7 @@ pub struct Claim {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Budget {
+pub struct DisruptionBudget {
     pub namespace: String,
     pub name: String,
     pub selector: Vec<Requirement>,

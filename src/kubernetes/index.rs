@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::facts::{Budget, Facts, Labels, Node, Object, Pod, Requirement, Volume};
+use super::facts::{DisruptionBudget, Facts, Labels, Node, Object, Pod, Requirement, Volume};
 use crate::util::grouping::grouped;
 
 /// A position in [`Facts::nodes`].
@@ -21,7 +21,7 @@ pub struct Index<'f> {
     /// Those that are Pending, and pinned to that node.
     waiting_by_node: HashMap<NodeId, Vec<&'f Pod>>,
     /// By namespace, and the rarest label that the selector needs.
-    budgets: HashMap<(&'f str, Option<Needed<'f>>), Vec<&'f Budget>>,
+    budgets: HashMap<(&'f str, Option<Needed<'f>>), Vec<&'f DisruptionBudget>>,
     volumes_by_claim: HashMap<&'f str, Vec<&'f Volume>>,
     objects: HashMap<&'f str, Vec<&'f Object>>,
     pub pod_namespaces: usize,
@@ -120,7 +120,11 @@ impl<'f> Index<'f> {
         self.volumes_by_claim.get(claim).map_or(&[], Vec::as_slice)
     }
 
-    pub fn budgets_covering(&self, namespace: &'f str, labels: &'f Labels) -> impl Iterator<Item = &'f Budget> {
+    pub fn budgets_covering(
+        &self,
+        namespace: &'f str,
+        labels: &'f Labels,
+    ) -> impl Iterator<Item = &'f DisruptionBudget> {
         let keys = offered(labels).map(Some).chain([None]);
         let candidates = keys.filter_map(move |label| self.budgets.get(&(namespace, label))).flatten().copied();
         candidates.filter(|budget| budget.selector.iter().all(|need| need.is_met_by(labels)))
@@ -140,7 +144,7 @@ fn needed(need: &Requirement) -> Option<Vec<Needed<'_>>> {
     }
 }
 
-fn budgets_by_label(budgets: &[Budget]) -> HashMap<(&str, Option<Needed<'_>>), Vec<&Budget>> {
+fn budgets_by_label(budgets: &[DisruptionBudget]) -> HashMap<(&str, Option<Needed<'_>>), Vec<&DisruptionBudget>> {
     let all_needs = budgets.iter().flat_map(|budget| &budget.selector).filter_map(needed).flatten();
     let uses = grouped(all_needs.map(|label| (label, ())));
     grouped(budgets.iter().flat_map(|budget| {

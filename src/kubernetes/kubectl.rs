@@ -23,7 +23,7 @@ pub enum QueryError {
     #[error("could not be asked: kubectl {0}")]
     Kubectl(#[from] ProcessError),
     #[error("gave an answer that {0}")]
-    Answer(#[from] DumpError),
+    HttpResponse(#[from] DumpError),
 }
 
 /// Whether a role that may not list the resource is an error, or leaves a doubt.
@@ -33,13 +33,13 @@ enum Need {
     Optional,
 }
 
-struct Cluster<'a> {
+struct Kubectl<'a> {
     context: &'a str,
     patience: Duration,
 }
 
 pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
-    let (taken_at, cluster) = (Some(Timestamp::now()), Cluster { context, patience });
+    let (taken_at, cluster) = (Some(Timestamp::now()), Kubectl { context, patience });
     let mut parts = vec![super::read(cluster.get(CORE, &[])?.as_slice())?, cluster.list(CLAIMS, &[], Need::Optional)?];
     for kinds in STORAGE.kinds.chunks(AT_ONCE) {
         parts.extend(cluster.list_together(kinds)?);
@@ -50,7 +50,7 @@ pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
     Ok(facts)
 }
 
-impl Cluster<'_> {
+impl Kubectl<'_> {
     fn get(&self, resources: &str, apps: &[String]) -> Result<Vec<u8>, ProcessError> {
         let mut kubectl = Command::new("kubectl");
         kubectl.arg(format!("--context={}", self.context)).args([

@@ -1,6 +1,5 @@
 //! A dump, a snapshot or a live query becomes facts. This stage knows no plan.
 
-pub mod demands;
 mod dump;
 mod error;
 pub mod facts;
@@ -8,6 +7,7 @@ mod index;
 pub mod kubectl;
 mod listed;
 mod objects;
+pub mod scheduling_spec;
 pub mod snapshot;
 mod stream;
 

@@ -15,7 +15,7 @@ use crate::util::input::{InputError, Position};
 
 /// One top-level object. Its `items` go to the collector, and its other fields are kept as text.
 #[derive(Default)]
-struct Document {
+struct ListDocument {
     has_begun: bool,
     has_items: bool,
     fields: BTreeMap<String, Box<RawValue>>,
@@ -24,13 +24,13 @@ struct Document {
     refusal: Option<DumpError>,
 }
 
-struct Items<'d>(&'d mut Document);
+struct Items<'d>(&'d mut ListDocument);
 
 pub(super) fn read(stream: impl Read) -> Result<Facts, DumpError> {
     let mut json = serde_json::Deserializer::from_reader(stream);
     let mut parts = Vec::new();
     while json.end().is_err() {
-        let mut document = Document::default();
+        let mut document = ListDocument::default();
         if let Err(error) = json.deserialize_map(&mut document) {
             let is_an_object = document.has_begun || !parts.is_empty();
             return Err(document.refusal.unwrap_or_else(|| unparsed(error, is_an_object)));
@@ -50,7 +50,7 @@ fn unparsed(error: serde_json::Error, is_an_object: bool) -> DumpError {
     }
 }
 
-impl<'de> Visitor<'de> for &mut Document {
+impl<'de> Visitor<'de> for &mut ListDocument {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

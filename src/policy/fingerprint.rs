@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 use super::spelling;
 use crate::inventory::{Inventory, Pool};
 use crate::rules::{Breach, Subject, Violation};
-use crate::simulate::storage::{Fate, VolumeOutcome};
-use crate::simulate::{Fallout, Outcome};
+use crate::simulate::storage::{VolumeFate, VolumeOutcome};
+use crate::simulate::{DeletedVolumes, Outcome};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
 
 /// A fingerprint of the first kind, which leaves out the action, a hidden id and linked resources.
@@ -29,8 +29,8 @@ pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
 pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
     let resource = subject.resource();
     let mut parts = [violation.rule().id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
-    if let Breach::StorageDestroy(fallout) = violation.breach {
-        parts.extend(of_fallout(fallout));
+    if let Breach::StorageDestroy(deleted_volumes) = violation.breach {
+        parts.extend(of_deleted_volumes(deleted_volumes));
         return digits(parts);
     }
     match subject {
@@ -45,7 +45,7 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
             parts.extend(members.iter().flat_map(|member| identity(member.pool)).map(exposed));
         }
     }
-    parts.extend(claims(subject, violation, |volume| volume.fate == Fate::Lost));
+    parts.extend(claims(subject, violation, |volume| volume.fate == VolumeFate::Lost));
     parts.extend(rehearsed(&violation.breach));
     digits(parts)
 }
@@ -64,13 +64,16 @@ fn rehearsed(breach: &Breach<'_>) -> Vec<String> {
 }
 
 /// Not its other values, since a Kubernetes object's change with every refresh.
-fn of_fallout(fallout: &Fallout<'_>) -> Vec<String> {
-    let (disposal, resource) = (fallout.disposal, fallout.disposal.resource);
-    let identity = [disposal.namespace, disposal.name].map(exposed);
+fn of_deleted_volumes(deleted_volumes: &DeletedVolumes<'_>) -> Vec<String> {
+    let (deletion, resource) = (deleted_volumes.deletion, deleted_volumes.deletion.resource);
+    let identity = [deletion.namespace, deletion.name].map(exposed);
     let forcing = resource.replace_paths.iter().map(|path| spelling::value(resource.after.at(path)));
-    let lost =
-        fallout.hits().iter().filter(|hit| hit.outcome.fate == Fate::Lost).map(|hit| hit.outcome.name.to_owned());
-    identity.into_iter().chain(disposal.uid.clone()).chain(forcing).chain(lost).collect()
+    let lost = deleted_volumes
+        .affected()
+        .iter()
+        .filter(|hit| hit.outcome.fate == VolumeFate::Lost)
+        .map(|hit| hit.outcome.name.to_owned());
+    identity.into_iter().chain(deletion.uid.clone()).chain(forcing).chain(lost).collect()
 }
 
 fn of_pool(outcome: &Outcome<'_>) -> Vec<String> {

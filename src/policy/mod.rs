@@ -2,21 +2,21 @@
 
 pub mod config;
 mod fingerprint;
-mod ledger;
 mod precedence;
 mod spelling;
-mod waiving;
+mod usage;
+mod waiver_status;
 
 use jiff::civil::Date;
-pub use ledger::{Ledger, Stale, StaleSetting};
-pub use waiving::Waiving;
+pub use usage::{SettingsUsage, Stale, StaleSetting};
+pub use waiver_status::WaiverStatus;
 
 use crate::inventory::Inventory;
 use crate::policy::config::{Config, Waivers};
 use crate::registry::{Role, Rule};
-use crate::rules::{Charge, Subject, Violation};
+use crate::rules::{Subject, Violation, Violations};
 use crate::severity::{FailOn, Level, Severity};
-use crate::simulate::Vacancy;
+use crate::simulate::EmptyReason;
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
@@ -27,16 +27,16 @@ pub struct Settings<'a> {
 }
 
 /// A violation that gets a finding.
-pub struct Ruling<'a> {
+pub struct Decision<'a> {
     pub subject: &'a Subject<'a>,
     pub violation: &'a Violation<'a>,
     /// After levels and waivers.
     pub severity: Severity,
     pub is_blocking: bool,
     /// Why it is only a note.
-    pub vacancy: Option<Vacancy>,
+    pub empty_reason: Option<EmptyReason>,
     pub fingerprint: String,
-    pub waiving: Waiving<'a>,
+    pub waiver_status: WaiverStatus<'a>,
     /// The rules that say less of the same event.
     pub stands_in_for: Vec<Rule>,
     /// Other causes in the same change, which would be shown if this one were not.
@@ -44,9 +44,9 @@ pub struct Ruling<'a> {
 }
 
 /// A violation, with all that bears on it alone.
-struct Weighed<'a> {
+struct Leveled<'a> {
     violation: &'a Violation<'a>,
-    vacancy: Option<Vacancy>,
+    empty_reason: Option<EmptyReason>,
     /// Before its level.
     natural: Severity,
     /// After its level; None if that is off.
@@ -64,63 +64,67 @@ impl Settings<'_> {
 
 /// `as_first_shown` is the same plan as stored fingerprints of the first kind saw it.
 pub fn decide<'a>(
-    charge: &'a Charge<'a>,
+    charge: &'a Violations<'a>,
     settings: Settings<'a>,
     as_first_shown: Option<&Inventory<'_>>,
-    ledger: &mut Ledger,
-) -> Vec<Ruling<'a>> {
+    usage: &mut SettingsUsage,
+) -> Vec<Decision<'a>> {
     let subject = &charge.subject;
-    let weigh = |violation: &'a Violation<'a>| {
-        let vacancy = vacancy(subject, violation);
-        let natural = if vacancy.is_some() { Severity::Note } else { violation.severity };
-        Weighed { violation, vacancy, natural, levelled: settings.level(violation.rule(), natural) }
+    let with_level = |violation: &'a Violation<'a>| {
+        let empty_reason = empty_reason(subject, violation);
+        let natural = if empty_reason.is_some() { Severity::Note } else { violation.severity };
+        Leveled { violation, empty_reason, natural, levelled: settings.level(violation.rule(), natural) }
     };
-    let weighed: Vec<Weighed<'a>> = charge.violations.iter().map(weigh).collect();
-    let mut cases = Vec::new();
+    let leveled: Vec<Leveled<'a>> = charge.violations.iter().map(with_level).collect();
+    let mut candidates = Vec::new();
     let mut judged = Vec::new();
-    for Weighed { violation, levelled, .. } in &weighed {
+    for Leveled { violation, levelled, .. } in &leveled {
         let fingerprint = fingerprint::current(subject, violation);
-        let waiving = match levelled {
+        let waiver_status = match levelled {
             Some(severity) if *severity > Severity::Note => {
                 let first = as_first_shown.and_then(|inventory| fingerprint::first(subject, violation, inventory));
-                waiving::consult(subject, violation.rule(), *severity, (&fingerprint, first), settings)
+                waiver_status::consult(subject, violation.rule(), *severity, (&fingerprint, first), settings)
             }
-            _ => (Waiving::Unwaived, Vec::new()),
+            _ => (WaiverStatus::Unwaived, Vec::new()),
         };
-        cases.push(precedence::Case { rule: violation.rule(), severity: *levelled, cover: waiving.0.cover() });
-        judged.push((fingerprint, waiving));
+        candidates.push(precedence::Candidate {
+            rule: violation.rule(),
+            severity: *levelled,
+            cover: waiver_status.0.cover(),
+        });
+        judged.push((fingerprint, waiver_status));
     }
-    let order = precedence::arrange(&cases);
+    let order = precedence::arrange(&candidates);
     for (position, stood_for) in &order.heard {
-        let Weighed { violation, natural, levelled, .. } = &weighed[*position];
-        ledger.note_used(&judged[*position].1.1);
+        let Leveled { violation, natural, levelled, .. } = &leveled[*position];
+        usage.note_used(&judged[*position].1.1);
         if *levelled < Some(*natural) {
-            ledger.note_lowered(settings.config, violation.rule(), *natural, stood_for);
+            usage.note_lowered(settings.config, violation.rule(), *natural, stood_for);
         }
     }
-    let ruling = |shown: precedence::Shown| {
-        let (Weighed { violation, vacancy, levelled, .. }, (fingerprint, (waiving, _))) =
-            (&weighed[shown.position], &judged[shown.position]);
-        let severity = levelled.filter(|_| waiving.cover().is_none()).unwrap_or(Severity::Note);
-        Ruling {
+    let decision = |shown: precedence::Shown| {
+        let (Leveled { violation, empty_reason, levelled, .. }, (fingerprint, (waiver_status, _))) =
+            (&leveled[shown.position], &judged[shown.position]);
+        let severity = levelled.filter(|_| waiver_status.cover().is_none()).unwrap_or(Severity::Note);
+        Decision {
             subject,
             violation,
             severity,
             is_blocking: settings.fail_on.blocks(severity),
-            vacancy: *vacancy,
+            empty_reason: *empty_reason,
             fingerprint: fingerprint.clone(),
-            waiving: waiving.clone(),
+            waiver_status: waiver_status.clone(),
             stands_in_for: shown.stands_in_for,
-            behind: shown.behind.into_iter().map(|position| weighed[position].violation).collect(),
+            behind: shown.behind.into_iter().map(|position| leveled[position].violation).collect(),
         }
     };
-    order.shown.into_iter().map(ruling).collect()
+    order.shown.into_iter().map(decision).collect()
 }
 
 /// A pool that is empty or drained is so for every rule that takes its nodes or evicts its pods.
-fn vacancy(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<Vacancy> {
+fn empty_reason(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<EmptyReason> {
     match subject {
-        Subject::Pool(outcome) if !violation.losses.is_empty() => outcome.vacancy(),
+        Subject::Pool(outcome) if !violation.losses.is_empty() => outcome.empty_reason(),
         _ => None,
     }
 }

@@ -7,7 +7,7 @@ use crate::severity::Severity;
 
 /// How far a waiver reaches.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cover {
+pub enum WaiverScope {
     /// It has no fingerprint, so it accepts its rule, whatever else the change does.
     Rule,
     /// It was written for this very change.
@@ -15,16 +15,16 @@ pub enum Cover {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Case {
+pub struct Candidate {
     pub rule: Rule,
     /// None if the rule is off.
     pub severity: Option<Severity>,
-    pub cover: Option<Cover>,
+    pub cover: Option<WaiverScope>,
 }
 
 /// Positions are those of the cases.
 #[derive(Default)]
-pub struct Order {
+pub struct Arrangement {
     pub shown: Vec<Shown>,
     /// The cases that no other stands in for, each with those that it stands in for.
     pub heard: Vec<(usize, Vec<Rule>)>,
@@ -36,30 +36,34 @@ pub struct Shown {
     pub behind: Vec<usize>,
 }
 
-pub fn arrange(cases: &[Case]) -> Order {
-    let stand_in = |position: usize| cases.iter().position(|other| stands_in(other, cases[position].rule));
+pub fn arrange(candidates: &[Candidate]) -> Arrangement {
+    let stand_in = |position: usize| candidates.iter().position(|other| stands_in(other, candidates[position].rule));
     let stood_for = |position: usize| -> Vec<Rule> {
-        (0..cases.len()).filter(|other| stand_in(*other) == Some(position)).map(|other| cases[other].rule).collect()
+        (0..candidates.len())
+            .filter(|other| stand_in(*other) == Some(position))
+            .map(|other| candidates[other].rule)
+            .collect()
     };
     let show = |position, behind| Shown { position, stands_in_for: stood_for(position), behind };
-    let heard = (0..cases.len()).filter(|position| stand_in(*position).is_none());
-    let mut order = Order { heard: heard.map(|position| (position, stood_for(position))).collect(), shown: Vec::new() };
+    let heard = (0..candidates.len()).filter(|position| stand_in(*position).is_none());
+    let mut order =
+        Arrangement { heard: heard.map(|position| (position, stood_for(position))).collect(), shown: Vec::new() };
 
     // A consequence that stands in for a cause takes its place in the line.
     let mut line: Vec<usize> =
-        (0..cases.len()).filter(|position| cases[*position].rule.role() == Role::Cause).collect();
-    line.sort_by_key(|position| (Reverse(cases[*position].severity), cases[*position].rule));
+        (0..candidates.len()).filter(|position| candidates[*position].rule.role() == Role::Cause).collect();
+    line.sort_by_key(|position| (Reverse(candidates[*position].severity), candidates[*position].rule));
     line = line.into_iter().map(|position| stand_in(position).unwrap_or(position)).collect();
-    line.retain(|position| cases[*position].severity.is_some());
+    line.retain(|position| candidates[*position].severity.is_some());
 
-    let is_grave = |position: &usize| cases[*position].severity > Some(Severity::Note);
+    let is_grave = |position: &usize| candidates[*position].severity > Some(Severity::Note);
     while let Some(first) = line.first().copied() {
         line.retain(|position| *position != first && is_grave(position));
-        let speaks_for = |other: &usize| match cases[first].cover {
-            Some(cover) => cover == Cover::Change,
-            None => cases[first].severity >= cases[*other].severity,
+        let speaks_for = |other: &usize| match candidates[first].cover {
+            Some(cover) => cover == WaiverScope::Change,
+            None => candidates[first].severity >= candidates[*other].severity,
         };
-        let causes = line.iter().copied().filter(|position| cases[*position].rule.role() == Role::Cause);
+        let causes = line.iter().copied().filter(|position| candidates[*position].rule.role() == Role::Cause);
         let behind: Vec<usize> = causes.filter(speaks_for).collect();
         line.retain(|position| !behind.contains(position));
         order.shown.push(show(first, behind));
@@ -67,7 +71,7 @@ pub fn arrange(cases: &[Case]) -> Order {
     for role in [Role::Beside, Role::Notice, Role::Footnote] {
         let has_company = role != Role::Footnote || !order.shown.is_empty();
         let is_due = |position: &usize| {
-            cases[*position].rule.role() == role && cases[*position].severity.is_some() && has_company
+            candidates[*position].rule.role() == role && candidates[*position].severity.is_some() && has_company
         };
         let is_new = |position: &usize| order.shown.iter().all(|shown| shown.position != *position);
         let due: Vec<usize> = order.heard.iter().map(|(position, _)| *position).filter(is_due).filter(is_new).collect();
@@ -76,10 +80,10 @@ pub fn arrange(cases: &[Case]) -> Order {
     order
 }
 
-fn stands_in(case: &Case, rule: Rule) -> bool {
-    match case.rule.stands_in() {
+fn stands_in(candidate: &Candidate, rule: Rule) -> bool {
+    match candidate.rule.stands_in() {
         StandsIn::AsCaseOf(rules) => rules.contains(&rule),
-        StandsIn::WhileOn(rules) => case.severity.is_some() && rules.contains(&rule),
+        StandsIn::WhileOn(rules) => candidate.severity.is_some() && rules.contains(&rule),
         StandsIn::Alone => false,
     }
 }
@@ -91,9 +95,10 @@ mod tests {
 
     use super::*;
 
-    fn shown(cases: &[(Rule, Option<Severity>, Option<Cover>)]) -> Vec<Rule> {
-        let cases: Vec<Case> = cases.iter().map(|&(rule, severity, cover)| Case { rule, severity, cover }).collect();
-        arrange(&cases).shown.iter().map(|shown| cases[shown.position].rule).collect()
+    fn shown(candidates: &[(Rule, Option<Severity>, Option<WaiverScope>)]) -> Vec<Rule> {
+        let candidates: Vec<Candidate> =
+            candidates.iter().map(|&(rule, severity, cover)| Candidate { rule, severity, cover }).collect();
+        arrange(&candidates).shown.iter().map(|shown| candidates[shown.position].rule).collect()
     }
 
     #[test]
@@ -106,8 +111,8 @@ mod tests {
             ])
         };
         assert_eq!(with(None), [MinCountRoll]);
-        assert_eq!(with(Some(Cover::Change)), [MinCountRoll]);
-        assert_eq!(with(Some(Cover::Rule)), [MinCountRoll, HiddenRescale, ScaleDown]);
+        assert_eq!(with(Some(WaiverScope::Change)), [MinCountRoll]);
+        assert_eq!(with(Some(WaiverScope::Rule)), [MinCountRoll, HiddenRescale, ScaleDown]);
     }
 
     #[test]

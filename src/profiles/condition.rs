@@ -5,11 +5,11 @@ use serde::Deserialize;
 
 use super::attribute::Attribute;
 use super::requirements;
-use super::scope::{Owner, Scope, Setting, Sides, Truth};
+use super::scope::{AttributeOwner, Scope, Setting, Sides, Truth};
 use crate::terraform::plan::{Value, diff};
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "WrittenCondition")]
 pub struct Condition {
     question: Question,
     is_negated: bool,
@@ -36,7 +36,7 @@ enum Question {
 pub struct Operand {
     pub attribute: Attribute,
     #[serde(default)]
-    pub of: Owner,
+    pub of: AttributeOwner,
     #[serde(default)]
     old: bool,
 }
@@ -67,7 +67,7 @@ enum Shift {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct Written {
+struct WrittenCondition {
     always: bool,
     unknown: bool,
     version: Option<VersionReq>,
@@ -75,7 +75,7 @@ struct Written {
     all: Option<Vec<Condition>>,
     configured: Option<String>,
     attribute: Option<Attribute>,
-    of: Owner,
+    of: AttributeOwner,
     old: bool,
     not: bool,
     certain: bool,
@@ -94,10 +94,10 @@ struct Written {
 )]
 pub struct Ambiguous;
 
-impl TryFrom<Written> for Condition {
+impl TryFrom<WrittenCondition> for Condition {
     type Error = Ambiguous;
 
-    fn try_from(written: Written) -> Result<Condition, Ambiguous> {
+    fn try_from(written: WrittenCondition) -> Result<Condition, Ambiguous> {
         let starts_with = Some(written.starts_with).filter(|starts| !starts.is_empty());
         let tests = [
             written.is.map(Test::Is),
@@ -188,7 +188,7 @@ impl Condition {
     }
 
     /// The resources that it looks at.
-    pub fn owners(&self) -> Vec<&Owner> {
+    pub fn owners(&self) -> Vec<&AttributeOwner> {
         match &self.question {
             Question::Value(operand, Test::SameAs(other)) => vec![&operand.of, &other.of],
             Question::Value(operand, _) | Question::Change(operand, _) => vec![&operand.of],
@@ -198,7 +198,7 @@ impl Condition {
     }
 
     pub fn is_change_of_another_resource(&self) -> bool {
-        !self.is_negated && matches!(&self.question, Question::Change(operand, _) if operand.of != Owner::Own)
+        !self.is_negated && matches!(&self.question, Question::Change(operand, _) if operand.of != AttributeOwner::Own)
     }
 }
 

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use super::condition::Condition;
 use super::profile::PoolProfile;
-use super::scope::Owner;
+use super::scope::AttributeOwner;
 
 #[derive(Debug)]
 pub struct DeadTable {
-    pub flaw: Flaw,
+    pub flaw: TableFlaw,
     /// Of the table's name.
     pub span: Range<usize>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Flaw {
+pub enum TableFlaw {
     #[error("no resource type is spelt so")]
     TypeName,
     #[error("format 1 finds no pool in a nested block; set format = 2")]
@@ -36,37 +36,42 @@ pub enum Flaw {
 impl DeadTable {
     /// `text` is the file that the table `name` may be in.
     pub(super) fn is_nested_block(&self, name: &str, text: &str) -> bool {
-        matches!(self.flaw, Flaw::NestedBlock) && text[self.span.clone()].trim_matches(['"', '\'']) == name
+        matches!(self.flaw, TableFlaw::NestedBlock) && text[self.span.clone()].trim_matches(['"', '\'']) == name
     }
 }
 
-pub(super) fn of_cluster(name: &str) -> Option<Flaw> {
-    (!is_type_name(name)).then_some(Flaw::TypeName)
+pub(super) fn of_cluster(name: &str) -> Option<TableFlaw> {
+    (!is_type_name(name)).then_some(TableFlaw::TypeName)
 }
 
-pub(super) fn of_pool(kind: &str, pool: &PoolProfile, format: u32) -> Option<Flaw> {
+pub(super) fn of_pool(kind: &str, pool: &PoolProfile, format: u32) -> Option<TableFlaw> {
     let roll_owners = pool.roll.iter().map(|roll| &roll.of);
-    let owners: Vec<&Owner> = pool.conditions().flat_map(Condition::owners).chain(roll_owners).collect();
+    let owners: Vec<&AttributeOwner> = pool.conditions().flat_map(Condition::owners).chain(roll_owners).collect();
     let missing_link = owners.iter().find_map(|owner| match owner {
-        Owner::Link(name) if !pool.all_links().any(|(own, _)| own == name) => Some(name.clone()),
+        AttributeOwner::Link(name) if !pool.all_links().any(|(own, _)| own == name) => Some(name.clone()),
         _ => None,
     });
     let is_in_cluster = pool.block.is_some() || pool.called.is_some();
     let has_cluster = is_in_cluster || !pool.attributes.cluster.is_empty() || pool.attributes.cluster_from.is_some();
     let waits_in_vain = pool.roll.iter().any(|roll| {
-        roll.of == Owner::Own
+        roll.of == AttributeOwner::Own
             && roll.attributes.is_empty()
             && roll.when.iter().any(Condition::is_change_of_another_resource)
     });
     let flaws = [
         // A Kubernetes kind is written with its group.
-        (!is_type_name(kind) && !kind.contains('/')).then_some(Flaw::TypeName),
-        (format == 1 && pool.block.as_ref().is_some_and(|block| block.0.len() > 1)).then_some(Flaw::NestedBlock),
-        missing_link.map(Flaw::NoSuchLink),
-        (owners.contains(&&Owner::Cluster) && !has_cluster).then_some(Flaw::NoCluster),
-        waits_in_vain.then_some(Flaw::RollOnAnotherChange),
-        pool.rejected.iter().any(|fact| fact.attributes.is_empty()).then_some(Flaw::EmptyRejection),
-        pool.count_on_update.iter().rev().skip(1).any(|fact| fact.when.is_empty()).then_some(Flaw::UnreachableCount),
+        (!is_type_name(kind) && !kind.contains('/')).then_some(TableFlaw::TypeName),
+        (format == 1 && pool.block.as_ref().is_some_and(|block| block.0.len() > 1)).then_some(TableFlaw::NestedBlock),
+        missing_link.map(TableFlaw::NoSuchLink),
+        (owners.contains(&&AttributeOwner::Cluster) && !has_cluster).then_some(TableFlaw::NoCluster),
+        waits_in_vain.then_some(TableFlaw::RollOnAnotherChange),
+        pool.rejected.iter().any(|fact| fact.attributes.is_empty()).then_some(TableFlaw::EmptyRejection),
+        pool.count_on_update
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|fact| fact.when.is_empty())
+            .then_some(TableFlaw::UnreachableCount),
     ];
     flaws.into_iter().flatten().next()
 }

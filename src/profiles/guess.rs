@@ -16,15 +16,15 @@ static GUESS: LazyLock<Guess> =
 struct Guess {
     kubernetes_words: Vec<String>,
     profiled_at_first: Vec<String>,
-    pools: Names,
-    clusters: Names,
+    pools: TypeNames,
+    clusters: TypeNames,
     pool: PoolProfile,
     cluster: ClusterProfile,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Names {
+struct TypeNames {
     types: Vec<String>,
     endings: Vec<String>,
     endings_beside_kubernetes: Vec<String>,
@@ -49,7 +49,7 @@ pub(super) fn was_guessed_at_first(kind: &str) -> bool {
     !GUESS.profiled_at_first.iter().any(|provider| provider == provider_of(kind))
 }
 
-impl Names {
+impl TypeNames {
     fn fit(&self, kind: &str) -> bool {
         let mut words: Vec<String> = text::words(kind).collect();
         words.pop_if(|word| word.strip_prefix('v').is_some_and(|number| number.parse::<u8>().is_ok()));

@@ -2,7 +2,7 @@
 
 use crate::terraform::plan::{Path, Value};
 
-struct Requirement {
+struct NodeRequirement {
     key: String,
     operator: String,
     values: Vec<String>,
@@ -10,18 +10,18 @@ struct Requirement {
 
 /// Whether a node that met all of `before` may fail one of `after`.
 pub(super) fn are_narrowed(before: &Value, after: &Value) -> bool {
-    let old: Vec<Requirement> = before.parts().map(Requirement::read).collect();
-    after.parts().map(Requirement::read).any(|new| !old.iter().any(|old| old.implies(&new)))
+    let old: Vec<NodeRequirement> = before.parts().map(NodeRequirement::read).collect();
+    after.parts().map(NodeRequirement::read).any(|new| !old.iter().any(|old| old.implies(&new)))
 }
 
-impl Requirement {
-    fn read(block: &Value) -> Requirement {
+impl NodeRequirement {
+    fn read(block: &Value) -> NodeRequirement {
         let text = |key| block.at(&Path::key(key)).exposed_text().unwrap_or_default();
         let values = block.at(&Path::key("values")).parts().filter_map(Value::exposed_text).collect();
-        Requirement { key: text("key"), operator: text("operator"), values }
+        NodeRequirement { key: text("key"), operator: text("operator"), values }
     }
 
-    fn implies(&self, new: &Requirement) -> bool {
+    fn implies(&self, new: &NodeRequirement) -> bool {
         match (self.operator.as_str(), new.operator.as_str()) {
             _ if self.key != new.key => false,
             ("In", _) => self.values.iter().all(|value| new.admits(value)),

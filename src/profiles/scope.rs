@@ -63,19 +63,19 @@ pub struct Linked<'a> {
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(from = "String")]
-pub enum Owner {
+pub enum AttributeOwner {
     #[default]
     Own,
     Cluster,
     Link(String),
 }
 
-impl From<String> for Owner {
-    fn from(name: String) -> Owner {
+impl From<String> for AttributeOwner {
+    fn from(name: String) -> AttributeOwner {
         match name.as_str() {
-            "own" => Owner::Own,
-            "cluster" => Owner::Cluster,
-            _ => Owner::Link(name),
+            "own" => AttributeOwner::Own,
+            "cluster" => AttributeOwner::Cluster,
+            _ => AttributeOwner::Link(name),
         }
     }
 }
@@ -83,7 +83,7 @@ impl From<String> for Owner {
 /// The attribute that a condition tested, with its value, for a finding to cite.
 #[derive(Clone, Debug)]
 pub struct Setting {
-    pub owner: Owner,
+    pub owner: AttributeOwner,
     pub path: Path,
     pub value: Value,
 }
@@ -111,11 +111,11 @@ impl<'a> Scope<'a> {
     }
 
     /// A link may lead to several resources.
-    pub fn sides(&self, owner: &Owner) -> Vec<Sides<'a>> {
+    pub fn sides(&self, owner: &AttributeOwner) -> Vec<Sides<'a>> {
         let found = match owner {
-            Owner::Own => vec![self.own],
-            Owner::Cluster => vec![self.cluster],
-            Owner::Link(name) => {
+            AttributeOwner::Own => vec![self.own],
+            AttributeOwner::Cluster => vec![self.cluster],
+            AttributeOwner::Link(name) => {
                 self.links.iter().filter(|link| link.name == name).map(|link| Sides::of(Some(link.resource))).collect()
             }
         };

@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub static STORAGE: LazyLock<Storage> =
+pub static STORAGE: LazyLock<StorageFacts> =
     LazyLock::new(|| toml::from_str(include_str!("../../rules/storage.toml")).expect("every corpus test parses it"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Storage {
+pub struct StorageFacts {
     pub plan: PlanWords,
     pub cluster: ClusterStorage,
     #[serde(rename = "system")]
@@ -133,7 +133,7 @@ pub fn is_driver(driver: &str, name: &str) -> bool {
     driver == name || name.contains('.') && driver.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('.'))
 }
 
-impl Storage {
+impl StorageFacts {
     /// None for a driver that keeps its data off the nodes, and for an unknown one.
     pub fn system_of(&self, driver: &str) -> Option<&System> {
         self.systems.iter().find(|system| system.drivers.iter().any(|name| is_driver(driver, name)))

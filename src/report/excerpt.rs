@@ -34,7 +34,7 @@ impl Diagnostic for Frame {
 }
 
 /// A label on some columns of a line, both counted from 1.
-struct Label<'a> {
+struct LineLabel<'a> {
     line: usize,
     columns: (usize, usize),
     text: &'a str,
@@ -66,8 +66,8 @@ pub fn of_source(spans: &[Span], places: &Places, has_color: bool) -> Option<Str
             excerpts.entry(span.line).or_default().add(span.excerpt.as_ref()?);
         }
         let lines = excerpts.into_iter().map(|(line, excerpt)| (line, excerpt.to_string())).collect();
-        let labels: Vec<Label<'_>> =
-            own().map(|span| Label { line: span.line, columns: span.columns, text: &span.label }).collect();
+        let labels: Vec<LineLabel<'_>> =
+            own().map(|span| LineLabel { line: span.line, columns: span.columns, text: &span.label }).collect();
         Some(draw(&places.for_reader(file), &lines, &labels, has_color))
     };
     files.iter().map(frame).collect::<Option<String>>().filter(|frames| !frames.is_empty())
@@ -75,10 +75,10 @@ pub fn of_source(spans: &[Span], places: &Places, has_color: bool) -> Option<Str
 
 /// The resource's diff in Terraform's style: the marked attributes, then the other changes.
 pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
-    let whole = finding.words.marks.iter().find(|mark| mark.path.0.is_empty());
+    let whole = finding.words.highlights.iter().find(|mark| mark.path.0.is_empty());
     let mut lines = vec![(finding.headline.clone(), whole.map(|mark| mark.label.as_str()))];
-    let marks = finding.words.marks.iter().filter(|mark| !mark.path.0.is_empty());
-    let marked = marks.map(|mark| {
+    let highlights = finding.words.highlights.iter().filter(|mark| !mark.path.0.is_empty());
+    let marked = highlights.map(|mark| {
         (
             if mark.is_change() { "~" } else { " " },
             mark.name(),
@@ -99,7 +99,7 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
 }
 
 pub fn unmarked(finding: &Finding) -> impl Iterator<Item = &ChangedAttribute> {
-    let marked: HashSet<String> = finding.words.marks.iter().map(|mark| mark.name()).collect();
+    let marked: HashSet<String> = finding.words.highlights.iter().map(|mark| mark.name()).collect();
     let is_marked = move |path: &str| {
         marked.contains(path) || path.match_indices(['.', '[']).any(|(end, _)| marked.contains(&path[..end]))
     };
@@ -112,14 +112,18 @@ pub fn of_plan(finding: &Finding, has_color: bool) -> String {
     let mut labels = Vec::new();
     for (position, (line, label)) in rows.iter().enumerate() {
         let start = if position == 0 { 1 } else { "    ~ ".len() + 1 };
-        labels.extend(label.map(|text| Label { line: position + 1, columns: (start, line.chars().count() + 1), text }));
+        labels.extend(label.map(|text| LineLabel {
+            line: position + 1,
+            columns: (start, line.chars().count() + 1),
+            text,
+        }));
     }
     let lines = rows.iter().enumerate().map(|(position, (line, _))| (position + 1, line.clone())).collect();
     draw("plan diff", &lines, &labels, has_color)
 }
 
 /// miette numbers lines by counting them, so the others are filled in and their rows dropped.
-fn draw(name: &str, lines: &BTreeMap<usize, String>, labels: &[Label<'_>], has_color: bool) -> String {
+fn draw(name: &str, lines: &BTreeMap<usize, String>, labels: &[LineLabel<'_>], has_color: bool) -> String {
     let last = lines.keys().next_back().copied().unwrap_or(0);
     let mut source = String::new();
     let mut spans = Vec::new();

@@ -11,7 +11,7 @@ use crate::finding::{Act, Finding, Patching, Remedy};
 use crate::fix::{FileDiff, Series};
 use crate::registry::Rule;
 use crate::severity::Severity;
-use crate::terraform::highlight::{Mark, Shown};
+use crate::terraform::highlight::{Highlight, ShownValue};
 use crate::util::grouping::{distinct, distinct_by};
 use crate::util::span::Origin;
 use crate::util::text::{counted, listed};
@@ -20,10 +20,10 @@ use crate::util::text::{counted, listed};
 pub const MOST_POOLS: usize = 10;
 const MOST_DIFF_LINES: usize = 80;
 
-pub type Entry<'r> = (&'r PlanReport, &'r Finding);
+pub type PlanFinding<'r> = (&'r PlanReport, &'r Finding);
 
 pub struct Group<'r> {
-    pub entries: Vec<Entry<'r>>,
+    pub entries: Vec<PlanFinding<'r>>,
     /// The first finding, with what the others add to it.
     pub whole: Cow<'r, Finding>,
 }
@@ -33,7 +33,7 @@ pub struct Group<'r> {
 struct Likeness<'r> {
     rule: Rule,
     severity: Severity,
-    edit: Edit<'r>,
+    edit: SharedEdit<'r>,
     steps: Vec<&'r str>,
     patch: Option<&'r str>,
     waiver: Option<(&'r str, Option<&'r str>)>,
@@ -41,10 +41,10 @@ struct Likeness<'r> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Edit<'r> {
+enum SharedEdit<'r> {
     At(Vec<(&'r Path, usize, (usize, usize))>),
     /// Without a source line, the same change of the same attributes stands for one edit.
-    Changes(Vec<(String, Option<&'r Shown>, &'r str)>),
+    Changes(Vec<(String, Option<&'r ShownValue>, &'r str)>),
     /// The finding's own number.
     Unknown(usize),
 }
@@ -53,14 +53,14 @@ impl<'r> Likeness<'r> {
     fn of(finding: &'r Finding, number: usize) -> Likeness<'r> {
         let place = |origin: &'r Origin| (origin.span.file.as_path(), origin.span.line, origin.span.columns);
         let change =
-            |mark: &'r Mark| (mark.path.to_string(), mark.is_change().then_some(&mark.shown), mark.label.as_str());
+            |mark: &'r Highlight| (mark.path.to_string(), mark.is_change().then_some(&mark.shown), mark.label.as_str());
         Likeness {
             rule: finding.rule,
             severity: finding.severity,
-            edit: match (finding.origins.as_slice(), finding.words.marks.as_slice()) {
-                ([], []) => Edit::Unknown(number),
-                ([], marks) => Edit::Changes(marks.iter().map(change).collect()),
-                (origins, _) => Edit::At(origins.iter().map(place).collect()),
+            edit: match (finding.origins.as_slice(), finding.words.highlights.as_slice()) {
+                ([], []) => SharedEdit::Unknown(number),
+                ([], highlights) => SharedEdit::Changes(highlights.iter().map(change).collect()),
+                (origins, _) => SharedEdit::At(origins.iter().map(place).collect()),
             },
             steps: finding.words.fix.iter().map(|step| step.text.as_str()).collect(),
             patch: finding.offer().map(|offer| offer.does.as_str()),
@@ -71,9 +71,9 @@ impl<'r> Likeness<'r> {
 }
 
 /// Findings join only if they ask for the same steps. The order of each group's first is kept.
-pub fn of(findings: Vec<Entry<'_>>) -> Vec<Group<'_>> {
+pub fn of(findings: Vec<PlanFinding<'_>>) -> Vec<Group<'_>> {
     let mut positions = HashMap::new();
-    let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
+    let mut groups: Vec<Vec<PlanFinding<'_>>> = Vec::new();
     for (number, entry @ (_, finding)) in findings.into_iter().enumerate() {
         let key = Likeness::of(finding, number);
         let position = *positions.entry(key).or_insert(groups.len());
@@ -105,7 +105,7 @@ pub fn diff_lines(diff: &str) -> impl Iterator<Item = String> {
     shown.chain(rest.map(|rest| format!("# poolguard fix prints the other {}", counted(rest, "line"))))
 }
 
-fn merged<'r>(entries: &[Entry<'r>]) -> Cow<'r, Finding> {
+fn merged<'r>(entries: &[PlanFinding<'r>]) -> Cow<'r, Finding> {
     let [(_, first), _, ..] = entries else { return Cow::Borrowed(entries[0].1) };
     let all = || entries.iter().map(|(_, finding)| *finding);
     let shown: Vec<&Finding> = all().take(MOST_POOLS).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use owo_colors::{OwoColorize, Style};
 
-use super::groups::{self, Entry, Group, MOST_POOLS};
+use super::groups::{self, Group, MOST_POOLS, PlanFinding};
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
 use crate::finding::{ChangedAttribute, Finding, RehearsalReport, Remedy, VolumeRow};
 use crate::severity::Severity;
@@ -18,23 +18,23 @@ const MOST_ROWS: usize = 10;
 const MARGIN: &str = "         ";
 
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct TerminalStyle {
     pub has_color: bool,
     pub width: usize,
 }
 
-impl Look {
-    pub const PLAIN: Look = Look { has_color: false, width: 100 };
+impl TerminalStyle {
+    pub const PLAIN: TerminalStyle = TerminalStyle { has_color: false, width: 100 };
 }
 
 struct Page<'r> {
     out: String,
-    look: Look,
+    look: TerminalStyle,
     places: &'r Places,
     names_plans: bool,
 }
 
-pub fn render(report: &Report, look: Look) -> String {
+pub fn render(report: &Report, look: TerminalStyle) -> String {
     let mut page = Page {
         out: String::new(),
         look,
@@ -56,7 +56,7 @@ pub fn render(report: &Report, look: Look) -> String {
 }
 
 /// What `poolguard fix` says beside the diff: what each patch does and what follows it, or why there is none.
-pub fn render_patches(report: &Report, look: Look) -> String {
+pub fn render_patches(report: &Report, look: TerminalStyle) -> String {
     let mut page = Page { out: String::new(), look, places: &report.places, names_plans: report.plans.len() > 1 };
     let mut findings = report.worst_first();
     findings.retain(|(_, finding)| finding.is_blocking || finding.offer().is_some());
@@ -79,7 +79,7 @@ pub fn render_patches(report: &Report, look: Look) -> String {
     text::without_commands(&page.out)
 }
 
-pub fn render_failure(failure: &Failure, places: &Places, look: Look) -> String {
+pub fn render_failure(failure: &Failure, places: &Places, look: TerminalStyle) -> String {
     let mut page = Page { out: String::new(), look, places, names_plans: false };
     page.line(&format!("{}: {}", page.paint("error", style(Severity::Error)), text::printable_lines(&failure.message)));
     if let Some(span) = &failure.span {
@@ -150,7 +150,7 @@ impl Page<'_> {
         self.line(&format!("{tag}: {}", self.paint(&printable(text), Style::new().bold())));
     }
 
-    fn titled(&self, (plan, _): Entry<'_>, text: &str) -> String {
+    fn titled(&self, (plan, _): PlanFinding<'_>, text: &str) -> String {
         if self.names_plans { format!("{text}, in {}", plan.path) } else { text.to_owned() }
     }
 
@@ -252,7 +252,7 @@ impl Page<'_> {
         }
     }
 
-    fn addresses(&mut self, entries: &[Entry<'_>]) {
+    fn addresses(&mut self, entries: &[PlanFinding<'_>]) {
         for entry in entries.iter().take(MOST_POOLS) {
             self.line(&format!("  {}", printable(&self.titled(*entry, &entry.1.address))));
         }

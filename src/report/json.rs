@@ -10,18 +10,18 @@ use crate::util::span::Span;
 use crate::util::text;
 
 #[derive(Serialize)]
-struct Document<'r> {
+struct JsonReport<'r> {
     schema_version: u32,
     verdict: Verdict,
-    plans: Vec<Plan<'r>>,
+    plans: Vec<JsonPlan<'r>>,
     cluster_evidence: Option<&'r str>,
     errors: Vec<Error<'r>>,
-    findings: Vec<Entry<'r>>,
-    let_through: Vec<Lowered<'r>>,
+    findings: Vec<JsonFinding<'r>>,
+    let_through: Vec<JsonLowered<'r>>,
 }
 
 #[derive(Serialize)]
-struct Lowered<'r> {
+struct JsonLowered<'r> {
     rule: Rule,
     level: Level,
     file: String,
@@ -30,13 +30,13 @@ struct Lowered<'r> {
 }
 
 #[derive(Serialize)]
-struct Step<'r> {
+struct JsonStep<'r> {
     text: &'r str,
     code: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Plan<'r> {
+struct JsonPlan<'r> {
     path: &'r str,
     resource_changes: usize,
     pools_checked: usize,
@@ -54,7 +54,7 @@ struct Error<'r> {
 }
 
 #[derive(Serialize)]
-struct Entry<'r> {
+struct JsonFinding<'r> {
     rule: Rule,
     severity: Severity,
     blocking: bool,
@@ -68,7 +68,7 @@ struct Entry<'r> {
     changes: &'r [ChangedAttribute],
     effect: &'r str,
     evidence: &'r [String],
-    fix: Vec<Step<'r>>,
+    fix: Vec<JsonStep<'r>>,
     patch: Option<String>,
     no_patch: Option<String>,
     nodes_removed_max: Option<u64>,
@@ -93,7 +93,7 @@ struct Location<'r> {
 }
 
 pub fn render(report: &Report) -> String {
-    let plans = report.plans.iter().map(|plan| Plan {
+    let plans = report.plans.iter().map(|plan| JsonPlan {
         path: &plan.path,
         resource_changes: plan.resource_changes,
         pools_checked: plan.pools_checked,
@@ -107,14 +107,14 @@ pub fn render(report: &Report) -> String {
         message: &failure.message,
         help: failure.help.as_deref(),
     });
-    let let_through = report.let_through.iter().map(|entry| Lowered {
+    let let_through = report.let_through.iter().map(|entry| JsonLowered {
         rule: entry.rule,
         level: entry.level,
         file: report.places.for_reader(&entry.file),
         count: entry.count,
         covers: &entry.covers,
     });
-    text::json(&Document {
+    text::json(&JsonReport {
         let_through: let_through.collect(),
         schema_version: 1,
         verdict: report.verdict(),
@@ -129,14 +129,14 @@ pub fn render(report: &Report) -> String {
     })
 }
 
-fn entry<'r>(plan: &'r PlanReport, finding: &'r Finding, places: &Places) -> Entry<'r> {
+fn entry<'r>(plan: &'r PlanReport, finding: &'r Finding, places: &Places) -> JsonFinding<'r> {
     let location = |span: &'r Span| Location {
         file: places.for_reader(&span.file),
         line: span.line,
         column: span.columns.0,
         label: &span.label,
     };
-    Entry {
+    JsonFinding {
         rule: finding.rule,
         severity: finding.severity,
         blocking: finding.is_blocking,
@@ -150,7 +150,7 @@ fn entry<'r>(plan: &'r PlanReport, finding: &'r Finding, places: &Places) -> Ent
         changes: &finding.changes,
         effect: &finding.words.effect,
         evidence: &finding.words.evidence,
-        fix: finding.words.fix.iter().map(|step| Step { text: &step.text, code: step.code() }).collect(),
+        fix: finding.words.fix.iter().map(|step| JsonStep { text: &step.text, code: step.code() }).collect(),
         patch: finding.offer().map(|offer| places.diff(&offer.patch.diff)),
         no_patch: finding.why_no_patch(places),
         nodes_removed_max: finding.nodes_removed_max,

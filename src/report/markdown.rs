@@ -110,7 +110,7 @@ fn icon(finding: &Finding) -> &'static str {
 }
 
 fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> String {
-    let address = |(plan, finding): &groups::Entry<'_>| {
+    let address = |(plan, finding): &groups::PlanFinding<'_>| {
         let label = if report.plans.len() > 1 { format!("<br>in {}", code(&plan.path)) } else { String::new() };
         code(&text::shortened(&finding.address, 300)) + &label
     };

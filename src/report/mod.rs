@@ -83,13 +83,13 @@ impl Failure {
 }
 
 impl Format {
-    pub fn render(self, report: &Report, look: human::Look) -> String {
+    pub fn render(self, report: &Report, look: human::TerminalStyle) -> String {
         match self {
             Format::Human => human::render(report, look),
             Format::Json => json::render(report),
             Format::Markdown => markdown::render(report, markdown::SUMMARY_LIMIT),
-            Format::Sarif => sarif::render(report, sarif::Reader::Any),
-            Format::GithubSarif => sarif::render(report, sarif::Reader::CodeScanning),
+            Format::Sarif => sarif::render(report, sarif::SarifReader::Any),
+            Format::GithubSarif => sarif::render(report, sarif::SarifReader::CodeScanning),
             Format::Github => github::render(report),
             Format::Gitlab => gitlab::render(report),
             Format::Junit => junit::render(report),

@@ -12,20 +12,20 @@ const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remo
 
 /// Who reads the log.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reader {
+pub enum SarifReader {
     Any,
     /// GitHub ignores suppressions, and warns of each `primaryLocationLineHash` that it did not make.
     CodeScanning,
 }
 
-pub fn render(report: &Report, reader: Reader) -> String {
+pub fn render(report: &Report, reader: SarifReader) -> String {
     let notifications: Vec<Value> = report
         .failures
         .iter()
         .map(|failure| json!({ "level": "error", "message": message(&text::printable_lines(&failure.message)) }))
         .collect();
     let (unlisted, listed): (Vec<_>, Vec<_>) = (report.worst_first().into_iter())
-        .partition(|(_, finding)| reader == Reader::CodeScanning && finding.waived.is_some());
+        .partition(|(_, finding)| reader == SarifReader::CodeScanning && finding.waived.is_some());
     let results: Vec<Value> = listed.into_iter().map(|(plan, finding)| result(report, plan, finding, reader)).collect();
     let levels = report.places.levels_for_forge(&report.let_through).into_iter().map(|(_, sentence)| sentence);
     let waivers = unlisted.into_iter().map(|(_, finding)| format!("{}: {}", finding.rule, finding.one_line()));
@@ -52,7 +52,7 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(report: &Report, plan: &PlanReport, finding: &Finding, reader: Reader) -> Value {
+fn result(report: &Report, plan: &PlanReport, finding: &Finding, reader: SarifReader) -> Value {
     let anchor = report.places.anchor(plan, finding);
     let (start, end) = anchor.columns.unwrap_or((1, 1));
     let mut result = json!({
@@ -69,7 +69,7 @@ fn result(report: &Report, plan: &PlanReport, finding: &Finding, reader: Reader)
         "partialFingerprints": { "poolguard/v1": finding.fingerprint },
         "properties": { "plan": plan.path },
     });
-    if reader == Reader::Any {
+    if reader == SarifReader::Any {
         result["partialFingerprints"]["primaryLocationLineHash"] = json!(finding.fingerprint);
     }
     if let Some(waived) = &finding.waived {

@@ -1,14 +1,14 @@
 //! Nodes that can no longer join their cluster.
 
-use super::{Breach, Charge, Subject, Violation};
+use super::{Breach, Subject, Violation, Violations};
 use crate::impact::AccessLoss;
 use crate::severity::Severity;
 use crate::simulate::Outcome;
 
-pub fn node_access_lost<'a>(loss: &'a AccessLoss<'a>, outcomes: &'a [Outcome<'a>]) -> Charge<'a> {
+pub fn node_access_lost<'a>(loss: &'a AccessLoss<'a>, outcomes: &'a [Outcome<'a>]) -> Violations<'a> {
     let members: Vec<&Outcome<'_>> = loss.pools.iter().map(|(position, _)| &outcomes[*position]).collect();
-    let has_nodes = members.iter().any(|member| !member.census.live.is_empty());
+    let has_nodes = members.iter().any(|member| !member.live_nodes.count.is_empty());
     let violation =
         Violation::new(Breach::NodeAccessLost(loss), if has_nodes { Severity::Error } else { Severity::Note });
-    Charge { subject: Subject::Other { resource: loss.grant.resource, members }, violations: vec![violation] }
+    Violations { subject: Subject::Other { resource: loss.grant.resource, members }, violations: vec![violation] }
 }

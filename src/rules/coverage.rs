@@ -2,7 +2,7 @@
 
 use super::{Breach, Violation};
 use crate::inventory::Cluster;
-use crate::inventory::live_nodes::Doubt;
+use crate::inventory::live_nodes::EvidenceDoubt;
 use crate::severity::Severity;
 use crate::simulate::Outcome;
 use crate::simulate::storage::Unlocated;
@@ -20,13 +20,13 @@ pub fn no_cluster_profile<'a>(cluster: &Cluster<'_>) -> Option<Violation<'a>> {
 
 pub fn weak_evidence<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let has_losses = !outcome.impact.losses.is_empty();
-    let sighting = outcome.census.sighting.as_ref().filter(|_| has_losses || outcome.pool.is_updated)?;
-    let contents_matter = has_losses && outcome.vacancy().is_none();
+    let observed = outcome.live_nodes.observed.as_ref().filter(|_| has_losses || outcome.pool.is_updated)?;
+    let contents_matter = has_losses && outcome.empty_reason().is_none();
     let forbidden = outcome.contents.iter().flat_map(|contents| &contents.unlocated).filter_map(|doubt| match *doubt {
-        Unlocated::Forbidden { system, kind } => Some(Doubt::Forbidden { system, kind }),
+        Unlocated::Forbidden { system, kind } => Some(EvidenceDoubt::Forbidden { system, kind }),
         _ => None,
     });
-    let of_contents = sighting.content_doubts.iter().cloned().chain(forbidden).filter(|_| contents_matter);
-    let doubts: Vec<_> = sighting.count_doubts.iter().cloned().chain(of_contents).collect();
+    let of_contents = observed.content_doubts.iter().cloned().chain(forbidden).filter(|_| contents_matter);
+    let doubts: Vec<_> = observed.count_doubts.iter().cloned().chain(of_contents).collect();
     (!doubts.is_empty()).then(|| Violation::new(Breach::WeakEvidence(doubts), Severity::Note))
 }

@@ -16,7 +16,7 @@ pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 use crate::impact::{AccessLoss, Cause};
 use crate::inventory::Cluster;
 use crate::simulate::rehearsal::Rehearsal;
-use crate::simulate::{Fallout, Outcome};
+use crate::simulate::{DeletedVolumes, Outcome};
 use crate::util::grouping::grouped;
 
 type PoolRule = for<'a> fn(&'a Outcome<'a>) -> Option<Violation<'a>>;
@@ -41,7 +41,7 @@ const POOL_RULES: &[PoolRule] = &[
 ];
 
 /// Every violation that fits one subject.
-pub struct Charge<'a> {
+pub struct Violations<'a> {
     pub subject: Subject<'a>,
     pub violations: Vec<Violation<'a>>,
 }
@@ -50,15 +50,15 @@ pub fn judge<'a>(
     outcomes: &'a [Outcome<'a>],
     clusters: &'a [Cluster<'a>],
     access: &'a [AccessLoss<'a>],
-    fallout: &'a [Fallout<'a>],
+    deleted_volumes: &'a [DeletedVolumes<'a>],
     rehearsal: Option<&'a Rehearsal<'a>>,
-) -> Vec<Charge<'a>> {
+) -> Vec<Violations<'a>> {
     let rehearsed = |pool: usize| {
         let found = rehearsal
             .map(|played| [rehearsal::pods_unschedulable(pool, played), rehearsal::drain_blocked(pool, played)]);
         found.into_iter().flatten().flatten()
     };
-    let of_pools = outcomes.iter().map(|outcome| Charge {
+    let of_pools = outcomes.iter().map(|outcome| Violations {
         subject: Subject::Pool(outcome),
         violations: POOL_RULES.iter().filter_map(|rule| rule(outcome)).chain(rehearsed(outcome.position)).collect(),
     });
@@ -68,7 +68,7 @@ pub fn judge<'a>(
     let mut members = grouped(doomed.filter_map(|outcome| Some((outcome.pool.cluster?.position, outcome))));
     let of_clusters = clusters.iter().enumerate().map(|(position, cluster)| {
         let members = members.remove(&position).unwrap_or_default();
-        Charge {
+        Violations {
             violations: removal::cluster_destroy(cluster, &members)
                 .into_iter()
                 .chain(coverage::no_cluster_profile(cluster))
@@ -79,6 +79,6 @@ pub fn judge<'a>(
     let of_others = access
         .iter()
         .map(|loss| access::node_access_lost(loss, outcomes))
-        .chain(fallout.iter().filter_map(storage::storage_destroy));
+        .chain(deleted_volumes.iter().filter_map(storage::storage_destroy));
     of_pools.chain(of_clusters).chain(of_others).filter(|charge| !charge.violations.is_empty()).collect()
 }

@@ -1,9 +1,9 @@
 //! Clusters and pools that are replaced or deleted.
 
 use super::{Breach, Room, Violation};
-use crate::impact::{Arrival, Cause, Loss, Obstacle, Order};
-use crate::inventory::live_nodes::Live;
-use crate::inventory::{Cluster, Ground};
+use crate::impact::{Arrival, ArrivalOrder, Cause, Loss, PlacementObstacle};
+use crate::inventory::live_nodes::NodeCount;
+use crate::inventory::{Cluster, ForcingReason};
 use crate::severity::Severity;
 use crate::simulate::{Occupancy, Outcome};
 use crate::terraform::plan::Reason;
@@ -16,11 +16,11 @@ pub fn cluster_destroy<'a>(cluster: &Cluster<'_>, members: &[&'a Outcome<'a>]) -
 }
 
 pub fn import_empty<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
-    Violation::of(replaced_only_for(Ground::Unread, outcome)?, Breach::ImportEmpty, Severity::Error)
+    Violation::of(replaced_only_for(ForcingReason::Unread, outcome)?, Breach::ImportEmpty, Severity::Error)
 }
 
 pub fn tag_replace<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
-    Violation::of(replaced_only_for(Ground::Tag, outcome)?, Breach::TagReplace, Severity::Error)
+    Violation::of(replaced_only_for(ForcingReason::Tag, outcome)?, Breach::TagReplace, Severity::Error)
 }
 
 pub fn pool_rename<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
@@ -36,9 +36,10 @@ pub fn pool_replace<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let is_stateless = outcome.proven() == Some(Occupancy::Stateless) && outcome.data().is_none();
     let may_select = |label: &String| outcome.contents.as_ref().is_none_or(|contents| contents.may_select(label));
     let room_in = |arrival: &Arrival| {
-        let matters =
-            |obstacle: &Obstacle| *obstacle != Obstacle::LostLabel || arrival.lost_labels.iter().any(may_select);
-        room(arrival, arrival.obstacle.filter(matters), outcome.census.live)
+        let matters = |obstacle: &PlacementObstacle| {
+            *obstacle != PlacementObstacle::LostLabel || arrival.lost_labels.iter().any(may_select)
+        };
+        room(arrival, arrival.obstacle.filter(matters), outcome.live_nodes.count)
     };
     let room = outcome.impact.arrival.as_ref().filter(|_| is_stateless).map(room_in);
     Violation::of(replaced(outcome), Breach::PoolReplace { room }, Severity::error_if(room != Some(Room::Enough)))
@@ -53,16 +54,16 @@ fn replaced<'a>(outcome: &Outcome<'a>) -> Vec<&'a Loss<'a>> {
     outcome.impact.losses_by(|cause| matches!(cause, Cause::Replaced))
 }
 
-fn replaced_only_for<'a>(ground: Ground, outcome: &Outcome<'a>) -> Option<Vec<&'a Loss<'a>>> {
+fn replaced_only_for<'a>(reason: ForcingReason, outcome: &Outcome<'a>) -> Option<Vec<&'a Loss<'a>>> {
     let pool = outcome.pool;
     let has_other_reason = matches!(pool.resource.reason, Reason::Tainted | Reason::Requested | Reason::Triggered);
-    let is_only_ground = !pool.forcing.is_empty() && pool.forcing.iter().all(|forcing| forcing.ground == ground);
+    let is_only_ground = !pool.forcing.is_empty() && pool.forcing.iter().all(|forcing| forcing.reason == reason);
     (is_only_ground && !has_other_reason).then(|| replaced(outcome))
 }
 
-fn room(arrival: &Arrival, obstacle: Option<Obstacle>, live: Live) -> Room {
+fn room(arrival: &Arrival, obstacle: Option<PlacementObstacle>, live: NodeCount) -> Room {
     match (obstacle, arrival.nodes) {
-        _ if arrival.order != Order::BeforeTheOldGo => Room::ComesLater,
+        _ if arrival.order != ArrivalOrder::BeforeTheOldGo => Room::ComesLater,
         (Some(obstacle), _) => Room::Barred(obstacle),
         (None, Some(count)) if !live.may_exceed(count) => Room::Enough,
         (None, count) => Room::StartsWith(count),
@@ -72,16 +73,23 @@ fn room(arrival: &Arrival, obstacle: Option<Obstacle>, live: Live) -> Room {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::inventory::live_nodes::Basis;
+    use crate::inventory::live_nodes::CountSource;
 
     #[test]
     fn a_replacement_is_room_only_if_it_comes_first_is_as_large_and_takes_the_pods() {
-        let three = Live { low: 3, high: Some(3), basis: Basis::Cluster };
-        let first = |nodes| Arrival { nodes, order: Order::BeforeTheOldGo, obstacle: None, lost_labels: Vec::new() };
+        let three = NodeCount { low: 3, high: Some(3), basis: CountSource::Cluster };
+        let first =
+            |nodes| Arrival { nodes, order: ArrivalOrder::BeforeTheOldGo, obstacle: None, lost_labels: Vec::new() };
         assert_eq!(room(&first(Some(3)), None, three), Room::Enough);
         assert_eq!(room(&first(Some(2)), None, three), Room::StartsWith(Some(2)));
         assert_eq!(room(&first(None), None, three), Room::StartsWith(None));
-        assert_eq!(room(&first(Some(3)), Some(Obstacle::NewTaint), three), Room::Barred(Obstacle::NewTaint));
-        assert_eq!(room(&Arrival { order: Order::AfterTheOldGo, ..first(Some(3)) }, None, three), Room::ComesLater);
+        assert_eq!(
+            room(&first(Some(3)), Some(PlacementObstacle::NewTaint), three),
+            Room::Barred(PlacementObstacle::NewTaint)
+        );
+        assert_eq!(
+            room(&Arrival { order: ArrivalOrder::AfterTheOldGo, ..first(Some(3)) }, None, three),
+            Room::ComesLater
+        );
     }
 }

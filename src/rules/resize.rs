@@ -1,8 +1,8 @@
 //! Updates that change how many nodes a pool holds.
 
 use super::{Breach, Rescale, Violation};
-use crate::impact::{Cause, Loss, Which};
-use crate::inventory::live_nodes::Basis;
+use crate::impact::{Cause, Extent, Loss};
+use crate::inventory::live_nodes::CountSource;
 use crate::profiles::profile::Sent;
 use crate::severity::Severity;
 use crate::simulate::Outcome;
@@ -22,7 +22,7 @@ pub fn hidden_rescale<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
                 Violation { nodes_removed_max: Some(0), ..Violation::new(breach(Rescale::Reset), Severity::Warning) };
             Violation::of(resets(outcome), breach(Rescale::Reset), Severity::Error).or(Some(only_adds))
         }
-        Sent::Always if matches!(outcome.census.live.basis, Basis::Assumed | Basis::UnprovenZero) => {
+        Sent::Always if matches!(outcome.live_nodes.count.basis, CountSource::Assumed | CountSource::UnprovenZero) => {
             Some(Violation::new(breach(Rescale::AssumedHarmless), Severity::Note))
         }
         Sent::ReportedOnChange if count.may_be_off_plan && outcome.pool.version.is_some() => {
@@ -46,28 +46,28 @@ fn resets<'a>(outcome: &Outcome<'a>) -> Vec<&'a Loss<'a>> {
 
 /// Whether it may leave no node, or takes back what an autoscaler found necessary.
 fn is_drastic(cut: &Loss<'_>) -> bool {
-    matches!(cut.which, Which::All | Which::Any { kept: None }) || cut.grown_from().is_some()
+    matches!(cut.extent, Extent::All | Extent::Any { kept: None }) || cut.grown_from().is_some()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::impact::{Certainty, Fate, Manner};
+    use crate::impact::{Certainty, Manner, NodeFate};
 
     #[test]
     fn a_cut_is_drastic_if_it_may_reach_zero_or_takes_growth_back() {
-        let cut = |which, grown_from| Loss {
+        let cut = |extent, grown_from| Loss {
             cause: Cause::CountLowered { grown_from },
             paths: Vec::new(),
             edit: None,
-            which,
+            extent,
             most: Some(2),
-            fate: Fate::Destroyed,
+            fate: NodeFate::Destroyed,
             manner: Manner::Together(None),
             certainty: Certainty::Certain,
         };
-        assert!(is_drastic(&cut(Which::All, None)) && is_drastic(&cut(Which::Any { kept: None }, None)));
-        assert!(is_drastic(&cut(Which::Any { kept: Some(3) }, Some(3))));
-        assert!(!is_drastic(&cut(Which::Any { kept: Some(1) }, None)));
+        assert!(is_drastic(&cut(Extent::All, None)) && is_drastic(&cut(Extent::Any { kept: None }, None)));
+        assert!(is_drastic(&cut(Extent::Any { kept: Some(3) }, Some(3))));
+        assert!(!is_drastic(&cut(Extent::Any { kept: Some(1) }, None)));
     }
 }

@@ -1,29 +1,29 @@
 //! Volumes that go with a resource that is no pool.
 
-use super::{Breach, Charge, Subject, Violation};
-use crate::inventory::Disposal;
-use crate::profiles::disposals::Sort;
+use super::{Breach, Subject, Violation, Violations};
+use crate::inventory::StorageDeletion;
+use crate::profiles::storage_objects::StorageObjectKind;
 use crate::severity::Severity;
-use crate::simulate::storage::Fate;
-use crate::simulate::{Caveat, Fallout};
+use crate::simulate::storage::VolumeFate;
+use crate::simulate::{Caveat, DeletedVolumes};
 
-pub fn storage_destroy<'a>(fallout: &'a Fallout<'a>) -> Option<Charge<'a>> {
-    let going = fallout.hits().iter().filter(|hit| hit.outcome.fate != Fate::Retained);
+pub fn storage_destroy<'a>(deleted_volumes: &'a DeletedVolumes<'a>) -> Option<Violations<'a>> {
+    let going = deleted_volumes.affected().iter().filter(|hit| hit.outcome.fate != VolumeFate::Retained);
     let by_evidence = going.map(|hit| Severity::error_if(hit.caveat != Some(Caveat::KeptByHelm))).max();
     // Where the evidence clears what the plan alone would not, a note shows that it was used.
-    let by_plan =
-        by_plan(fallout.disposal).map(|severity| if fallout.is_settled() { Severity::Note } else { severity });
-    let violation = Violation::new(Breach::StorageDestroy(fallout), by_evidence.max(by_plan)?);
-    Some(Charge {
-        subject: Subject::Other { resource: fallout.disposal.resource, members: Vec::new() },
+    let by_plan = by_plan(deleted_volumes.deletion)
+        .map(|severity| if deleted_volumes.is_settled() { Severity::Note } else { severity });
+    let violation = Violation::new(Breach::StorageDestroy(deleted_volumes), by_evidence.max(by_plan)?);
+    Some(Violations {
+        subject: Subject::Other { resource: deleted_volumes.deletion.resource, members: Vec::new() },
         violations: vec![violation],
     })
 }
 
-fn by_plan(disposal: &Disposal<'_>) -> Option<Severity> {
-    let is_made_again = disposal.resource.action.creates() || disposal.successor.is_some();
-    match disposal.sort {
-        Sort::Namespace => Some(Severity::error_if(is_made_again || disposal.shows_data)),
-        _ => disposal.shows_data.then_some(Severity::Error),
+fn by_plan(deletion: &StorageDeletion<'_>) -> Option<Severity> {
+    let is_made_again = deletion.resource.action.creates() || deletion.successor.is_some();
+    match deletion.object_kind {
+        StorageObjectKind::Namespace => Some(Severity::error_if(is_made_again || deletion.shows_data)),
+        _ => deletion.shows_data.then_some(Severity::Error),
     }
 }

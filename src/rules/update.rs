@@ -2,7 +2,7 @@
 
 use super::{Breach, Violation};
 use crate::impact::{Cause, Certainty, Manner};
-use crate::profiles::profile::Reach;
+use crate::profiles::profile::RollReach;
 use crate::severity::Severity;
 use crate::simulate::Outcome;
 
@@ -14,7 +14,7 @@ pub fn node_roll<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     let rolls = outcome.impact.losses_by(|cause| matches!(cause, Cause::Roll(_)));
     let is_drained =
         rolls.iter().filter(|roll| roll.is_of_whole_pool()).all(|roll| matches!(roll.manner, Manner::Drained));
-    let is_slight = rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.reach == Reach::Few));
+    let is_slight = rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.reach == RollReach::Few));
     Violation::of(
         rolls,
         Breach::NodeRoll { is_drained },

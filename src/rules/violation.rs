@@ -1,12 +1,12 @@
 //! What a rule returns: facts, with no words.
 
-use crate::impact::{self, AccessLoss, Loss, Obstacle, Refusal, SentCount};
-use crate::inventory::live_nodes::Doubt;
+use crate::impact::{self, AccessLoss, ApplyRefusal, Loss, PlacementObstacle, SentCount};
+use crate::inventory::live_nodes::EvidenceDoubt;
 use crate::inventory::{Cluster, Number, Pool};
 use crate::registry::Rule;
 use crate::severity::Severity;
-use crate::simulate::rehearsal::{Blockage, Stranding};
-use crate::simulate::{Data, Fallout, Outcome};
+use crate::simulate::rehearsal::{BlockedDrain, UnschedulableWorkload};
+use crate::simulate::{Data, DeletedVolumes, Outcome};
 use crate::terraform::plan::Resource;
 
 pub enum Subject<'a> {
@@ -44,7 +44,7 @@ pub enum Breach<'a> {
         room: Option<Room>,
     },
     PoolDelete,
-    ApplyRejected(&'a Refusal<'a>),
+    ApplyRejected(&'a ApplyRefusal<'a>),
     NodeRoll {
         is_drained: bool,
     },
@@ -53,14 +53,14 @@ pub enum Breach<'a> {
     ScaleDown,
     StatefulDestroy(Data),
     VolumeStranded,
-    StorageDestroy(&'a Fallout<'a>),
+    StorageDestroy(&'a DeletedVolumes<'a>),
     NodeAccessLost(&'a AccessLoss<'a>),
     EvictingTaint,
-    PodsUnschedulable(Vec<&'a Stranding<'a>>),
-    DrainBlocked(Vec<&'a Blockage<'a>>),
+    PodsUnschedulable(Vec<&'a UnschedulableWorkload<'a>>),
+    DrainBlocked(Vec<&'a BlockedDrain<'a>>),
     ScalingBounds(Bounds<'a>),
     NoProfile,
-    WeakEvidence(Vec<Doubt<'a>>),
+    WeakEvidence(Vec<EvidenceDoubt<'a>>),
 }
 
 /// Whether a replacement can take the old pool's pods.
@@ -68,7 +68,7 @@ pub enum Breach<'a> {
 pub enum Room {
     Enough,
     ComesLater,
-    Barred(Obstacle),
+    Barred(PlacementObstacle),
     /// None where the plan does not say.
     StartsWith(Option<u64>),
 }

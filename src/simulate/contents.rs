@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::storage::{Holder, Storage, Unlocated, VolumeOutcome};
-use crate::kubernetes::facts::{Budget, Pod, Workload};
+use super::storage::{DataHolder, StorageOutcome, Unlocated, VolumeOutcome};
+use crate::kubernetes::facts::{DisruptionBudget, Pod, Workload};
 use crate::kubernetes::{Index, NodeId};
 
 /// The rows of the evidence table, in the order in which they are tried.
@@ -32,10 +32,10 @@ impl<'f> WorkloadName<'f> {
 }
 
 #[derive(Default)]
-pub struct Contents<'f> {
+pub struct NodeContents<'f> {
     /// The worst off first.
     pub volumes: Vec<VolumeOutcome<'f>>,
-    pub holders: BTreeSet<&'f Holder<'f>>,
+    pub holders: BTreeSet<&'f DataHolder<'f>>,
     pub data_paths: BTreeSet<(&'f str, WorkloadName<'f>)>,
     /// The emptyDirs that are known to hold an application's data, and those that look so.
     pub empty_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,
@@ -46,28 +46,28 @@ pub struct Contents<'f> {
     /// Whether a pod here uses a claim whose volume the evidence lacks.
     pub has_unseen_volume: bool,
     pub workloads: BTreeSet<WorkloadName<'f>>,
-    pub budgets: BTreeSet<&'f Budget>,
+    pub budgets: BTreeSet<&'f DisruptionBudget>,
     /// The node labels that the pods are placed by.
     selected_labels: HashSet<&'f str>,
-    has_unrecorded_demands: bool,
+    lacks_scheduling_specs: bool,
     has_stateful_pods: bool,
     are_cordoned: bool,
 }
 
-impl<'f> Contents<'f> {
+impl<'f> NodeContents<'f> {
     /// `network_drivers` are those that the user vouches for.
     pub(super) fn of(
         nodes: &[NodeId],
-        storage: &Storage<'f>,
+        storage: &StorageOutcome<'f>,
         index: &Index<'f>,
         network_drivers: &[String],
-    ) -> Contents<'f> {
-        let mut contents = Contents {
+    ) -> NodeContents<'f> {
+        let mut contents = NodeContents {
             volumes: storage.volumes_on(nodes),
             holders: storage.holders_on(nodes),
             unlocated: storage.unlocated_on(nodes),
             are_cordoned: nodes.iter().all(|node| index.node(*node).cordoned),
-            ..Contents::default()
+            ..NodeContents::default()
         };
         let is_vouched_for = |driver: &str| network_drivers.iter().any(|name| name == driver);
         contents.unlocated.retain(|doubt| !matches!(doubt, Unlocated::UnknownDriver(driver) if is_vouched_for(driver)));
@@ -90,10 +90,11 @@ impl<'f> Contents<'f> {
         self.empty_dirs.extend(owned(&workload.empty_data_dirs, name));
         self.suspect_dirs.extend(owned(&workload.suspect_dirs, name));
         self.workloads.insert(name);
-        self.has_unrecorded_demands |= pod.demands.is_none();
+        self.lacks_scheduling_specs |= pod.scheduling.is_none();
         self.selected_labels.extend(pod.node_terms().iter().flatten().map(|need| need.key.as_str()));
-        self.selected_labels
-            .extend(pod.demands.iter().flat_map(|demands| demands.neighbours()).map(|term| term.topology_key.as_str()));
+        self.selected_labels.extend(
+            pod.scheduling.iter().flat_map(|scheduling| scheduling.pod_terms()).map(|term| term.topology_key.as_str()),
+        );
         self.budgets.extend(index.budgets_covering(&pod.namespace, &workload.labels));
         let claims = workload.claims.iter().map(|claim| format!("{}/{claim}", pod.namespace));
         for claim in claims.filter(|claim| !local.contains(claim.as_str())) {
@@ -105,7 +106,7 @@ impl<'f> Contents<'f> {
     }
 
     pub fn may_select(&self, label: &str) -> bool {
-        self.has_unrecorded_demands || self.selected_labels.contains(label)
+        self.lacks_scheduling_specs || self.selected_labels.contains(label)
     }
 
     pub fn occupancy(&self) -> Occupancy {

@@ -1,15 +1,15 @@
 //! The whole plan's impact, played on the cluster's facts.
 
 mod contents;
-mod fallout;
+mod deleted_volumes;
 pub mod rehearsal;
 pub mod storage;
 mod stranding;
 mod toll;
 
-pub use contents::{Contents, Occupancy, WorkloadName};
-use fallout::Holdings;
-pub use fallout::{Caveat, Fallout, Hit};
+pub use contents::{NodeContents, Occupancy, WorkloadName};
+use deleted_volumes::VolumeIndex;
+pub use deleted_volumes::{AffectedVolume, Caveat, DeletedVolumes};
 use jiff::Timestamp;
 use storage::Placement;
 pub use stranding::Stranded;
@@ -17,19 +17,19 @@ use stranding::Zones;
 use toll::Toll;
 
 use crate::impact::Impact;
-use crate::inventory::live_nodes::{Census, Standing};
-use crate::inventory::{Disposal, Pool};
+use crate::inventory::live_nodes::{EvidenceDoubts, LiveNodes};
+use crate::inventory::{Pool, StorageDeletion};
 use crate::kubernetes::Index;
 
 /// The facts, with what follows from them whatever the plan.
-pub struct Terrain<'f> {
+pub struct ClusterModel<'f> {
     pub index: &'f Index<'f>,
     placement: Placement<'f>,
 }
 
-impl<'f> Terrain<'f> {
-    pub fn new(index: &'f Index<'f>, now: Timestamp) -> Terrain<'f> {
-        Terrain { index, placement: storage::place(index, now) }
+impl<'f> ClusterModel<'f> {
+    pub fn new(index: &'f Index<'f>, now: Timestamp) -> ClusterModel<'f> {
+        ClusterModel { index, placement: storage::place(index, now) }
     }
 }
 
@@ -37,7 +37,7 @@ impl<'f> Terrain<'f> {
 #[derive(Clone, Copy)]
 pub struct Stake<'a> {
     pub pool: &'a Pool<'a>,
-    pub census: &'a Census<'a>,
+    pub live_nodes: &'a LiveNodes<'a>,
     pub impact: &'a Impact<'a>,
     /// `stateful` in the configuration file.
     pub declared_stateful: Option<bool>,
@@ -48,11 +48,11 @@ pub struct Outcome<'a> {
     /// Among the plan's pools.
     pub position: usize,
     pub pool: &'a Pool<'a>,
-    pub census: &'a Census<'a>,
+    pub live_nodes: &'a LiveNodes<'a>,
     pub impact: &'a Impact<'a>,
     pub declared_stateful: Option<bool>,
     /// What is on the nodes that the impact reaches. None without evidence, or without a loss.
-    pub contents: Option<Contents<'a>>,
+    pub contents: Option<NodeContents<'a>>,
     pub stranded: Vec<Stranded<'a>>,
 }
 
@@ -66,39 +66,50 @@ pub enum Data {
 
 /// Why nothing is lost with the nodes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Vacancy {
+pub enum EmptyReason {
     Empty,
     Drained,
 }
 
-pub fn fallout<'a>(
-    disposals: &'a [Disposal<'a>],
-    cluster: Option<(&'a Terrain<'a>, Standing<'a>)>,
-) -> Vec<Fallout<'a>> {
-    let holdings =
-        cluster.filter(|_| !disposals.is_empty()).map(|(terrain, standing)| (Holdings::new(terrain), standing));
-    let see = |disposal| holdings.as_ref().map(|(holdings, standing)| holdings.see(disposal, standing));
-    disposals.iter().map(|disposal| Fallout { disposal, seen: see(disposal) }).collect()
+pub fn deleted_volumes<'a>(
+    storage_deletions: &'a [StorageDeletion<'a>],
+    cluster: Option<(&'a ClusterModel<'a>, EvidenceDoubts<'a>)>,
+) -> Vec<DeletedVolumes<'a>> {
+    let volume_index = cluster
+        .filter(|_| !storage_deletions.is_empty())
+        .map(|(model, evidence_doubts)| (VolumeIndex::new(model), evidence_doubts));
+    let see = |deletion| {
+        volume_index.as_ref().map(|(volume_index, evidence_doubts)| volume_index.see(deletion, evidence_doubts))
+    };
+    storage_deletions.iter().map(|deletion| DeletedVolumes { deletion, seen: see(deletion) }).collect()
 }
 
 /// `network_drivers` are those that the user says keep their data off the nodes.
 pub fn play<'a>(
     stakes: &[Stake<'a>],
-    terrain: Option<&'a Terrain<'a>>,
+    model: Option<&'a ClusterModel<'a>>,
     network_drivers: &[String],
 ) -> Vec<Outcome<'a>> {
-    let played = terrain.map(|terrain| {
+    let played = model.map(|model| {
         let toll = Toll::new(stakes);
-        (terrain, terrain.placement.under(&toll), Zones::new(stakes, terrain.index))
+        (model, model.placement.under(&toll), Zones::new(stakes, model.index))
     });
     let outcome = |(position, stake): (usize, &Stake<'a>)| {
-        let Stake { pool, census, impact, declared_stateful } = *stake;
-        let found = played.as_ref().filter(|_| !impact.losses.is_empty()).map(|(terrain, storage, zones)| {
-            let contents = Contents::of(&toll::reach(stake), storage, terrain.index, network_drivers);
+        let Stake { pool, live_nodes, impact, declared_stateful } = *stake;
+        let found = played.as_ref().filter(|_| !impact.losses.is_empty()).map(|(model, storage, zones)| {
+            let contents = NodeContents::of(&toll::reach(stake), storage, model.index, network_drivers);
             (zones.stranded(stake, &contents), contents)
         });
         let (stranded, contents) = found.unzip();
-        Outcome { position, pool, census, impact, declared_stateful, contents, stranded: stranded.unwrap_or_default() }
+        Outcome {
+            position,
+            pool,
+            live_nodes,
+            impact,
+            declared_stateful,
+            contents,
+            stranded: stranded.unwrap_or_default(),
+        }
     };
     stakes.iter().enumerate().map(outcome).collect()
 }
@@ -106,14 +117,14 @@ pub fn play<'a>(
 impl Outcome<'_> {
     /// What is on the nodes, where the evidence is good enough to lower a severity.
     pub fn proven(&self) -> Option<Occupancy> {
-        self.census.sighting.as_ref().filter(|sighting| sighting.is_trusted())?;
+        self.live_nodes.observed.as_ref().filter(|observed| observed.is_trusted())?;
         Some(self.contents.as_ref()?.occupancy())
     }
 
-    pub fn vacancy(&self) -> Option<Vacancy> {
+    pub fn empty_reason(&self) -> Option<EmptyReason> {
         match self.proven() {
-            _ if self.census.live.is_empty() => Some(Vacancy::Empty),
-            Some(Occupancy::Drained) => Some(Vacancy::Drained),
+            _ if self.live_nodes.count.is_empty() => Some(EmptyReason::Empty),
+            Some(Occupancy::Drained) => Some(EmptyReason::Drained),
             _ => None,
         }
     }
@@ -123,7 +134,7 @@ impl Outcome<'_> {
             return Some(Data::Found);
         }
         match (self.proven(), self.declared_stateful) {
-            _ if self.vacancy().is_some() => None,
+            _ if self.empty_reason().is_some() => None,
             (_, Some(true)) => Some(Data::Declared),
             (Some(Occupancy::Stateless | Occupancy::Uncordoned), _) | (_, Some(false)) => None,
             (Some(Occupancy::NetworkVolumes), _)

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
-use super::{Contents, Stake};
+use super::{NodeContents, Stake};
 use crate::impact::Cause;
 use crate::inventory::ClusterRef;
 use crate::kubernetes::{Index, NodeId};
@@ -26,7 +26,7 @@ pub(super) struct Zones<'s, 'a> {
 impl<'s, 'a> Zones<'s, 'a> {
     pub fn new(stakes: &'s [Stake<'a>], index: &Index<'a>) -> Zones<'s, 'a> {
         let leaving = stakes.iter().flat_map(|stake| {
-            let nodes = stake.census.nodes().iter();
+            let nodes = stake.live_nodes.nodes().iter();
             nodes.filter(|(_, node)| node.zone().is_some_and(|zone| stake.impact.vacates(stake.pool, zone)))
         });
         let leaving: HashSet<NodeId> = leaving.map(|(id, _)| *id).collect();
@@ -35,7 +35,7 @@ impl<'s, 'a> Zones<'s, 'a> {
     }
 
     /// The claims of the pool's pods that are left behind. A cluster that goes leaves none.
-    pub fn stranded(&self, stake: &Stake<'a>, contents: &Contents<'a>) -> Vec<Stranded<'a>> {
+    pub fn stranded(&self, stake: &Stake<'a>, contents: &NodeContents<'a>) -> Vec<Stranded<'a>> {
         if !stake.impact.losses_by(|cause| matches!(cause, Cause::WithCluster)).is_empty() {
             return Vec::new();
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Stake;
-use crate::impact::{Cause, Loss, Manner, Which};
+use crate::impact::{Cause, Extent, Loss, Manner};
 use crate::kubernetes::NodeId;
 use crate::profiles::Truth;
 
@@ -37,14 +37,14 @@ impl Toll {
             let losses: Vec<&Loss<'_>> = stake.impact.losses.iter().filter(|loss| loss.takes_disks()).collect();
             let goes_with_pool = losses
                 .iter()
-                .any(|loss| loss.which == Which::All && !matches!(loss.cause, Cause::MinimumChanged { .. }));
+                .any(|loss| loss.extent == Extent::All && !matches!(loss.cause, Cause::MinimumChanged { .. }));
             let is_in_turn =
                 losses.iter().all(|loss| matches!((&loss.cause, &loss.manner), (Cause::Roll(_), Manner::Drained)));
-            for (id, node) in stake.census.nodes() {
-                let risk_by = |loss: &&Loss<'_>| match (loss.reaches(node), &loss.which, loss.most) {
+            for (id, node) in stake.live_nodes.nodes() {
+                let risk_by = |loss: &&Loss<'_>| match (loss.reaches(node), &loss.extent, loss.most) {
                     (Truth::No, ..) => None,
                     (Truth::Yes, ..) => Some(Risk::Certain),
-                    (Truth::Maybe, Which::Any { .. }, Some(most)) => Some(Risk::Drawn { pool: position, most }),
+                    (Truth::Maybe, Extent::Any { .. }, Some(most)) => Some(Risk::Drawn { pool: position, most }),
                     (Truth::Maybe, ..) => Some(Risk::Possible),
                 };
                 // Two pools claim one node where they match it by name alone.
@@ -80,7 +80,7 @@ fn worse(a: Risk, b: Risk) -> Risk {
 /// The pool's nodes that any of its losses may reach.
 pub fn reach(stake: &Stake<'_>) -> Vec<NodeId> {
     let is_reached = |node| stake.impact.losses.iter().any(|loss| loss.reaches(node) != Truth::No);
-    stake.census.nodes().iter().filter(|(_, node)| is_reached(node)).map(|(id, _)| *id).collect()
+    stake.live_nodes.nodes().iter().filter(|(_, node)| is_reached(node)).map(|(id, _)| *id).collect()
 }
 
 #[cfg(test)]

@@ -2,22 +2,22 @@
 
 use super::{autoscaler, will};
 use crate::explain::phrases::title;
-use crate::finding::{Remedy, Words};
+use crate::finding::{Message, Remedy};
 use crate::impact::Manner;
-use crate::kubernetes::facts::Budget;
+use crate::kubernetes::facts::DisruptionBudget;
 use crate::simulate::Outcome;
-use crate::simulate::rehearsal::{Blockage, Odds, Refusal};
-use crate::terraform::highlight::Mark;
+use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Likelihood};
+use crate::terraform::highlight::Highlight;
 use crate::util::text::{counted, listed};
 
 const MOST_EXPLAINED: usize = 10;
 
-pub(super) fn name(budget: &Budget) -> String {
+pub(super) fn name(budget: &DisruptionBudget) -> String {
     format!("{}/{}", budget.namespace, budget.name)
 }
 
-pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&Blockage<'_>], outcomes: &[Outcome<'_>]) -> Words {
-    let odds = blocked.iter().map(|one| one.odds).min().unwrap_or(Odds::May);
+pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&BlockedDrain<'_>], outcomes: &[Outcome<'_>]) -> Message {
+    let likelihood = blocked.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
     let is_forced = outcome.impact.losses.iter().any(|loss| matches!(loss.manner, Manner::Forced(Some(_))));
     let effect = match &outcome.pool.profile.pace.when_blocked {
         _ if is_forced => "The update is forced, so the node goes anyway, with the pods that the budget protects.",
@@ -25,7 +25,7 @@ pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&Blockage<'_>], outcomes:
         None => "The drain waits. Whether this service then fails the update or takes the node anyway is not known.",
     };
     let explained = &blocked[..blocked.len().min(MOST_EXPLAINED)];
-    let lines = |one: &&Blockage<'_>| {
+    let lines = |one: &&BlockedDrain<'_>| {
         let lifted = one
             .lifted_by
             .map(|operator| format!("{operator} lifts this budget once it has moved what the node holds."));
@@ -33,32 +33,34 @@ pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&Blockage<'_>], outcomes:
     };
     let mut fix: Vec<String> = explained.iter().map(|one| remedy(one)).collect();
     fix.dedup();
-    Words {
+    Message {
         summary: format!(
             "{} {} block the drain of {}",
             listed(blocked.iter().map(|one| name(one.budget))),
-            will(odds),
+            will(likelihood),
             title(outcome.pool)
         ),
-        marks: vec![Mark::resource("drains its nodes")],
+        highlights: vec![Highlight::resource("drains its nodes")],
         effect: effect.to_owned(),
         evidence: explained.iter().flat_map(lines).collect(),
         fix: fix.into_iter().map(Remedy::say).collect(),
         at_risk: Some("a drain that does not finish"),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
-fn reason(blockage: &Blockage<'_>) -> String {
+fn reason(blockage: &BlockedDrain<'_>) -> String {
     let cause = match blockage.refusal {
-        Refusal::Overlaps => "covers a pod that another budget covers too, and the API evicts no such pod".to_owned(),
-        Refusal::Uncountable => {
+        EvictionRefusal::Overlaps => {
+            "covers a pod that another budget covers too, and the API evicts no such pod".to_owned()
+        }
+        EvictionRefusal::Uncountable => {
             "sets no limit, or one that needs a number of replicas that its pods' controller does not state".to_owned()
         }
-        Refusal::AllowsNone { pods } => {
+        EvictionRefusal::AllowsNone { pods } => {
             format!("allows no disruption of its {}, even when all are healthy", counted(pods, "pod"))
         }
-        Refusal::Spent { healthy, needed, unplaced } => format!(
+        EvictionRefusal::Spent { healthy, needed, unplaced } => format!(
             "needs {}, and has {healthy} with none to spare, because {}",
             counted(needed, "healthy pod"),
             if unplaced > 0 { "a pod has nowhere to run" } else { "other pods are not ready" }
@@ -67,24 +69,24 @@ fn reason(blockage: &Blockage<'_>) -> String {
     format!("The disruption budget {} {cause}.", name(blockage.budget))
 }
 
-fn remedy(blockage: &Blockage<'_>) -> String {
+fn remedy(blockage: &BlockedDrain<'_>) -> String {
     let budget = name(blockage.budget);
     match (blockage.lifted_by, blockage.refusal) {
         (Some(operator), _) => format!("See that {operator} is healthy, and has another node to move to."),
-        (_, Refusal::Overlaps) => "Narrow the selectors, so that one budget covers each pod.".to_owned(),
-        (_, Refusal::Uncountable) => {
+        (_, EvictionRefusal::Overlaps) => "Narrow the selectors, so that one budget covers each pod.".to_owned(),
+        (_, EvictionRefusal::Uncountable) => {
             format!("Give {budget} a minAvailable that is a whole number under its number of pods, or remove it.")
         }
-        (_, Refusal::AllowsNone { pods }) if pods <= 1 => {
+        (_, EvictionRefusal::AllowsNone { pods }) if pods <= 1 => {
             format!("Run a second replica, or set maxUnavailable: 1 in {budget} and accept a short outage.")
         }
-        (_, Refusal::AllowsNone { .. }) => {
+        (_, EvictionRefusal::AllowsNone { .. }) => {
             format!("Set maxUnavailable: 1 in {budget}, in the place of its present limit.")
         }
-        (_, Refusal::Spent { unplaced: 0, .. }) => {
+        (_, EvictionRefusal::Spent { unplaced: 0, .. }) => {
             format!("Mend the pods under {budget} that are not ready, or raise its allowance by as many.")
         }
-        (_, Refusal::Spent { .. }) => {
+        (_, EvictionRefusal::Spent { .. }) => {
             format!("Make room for the pods under {budget} first: add a node, or let the roll surge.")
         }
     }

@@ -7,8 +7,8 @@ pub use blocked::drain_blocked;
 pub use stranded::pods_unschedulable;
 
 use super::phrases::title;
-use crate::finding::{HitWorkload, RehearsalLists, RehearsalReport};
-use crate::simulate::rehearsal::{Autoscaler, Odds, Rehearsal, Room, Unknown, Unrehearsed};
+use crate::finding::{AffectedWorkload, RehearsalLists, RehearsalReport};
+use crate::simulate::rehearsal::{Autoscaler, FreeCapacity, Likelihood, Rehearsal, Unknown, Unrehearsed};
 use crate::simulate::{Outcome, WorkloadName};
 use crate::util::text::{counted, listed};
 
@@ -23,14 +23,14 @@ pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, outcomes: &[Outcome<'
                 Unrehearsed::NoPods => "the evidence does not say what the pods need",
             };
             let matters =
-                outcomes.iter().any(|outcome| !outcome.impact.losses.is_empty() && outcome.vacancy().is_none());
+                outcomes.iter().any(|outcome| !outcome.impact.losses.is_empty() && outcome.empty_reason().is_none());
             return RehearsalReport {
                 note: matters.then(|| format!("No rehearsal was made, since {lack}. {COLLECT}")),
                 ..RehearsalReport::default()
             };
         }
     };
-    let names = |hit: &[(WorkloadName<'_>, Odds)]| sorted(hit.iter().map(|(workload, _)| id(workload)));
+    let names = |hit: &[(WorkloadName<'_>, Likelihood)]| sorted(hit.iter().map(|(workload, _)| id(workload)));
     let lists = RehearsalLists {
         unschedulable: sorted(rehearsal.stranded.iter().map(|stranding| id(&stranding.workload))),
         drain_blocked_by: sorted(rehearsal.blocked.iter().map(|blockage| blocked::name(blockage.budget))),
@@ -53,27 +53,28 @@ fn id(workload: &WorkloadName<'_>) -> String {
     format!("{}/{}/{}", workload.namespace, workload.kind, workload.name)
 }
 
-fn will(odds: Odds) -> &'static str {
-    if odds == Odds::Will { "will" } else { "may" }
+fn will(likelihood: Likelihood) -> &'static str {
+    if likelihood == Likelihood::Will { "will" } else { "may" }
 }
 
 /// One row for each workload, with the worst that happens to it.
-fn hit(rehearsal: &Rehearsal<'_>) -> Vec<HitWorkload> {
-    let row = |workload: &WorkloadName<'_>, fate: String| HitWorkload { workload: id(workload), fate };
-    let stranded = rehearsal
-        .stranded
-        .iter()
-        .map(|one| row(&one.workload, format!("{} {} have nowhere to run", counted(one.pods, "pod"), will(one.odds))));
+fn hit(rehearsal: &Rehearsal<'_>) -> Vec<AffectedWorkload> {
+    let row = |workload: &WorkloadName<'_>, fate: String| AffectedWorkload { workload: id(workload), fate };
+    let stranded = rehearsal.stranded.iter().map(|one| {
+        row(&one.workload, format!("{} {} have nowhere to run", counted(one.pods, "pod"), will(one.likelihood)))
+    });
     let gone = rehearsal
         .gone_for_good
         .iter()
-        .map(|(pod, odds)| row(pod, format!("{} be deleted, and nothing makes it again", will(*odds))));
+        .map(|(pod, likelihood)| row(pod, format!("{} be deleted, and nothing makes it again", will(*likelihood))));
     let is_placed =
         |workload: &WorkloadName<'_>| rehearsal.stranded.binary_search_by_key(workload, |one| one.workload).is_err();
     let down = rehearsal.all_replicas_down.iter().filter(|(workload, _)| is_placed(workload));
     stranded
         .chain(gone)
-        .chain(down.map(|(workload, odds)| row(workload, format!("{} lose every replica for a while", will(*odds)))))
+        .chain(down.map(|(workload, likelihood)| {
+            row(workload, format!("{} lose every replica for a while", will(*likelihood)))
+        }))
         .collect()
 }
 
@@ -98,7 +99,7 @@ fn line(rehearsal: &Rehearsal<'_>, outcomes: &[Outcome<'_>]) -> String {
     format!("Rehearsal: {verdict}. Before: {}. After: {}.", room(rehearsal.before), room(rehearsal.after))
 }
 
-fn room(room: Room) -> String {
+fn room(room: FreeCapacity) -> String {
     let nodes = counted(room.nodes, "node");
     match room.free_millicores.zip(room.free_bytes) {
         Some((cpu, memory)) => {

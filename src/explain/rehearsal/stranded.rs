@@ -5,19 +5,23 @@ use std::collections::BTreeSet;
 use super::{autoscaler, unknown, will};
 use crate::explain::contents::workload;
 use crate::explain::phrases::title;
-use crate::finding::{Remedy, Words};
-use crate::kubernetes::demands::Neighbours;
+use crate::finding::{Message, Remedy};
 use crate::kubernetes::facts::Requirement;
+use crate::kubernetes::scheduling_spec::PodAffinityTerm;
 use crate::simulate::Outcome;
-use crate::simulate::rehearsal::{Lack, Odds, Shortage, Stranding};
-use crate::terraform::highlight::Mark;
+use crate::simulate::rehearsal::{InsufficientResource, Likelihood, PendingReason, UnschedulableWorkload};
+use crate::terraform::highlight::Highlight;
 use crate::util::text::{HIDDEN, counted, listed};
 
 /// The report's table has the rest.
 const MOST_EXPLAINED: usize = 10;
 
-pub fn pods_unschedulable(outcome: &Outcome<'_>, stranded: &[&Stranding<'_>], outcomes: &[Outcome<'_>]) -> Words {
-    let odds = stranded.iter().map(|one| one.odds).min().unwrap_or(Odds::May);
+pub fn pods_unschedulable(
+    outcome: &Outcome<'_>,
+    stranded: &[&UnschedulableWorkload<'_>],
+    outcomes: &[Outcome<'_>],
+) -> Message {
+    let likelihood = stranded.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
     let pods = counted(stranded.iter().map(|one| one.pods).sum::<u64>(), "pod");
     let whose = match stranded {
         [one] => workload(&one.workload),
@@ -29,14 +33,14 @@ pub fn pods_unschedulable(outcome: &Outcome<'_>, stranded: &[&Stranding<'_>], ou
             "{}: {} {} stay Pending. Each {}.",
             workload(&one.workload),
             counted(one.pods, "pod"),
-            will(one.odds),
+            will(one.likelihood),
             reason(&one.shortage)
         )
     });
     let autoscalers: BTreeSet<_> = stranded.iter().filter_map(|one| one.autoscaler).collect();
     let unknowns: BTreeSet<_> = stranded.iter().flat_map(|one| &one.unknowns).collect();
     let depends = match listed(unknowns.into_iter().map(|one| unknown(*one, outcomes))) {
-        _ if odds == Odds::Will => None,
+        _ if likelihood == Likelihood::Will => None,
         unknowns if unknowns.is_empty() => {
             Some("Which pods are left over depends on the scheduler's order, or on which nodes go.".to_owned())
         }
@@ -45,18 +49,18 @@ pub fn pods_unschedulable(outcome: &Outcome<'_>, stranded: &[&Stranding<'_>], ou
     let mut fix: Vec<String> =
         more_nodes(stranded).into_iter().chain(explained.iter().filter_map(|one| remedy(one))).collect();
     fix.dedup();
-    Words {
+    Message {
         summary: format!(
             "after the change of {}, {pods} of {whose} {} have nowhere to run",
             title(outcome.pool),
-            will(odds)
+            will(likelihood)
         ),
-        marks: vec![Mark::resource("displaces these pods")],
+        highlights: vec![Highlight::resource("displaces these pods")],
         effect: "Apply does not wait for pods. They stay Pending until a node has room for them.".to_owned(),
         evidence: reasons.chain(depends).chain(autoscalers.into_iter().map(|one| autoscaler(one, outcomes))).collect(),
         fix: fix.into_iter().map(Remedy::say).collect(),
         at_risk: Some("pods that stay Pending"),
-        ..Words::default()
+        ..Message::default()
     }
 }
 
@@ -77,54 +81,54 @@ fn requirement(need: &Requirement) -> String {
     }
 }
 
-fn pods(group: &Neighbours) -> String {
+fn pods(group: &PodAffinityTerm) -> String {
     format!("a pod with {}", listed(group.selector.iter().map(requirement)))
 }
 
 /// To follow "Each".
-fn reason(shortage: &Shortage<'_>) -> String {
+fn reason(shortage: &PendingReason<'_>) -> String {
     match shortage {
-        Shortage::NoNode => "needs a node that is not cordoned, and none is left".to_owned(),
-        Shortage::Label(need) => format!("needs a node with {}, and none is left", requirement(need)),
-        Shortage::Volume(volume) => format!(
+        PendingReason::NoNode => "needs a node that is not cordoned, and none is left".to_owned(),
+        PendingReason::Label(need) => format!("needs a node with {}, and none is left", requirement(need)),
+        PendingReason::Volume(volume) => format!(
             "needs a node that can attach its volume, and none is left for {}",
             volume.claim.as_ref().unwrap_or(&volume.name)
         ),
-        Shortage::Taint(taint) => {
+        PendingReason::Taint(taint) => {
             let taint = taint
                 .as_ref()
                 .map_or(HIDDEN.to_owned(), |taint| format!("{}={}:{}", taint.key, taint.value, taint.effect));
             format!("finds only nodes with a taint that it does not tolerate, such as {taint}")
         }
-        Shortage::Port(port) => format!("needs host port {port}, which is taken on every node that it may use"),
-        Shortage::Spread(group) => {
+        PendingReason::Port(port) => format!("needs host port {port}, which is taken on every node that it may use"),
+        PendingReason::Spread(group) => {
             format!("must be spread over {}, and every node would skew that too far", group.topology_key)
         }
-        Shortage::Affinity(group) => {
+        PendingReason::Affinity(group) => {
             format!("must share its {} with {}, and no node that it may use does", group.topology_key, pods(group))
         }
-        Shortage::AntiAffinity(group) => {
+        PendingReason::AntiAffinity(group) => {
             format!("is kept off every node by an anti-affinity to {}, by {}", pods(group), group.topology_key)
         }
-        Shortage::Room { lack: Some(Lack { resource: "pods", .. }), .. } => {
+        PendingReason::Room { lack: Some(InsufficientResource { resource: "pods", .. }), .. } => {
             "needs a pod slot, and every node that it may use is at its maximum".to_owned()
         }
-        Shortage::Room { lack: Some(Lack { resource, needed, most_free }), .. } => format!(
+        PendingReason::Room { lack: Some(InsufficientResource { resource, needed, most_free }), .. } => format!(
             "needs {} {}; the most that is free on a node is {}",
             amount(resource, *needed),
             if *resource == "cpu" { "CPU" } else { resource },
             amount(resource, *most_free)
         ),
-        Shortage::Room { lack: None, .. } => {
+        PendingReason::Room { lack: None, .. } => {
             "needs resources that are each free somewhere, but not on one node".to_owned()
         }
     }
 }
 
 /// Workloads may share a new node, so their shares add up before they are rounded.
-fn more_nodes(stranded: &[&Stranding<'_>]) -> Option<String> {
-    let share = |one: &&Stranding<'_>| match one.shortage {
-        Shortage::Room { per_node: per_node @ 1.., .. } => one.pods as f64 / per_node as f64,
+fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
+    let share = |one: &&UnschedulableWorkload<'_>| match one.shortage {
+        PendingReason::Room { per_node: per_node @ 1.., .. } => one.pods as f64 / per_node as f64,
         _ => 0.0,
     };
     let nodes = stranded.iter().map(share).sum::<f64>().ceil() as u64;
@@ -136,25 +140,29 @@ fn more_nodes(stranded: &[&Stranding<'_>]) -> Option<String> {
     })
 }
 
-fn remedy(stranding: &Stranding<'_>) -> Option<String> {
+fn remedy(stranding: &UnschedulableWorkload<'_>) -> Option<String> {
     let (name, nodes) = (workload(&stranding.workload), counted(stranding.pods, "more node"));
     Some(match &stranding.shortage {
-        Shortage::NoNode => "Add nodes, or uncordon some, before these go.".to_owned(),
-        Shortage::Label(need) => format!("Keep nodes with {}, or change what {name} selects first.", requirement(need)),
-        Shortage::Volume(_) => format!("Keep a node that can attach the volume of {name}, or move its data first."),
-        Shortage::Taint(_) => format!("Give {name} a toleration first, or keep nodes without that taint."),
-        Shortage::Port(_) => format!("Add or keep {nodes} for {name}, since each pod needs one of its own."),
-        Shortage::Spread(group) => {
+        PendingReason::NoNode => "Add nodes, or uncordon some, before these go.".to_owned(),
+        PendingReason::Label(need) => {
+            format!("Keep nodes with {}, or change what {name} selects first.", requirement(need))
+        }
+        PendingReason::Volume(_) => {
+            format!("Keep a node that can attach the volume of {name}, or move its data first.")
+        }
+        PendingReason::Taint(_) => format!("Give {name} a toleration first, or keep nodes without that taint."),
+        PendingReason::Port(_) => format!("Add or keep {nodes} for {name}, since each pod needs one of its own."),
+        PendingReason::Spread(group) => {
             format!("Keep nodes that {name} may use in each {}, or loosen its spread constraint.", group.topology_key)
         }
-        Shortage::Affinity(_) => format!("Make room for the pods that {name} must be near."),
-        Shortage::AntiAffinity(group) => format!(
+        PendingReason::Affinity(_) => format!("Make room for the pods that {name} must be near."),
+        PendingReason::AntiAffinity(group) => format!(
             "Add or keep {nodes} for {name}, each with a {} of its own, or make the anti-affinity a preference.",
             group.topology_key
         ),
-        Shortage::Room { per_node: 0, .. } => {
+        PendingReason::Room { per_node: 0, .. } => {
             format!("Keep a machine type that is large enough for one pod of {name}, or lower its requests.")
         }
-        Shortage::Room { .. } => return None,
+        PendingReason::Room { .. } => return None,
     })
 }

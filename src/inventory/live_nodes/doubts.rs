@@ -11,7 +11,7 @@ use crate::kubernetes::{Index, NodeId};
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Doubt<'a> {
+pub enum EvidenceDoubt<'a> {
     Stale {
         taken_at: Timestamp,
         max_age: SignedDuration,
@@ -38,19 +38,19 @@ pub enum Doubt<'a> {
     NodesWithoutPods(Vec<&'a str>),
 }
 
-pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<Doubt<'static>> {
+pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<EvidenceDoubt<'static>> {
     let facts = evidence.index.facts;
     let by_age = |taken_at| match evidence.now.duration_since(taken_at) {
-        age if age > evidence.max_age => Some(Doubt::Stale { taken_at, max_age: evidence.max_age }),
-        age if age < -CLOCK_SKEW => Some(Doubt::FromTheFuture(taken_at)),
+        age if age > evidence.max_age => Some(EvidenceDoubt::Stale { taken_at, max_age: evidence.max_age }),
+        age if age < -CLOCK_SKEW => Some(EvidenceDoubt::FromTheFuture(taken_at)),
         _ => None,
     };
     let lacks_nodes =
         evidence.index.has_unlisted_nodes && !facts.nodes.is_empty() && !facts.asked.contains(&Kind::Nodes);
     let doubts = [
         facts.taken_at.and_then(by_age),
-        lacks_nodes.then_some(Doubt::UnlistedNodes),
-        facts.has_conflict.then_some(Doubt::FilesDisagree),
+        lacks_nodes.then_some(EvidenceDoubt::UnlistedNodes),
+        facts.has_conflict.then_some(EvidenceDoubt::FilesDisagree),
     ];
     doubts.into_iter().flatten().collect()
 }
@@ -60,29 +60,29 @@ pub(super) fn of_contents<'a>(
     nodes: &[NodeId],
     stated: Option<u64>,
     index: &Index<'a>,
-) -> Vec<Doubt<'a>> {
+) -> Vec<EvidenceDoubt<'a>> {
     let facts = index.facts;
     let mut doubts = Vec::new();
     let missing: Vec<Kind> =
         [Kind::Nodes, Kind::Pods, Kind::Volumes].into_iter().filter(|kind| !facts.has(*kind)).collect();
     if !missing.is_empty() {
-        doubts.push(Doubt::Lacks(missing));
+        doubts.push(EvidenceDoubt::Lacks(missing));
     }
     let is_more = |count: Option<u64>| !nodes.is_empty() && count > Some(nodes.len() as u64);
     // Against a live query, refresh's count is merely older.
     if is_more(pool.refreshed.map(|refreshed| refreshed.count)) && !facts.asked.contains(&Kind::Nodes) {
-        doubts.push(Doubt::FewerThanRefreshed);
+        doubts.push(EvidenceDoubt::FewerThanRefreshed);
     }
     if is_more(stated) {
-        doubts.push(Doubt::FewerThanStated);
+        doubts.push(EvidenceDoubt::FewerThanStated);
     }
     if facts.has(Kind::Pods) && !facts.asked.contains(&Kind::Pods) {
         let bare = nodes.iter().filter(|node| index.pods_on(**node).is_empty());
         let bare: Vec<&str> = bare.map(|node| index.node(*node).name.as_str()).collect();
         if index.pod_namespaces == 1 {
-            doubts.push(Doubt::OneNamespace);
+            doubts.push(EvidenceDoubt::OneNamespace);
         } else if !bare.is_empty() {
-            doubts.push(Doubt::NodesWithoutPods(bare));
+            doubts.push(EvidenceDoubt::NodesWithoutPods(bare));
         }
     }
     doubts

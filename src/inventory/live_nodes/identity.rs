@@ -7,19 +7,20 @@ use crate::kubernetes::NodeId;
 
 /// `--cluster-id`, held against every plan of the run.
 #[derive(Clone, Copy, Default)]
-pub struct Naming<'a> {
+pub struct ClusterIdFlag<'a> {
     id: Option<&'a str>,
     /// Whether it fits two clusters, as a name that two accounts or regions share does. Then it names neither.
     pub is_ambiguous: bool,
 }
 
-impl<'a> Naming<'a> {
-    pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>> + Clone) -> Naming<'a> {
-        let naming = Naming { id, is_ambiguous: false };
-        let named: HashSet<&ClusterRef> = plans.clone().flat_map(|inventory| naming.clusters_in(inventory)).collect();
+impl<'a> ClusterIdFlag<'a> {
+    pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>> + Clone) -> ClusterIdFlag<'a> {
+        let cluster_id = ClusterIdFlag { id, is_ambiguous: false };
+        let named: HashSet<&ClusterRef> =
+            plans.clone().flat_map(|inventory| cluster_id.clusters_in(inventory)).collect();
         let with_objects = plans.filter(|inventory| inventory.pools.iter().any(is_in_any_cluster)).count();
         let fits_two = with_objects > 1 || named.iter().any(|one| named.iter().any(|other| !one.is_same(other)));
-        Naming { is_ambiguous: id.is_some() && fits_two, ..naming }
+        ClusterIdFlag { is_ambiguous: id.is_some() && fits_two, ..cluster_id }
     }
 
     fn clusters_in<'p>(self, inventory: &'p Inventory<'_>) -> Vec<&'p ClusterRef> {
@@ -38,21 +39,30 @@ fn is_in_any_cluster(pool: &Pool<'_>) -> bool {
     pool.resource.held_in.is_some()
 }
 
-pub(super) struct Identity<'p> {
+pub(super) struct EvidenceClusters<'p> {
     clusters: HashSet<&'p ClusterRef>,
     /// Whether the user named a cluster, and the plan has no other.
     includes_objects: bool,
 }
 
-impl<'p> Identity<'p> {
+impl<'p> EvidenceClusters<'p> {
     /// `by_id` has, for each pool, the nodes that carry its id.
-    pub fn new(inventory: &'p Inventory<'_>, by_id: &[Vec<NodeId>], naming: Naming<'_>) -> Identity<'p> {
+    pub fn new(
+        inventory: &'p Inventory<'_>,
+        by_id: &[Vec<NodeId>],
+        cluster_id: ClusterIdFlag<'_>,
+    ) -> EvidenceClusters<'p> {
         let matched = inventory.pools.iter().zip(by_id).filter(|(_, nodes)| !nodes.is_empty());
         let matched = matched.filter_map(|(pool, _)| pool.old.cluster.as_ref());
-        let identity =
-            Identity { clusters: matched.chain(naming.clusters_in(inventory)).collect(), includes_objects: false };
+        let identity = EvidenceClusters {
+            clusters: matched.chain(cluster_id.clusters_in(inventory)).collect(),
+            includes_objects: false,
+        };
         let has_no_other = inventory.pools.iter().all(|pool| pool.old.cluster.is_none() || identity.includes(pool));
-        Identity { includes_objects: naming.id.is_some() && !naming.is_ambiguous && has_no_other, ..identity }
+        EvidenceClusters {
+            includes_objects: cluster_id.id.is_some() && !cluster_id.is_ambiguous && has_no_other,
+            ..identity
+        }
     }
 
     pub fn includes(&self, pool: &Pool<'_>) -> bool {

@@ -11,8 +11,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 pub use volume::{ClaimSpec, VolumeSpec};
 
-use super::demands::Taint;
 use super::facts::{self, Labels, Requirement};
+use super::scheduling_spec::Taint;
 use crate::profiles::storage::STORAGE;
 
 fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
@@ -28,7 +28,7 @@ pub struct Metadata {
     #[serde(deserialize_with = "null_as_default")]
     pub labels: Labels,
     #[serde(deserialize_with = "null_as_default")]
-    owner_references: Vec<Owner>,
+    owner_references: Vec<OwnerReference>,
     #[serde(deserialize_with = "null_as_default")]
     annotations: Labels,
     pub deletion_timestamp: Option<IgnoredAny>,
@@ -53,13 +53,13 @@ impl Metadata {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Owner {
+struct OwnerReference {
     api_version: String,
     kind: String,
     name: String,
 }
 
-impl Owner {
+impl OwnerReference {
     fn group(&self) -> &str {
         self.api_version.split_once('/').map_or("", |(group, _)| group)
     }
@@ -71,14 +71,14 @@ pub struct Status {
     phase: Option<String>,
     disruptions_allowed: Option<i64>,
     expected_pods: Option<u32>,
-    addresses: Option<Vec<Address>>,
+    addresses: Option<Vec<NodeAddress>>,
     allocatable: Option<Quantities>,
-    conditions: Option<Vec<Condition>>,
+    conditions: Option<Vec<StatusCondition>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Condition {
+struct StatusCondition {
     #[serde(rename = "type")]
     kind: String,
     status: String,
@@ -86,13 +86,13 @@ struct Condition {
 }
 
 impl Status {
-    fn has(&self, kind: &str, test: fn(&Condition) -> bool) -> bool {
+    fn has(&self, kind: &str, test: fn(&StatusCondition) -> bool) -> bool {
         self.conditions.iter().flatten().any(|condition| condition.kind == kind && test(condition))
     }
 }
 
 #[derive(Deserialize)]
-struct Address {
+struct NodeAddress {
     #[serde(rename = "type")]
     kind: String,
     address: String,
@@ -169,38 +169,38 @@ fn equal_to(labels: Option<Labels>) -> Vec<Requirement> {
 #[serde(default, rename_all = "camelCase")]
 pub struct BudgetSpec {
     selector: Option<Selector>,
-    min_available: Option<Limit>,
-    max_unavailable: Option<Limit>,
+    min_available: Option<IntOrPercent>,
+    max_unavailable: Option<IntOrPercent>,
     unhealthy_pod_eviction_policy: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Limit {
+enum IntOrPercent {
     Pods(u32),
     Percentage(String),
 }
 
-impl Limit {
+impl IntOrPercent {
     fn text(self) -> String {
         match self {
-            Limit::Pods(count) => count.to_string(),
-            Limit::Percentage(text) => text,
+            IntOrPercent::Pods(count) => count.to_string(),
+            IntOrPercent::Percentage(text) => text,
         }
     }
 }
 
 impl BudgetSpec {
     /// None without a selector, when the budget covers no pod.
-    pub fn into_fact(self, metadata: Metadata, status: &Status) -> Option<facts::Budget> {
+    pub fn into_fact(self, metadata: Metadata, status: &Status) -> Option<facts::DisruptionBudget> {
         let selector = self.selector?.requirements();
-        Some(facts::Budget {
+        Some(facts::DisruptionBudget {
             namespace: metadata.namespace,
             name: metadata.name,
             selector,
             disruptions_allowed: status.disruptions_allowed,
-            min_available: self.min_available.map(Limit::text),
-            max_unavailable: self.max_unavailable.map(Limit::text),
+            min_available: self.min_available.map(IntOrPercent::text),
+            max_unavailable: self.max_unavailable.map(IntOrPercent::text),
             evicts_unready: self.unhealthy_pod_eviction_policy.as_deref() == Some("AlwaysAllow"),
             expected_pods: status.expected_pods,
             has_failed: status.has("DisruptionAllowed", |condition| condition.reason.as_deref() == Some("SyncFailed")),

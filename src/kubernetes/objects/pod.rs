@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::scheduling::SchedulingSpec;
+use super::scheduling::RawSchedulingSpec;
 use super::volume::NETWORK_SOURCES;
-use super::{Metadata, Owner, Status};
+use super::{Metadata, OwnerReference, Status};
 use crate::kubernetes::facts::{self, Labels};
 use crate::profiles::storage::{STORAGE, System};
 
@@ -17,8 +17,8 @@ use crate::profiles::storage::{STORAGE, System};
 pub struct PodSpec {
     node_name: Option<String>,
     volumes: Option<Vec<PodVolume>>,
-    containers: Option<Vec<Container>>,
-    init_containers: Option<Vec<Container>>,
+    containers: Option<Vec<ContainerMounts>>,
+    init_containers: Option<Vec<ContainerMounts>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,7 +46,7 @@ struct HostPath {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Container {
+struct ContainerMounts {
     volume_mounts: Option<Vec<Mount>>,
 }
 
@@ -84,7 +84,7 @@ fn belongs_to(system: &System, metadata: &Metadata) -> bool {
 
 /// Its owner's kind and name. A ReplicaSet stands for its Deployment.
 fn owner_of(metadata: &Metadata) -> (String, String) {
-    let deployment = |owner: &Owner| {
+    let deployment = |owner: &OwnerReference| {
         Some(owner.name.strip_suffix(metadata.labels.get("pod-template-hash")?)?.strip_suffix('-')?.to_owned())
     };
     match metadata.owner_references.first() {
@@ -97,14 +97,14 @@ fn owner_of(metadata: &Metadata) -> (String, String) {
 }
 
 impl PodSpec {
-    pub fn into_fact(self, scheduling: SchedulingSpec, metadata: Metadata, status: &Status) -> facts::Pod {
+    pub fn into_fact(self, scheduling: RawSchedulingSpec, metadata: Metadata, status: &Status) -> facts::Pod {
         let belongs_to_node = metadata.annotations.contains_key("kubernetes.io/config.mirror")
             || metadata.owner_references.iter().any(|owner| matches!(owner.kind.as_str(), "DaemonSet" | "Node"))
             || STORAGE.systems.iter().any(|system| belongs_to(system, &metadata));
         let is_finished = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
         facts::Pod {
             workload: (!belongs_to_node && !is_finished).then(|| Arc::new(self.workload(&metadata))),
-            demands: (!is_finished).then(|| Arc::new(scheduling.into_fact(&metadata, owner_of(&metadata)))),
+            scheduling: (!is_finished).then(|| Arc::new(scheduling.into_fact(&metadata, owner_of(&metadata)))),
             is_ready: status.has("Ready", |condition| condition.status == "True"),
             is_deleting: metadata.deletion_timestamp.is_some(),
             has_started: status.phase.as_deref() != Some("Pending"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use crate::kubernetes::demands::Amounts;
+use crate::kubernetes::scheduling_spec::Amounts;
 
 const SUFFIXES: [(&str, f64); 15] = [
     ("Ki", 1024.0),
@@ -25,24 +25,24 @@ const SUFFIXES: [(&str, f64); 15] = [
 ];
 
 #[derive(Clone, Default, Deserialize)]
-#[serde(try_from = "BTreeMap<String, Written>")]
+#[serde(try_from = "BTreeMap<String, RawQuantity>")]
 pub struct Quantities(pub Amounts);
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Written {
+enum RawQuantity {
     Text(String),
     Number(f64),
 }
 
-impl TryFrom<BTreeMap<String, Written>> for Quantities {
+impl TryFrom<BTreeMap<String, RawQuantity>> for Quantities {
     type Error = &'static str;
 
-    fn try_from(written: BTreeMap<String, Written>) -> Result<Quantities, &'static str> {
-        let amount = |(resource, written): (String, Written)| {
+    fn try_from(written: BTreeMap<String, RawQuantity>) -> Result<Quantities, &'static str> {
+        let amount = |(resource, written): (String, RawQuantity)| {
             let units = match written {
-                Written::Text(text) => parse(&text)?,
-                Written::Number(number) => number,
+                RawQuantity::Text(text) => parse(&text)?,
+                RawQuantity::Number(number) => number,
             };
             let scaled = if resource == "cpu" { units * 1000.0 } else { units };
             // The scheduler rounds up, but not for the error of a binary fraction.

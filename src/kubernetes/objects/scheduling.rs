@@ -5,19 +5,19 @@ use serde::de::IgnoredAny;
 
 use super::quantity::Quantities;
 use super::{Metadata, NodeSelector, Selector, equal_to};
-use crate::kubernetes::demands::{Amounts, Demands, HostPort, Neighbours, Spread, Toleration};
 use crate::kubernetes::facts::{Labels, Requirement};
+use crate::kubernetes::scheduling_spec::{Amounts, HostPort, PodAffinityTerm, SchedulingSpec, Spread, Toleration};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct SchedulingSpec {
+pub struct RawSchedulingSpec {
     node_selector: Option<Labels>,
     affinity: Option<Affinity>,
     tolerations: Option<Vec<WrittenToleration>>,
     topology_spread_constraints: Option<Vec<WrittenSpread>>,
     containers: Option<Vec<Container>>,
     init_containers: Option<Vec<Container>>,
-    resources: Option<Resources>,
+    resources: Option<ResourceRequirements>,
     overhead: Option<Quantities>,
     priority: Option<i64>,
     preemption_policy: Option<String>,
@@ -75,14 +75,14 @@ struct WrittenToleration {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Container {
-    resources: Option<Resources>,
+    resources: Option<ResourceRequirements>,
     restart_policy: Option<String>,
     ports: Option<Vec<Port>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Resources {
+struct ResourceRequirements {
     requests: Option<Quantities>,
 }
 
@@ -112,16 +112,16 @@ fn combine<'a>(total: &mut Amounts, more: impl IntoIterator<Item = (&'a String, 
     }
 }
 
-impl SchedulingSpec {
-    pub fn into_fact(mut self, metadata: &Metadata, owner: (String, String)) -> Demands {
+impl RawSchedulingSpec {
+    pub fn into_fact(mut self, metadata: &Metadata, owner: (String, String)) -> SchedulingSpec {
         let affinity = self.affinity.take().unwrap_or_default();
         let terms = |terms: Option<Required<Vec<Term>>>| terms.and_then(|terms| terms.required).unwrap_or_default();
         let (attracting, repelling) = (terms(affinity.pod_affinity), terms(affinity.pod_anti_affinity));
-        let neighbours = |terms: Vec<Term>| terms.into_iter().filter_map(|term| term.into_fact(metadata)).collect();
+        let pod_terms = |terms: Vec<Term>| terms.into_iter().filter_map(|term| term.into_fact(metadata)).collect();
         // A DaemonSet's controller puts each pod's own node in the place of the affinity.
         let node_affinity =
             affinity.node_affinity.and_then(|affinity| affinity.required).filter(|_| owner.0 != "DaemonSet");
-        Demands {
+        SchedulingSpec {
             labels: metadata.labels.clone(),
             owner,
             requests: self.requests(),
@@ -129,8 +129,8 @@ impl SchedulingSpec {
             node_terms: node_terms(equal_to(self.node_selector), node_affinity),
             tolerations: self.tolerations.into_iter().flatten().map(WrittenToleration::into_fact).collect(),
             selects_namespaces: attracting.iter().chain(&repelling).any(Term::selects_namespaces),
-            attracted_by: neighbours(attracting),
-            repelled_by: neighbours(repelling),
+            attracted_by: pod_terms(attracting),
+            repelled_by: pod_terms(repelling),
             spreads: self
                 .topology_spread_constraints
                 .into_iter()
@@ -193,11 +193,15 @@ impl Term {
     }
 
     /// None without a selector, when it matches no pod.
-    fn into_fact(self, metadata: &Metadata) -> Option<Neighbours> {
+    fn into_fact(self, metadata: &Metadata) -> Option<PodAffinityTerm> {
         let listed =
             self.namespaces.filter(|names| !names.is_empty()).unwrap_or_else(|| vec![metadata.namespace.clone()]);
         let namespaces = self.namespace_selector.is_none().then_some(listed);
-        Some(Neighbours { namespaces, topology_key: self.topology_key, selector: self.label_selector?.requirements() })
+        Some(PodAffinityTerm {
+            namespaces,
+            topology_key: self.topology_key,
+            selector: self.label_selector?.requirements(),
+        })
     }
 }
 
@@ -216,7 +220,7 @@ impl WrittenSpread {
             min_domains: self.min_domains.unwrap_or(1),
             honours_affinity: self.node_affinity_policy.as_deref() != Some("Ignore"),
             honours_taints: self.node_taints_policy.as_deref() == Some("Honor"),
-            among: Neighbours {
+            among: PodAffinityTerm {
                 namespaces: Some(vec![metadata.namespace.clone()]),
                 topology_key: self.topology_key,
                 selector,

@@ -19,7 +19,7 @@ pub struct Snapshot {
     pods: Vec<Pod>,
     volumes: Vec<Volume>,
     claims: Vec<Claim>,
-    budgets: Vec<Budget>,
+    budgets: Vec<DisruptionBudget>,
     replicas: Vec<Replica>,
 }
 
@@ -42,7 +42,7 @@ records! {
         data_paths: Vec<String>
     }
     Claim { name: String, volume: String }
-    Budget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
+    DisruptionBudget { namespace: String, name: String, disruptions_allowed: Option<i64>; selector: Vec<Requirement> }
     Requirement { key: String, operator: String, values: Vec<String> }
 }
 

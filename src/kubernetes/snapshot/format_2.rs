@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::records::{Convert, records};
-use crate::kubernetes::demands::Amounts;
 use crate::kubernetes::facts::{Facts, Kind, Labels};
+use crate::kubernetes::scheduling_spec::Amounts;
 
 /// The facts that the records are named after.
 mod facts {
-    pub use crate::kubernetes::demands::*;
     pub use crate::kubernetes::facts::*;
+    pub use crate::kubernetes::scheduling_spec::*;
 }
 
 #[derive(Deserialize, Serialize)]
@@ -25,7 +25,7 @@ pub struct Snapshot {
     pods: Listing<Pod>,
     volumes: Listing<Volume>,
     claims: Listing<Claim>,
-    budgets: Listing<Budget>,
+    budgets: Listing<DisruptionBudget>,
     objects: Vec<Object>,
     listed: BTreeSet<String>,
     forbidden: BTreeSet<String>,
@@ -48,17 +48,17 @@ records! {
     Taint { key: String, value: String, effect: String }
     Pod {
         namespace: String, name: String, node: Option<String>, is_ready: bool, is_deleting: bool, has_started: bool;
-        demands: Option<Box<Demands>>, workload: Option<Box<Workload>>
+        #[serde(rename = "demands")] scheduling: Option<Box<SchedulingSpec>>, workload: Option<Box<Workload>>
     }
-    Demands {
+    SchedulingSpec {
         labels: Labels, owner: (String, String), requests: Amounts, priority: i64, may_preempt: bool,
         has_other_scheduler: bool, has_resource_claim: bool, selects_namespaces: bool;
-        node_terms: Vec<Vec<Requirement>>, tolerations: Vec<Toleration>, attracted_by: Vec<Neighbours>,
-        repelled_by: Vec<Neighbours>, spreads: Vec<Spread>, host_ports: Vec<HostPort>
+        node_terms: Vec<Vec<Requirement>>, tolerations: Vec<Toleration>, attracted_by: Vec<PodAffinityTerm>,
+        repelled_by: Vec<PodAffinityTerm>, spreads: Vec<Spread>, host_ports: Vec<HostPort>
     }
     Toleration { key: String, value: Option<String>, effect: String, is_timed: bool }
-    Neighbours { namespaces: Option<Vec<String>>, topology_key: String; selector: Vec<Requirement> }
-    Spread { max_skew: u32, min_domains: u32, honours_affinity: bool, honours_taints: bool; among: Neighbours }
+    PodAffinityTerm { namespaces: Option<Vec<String>>, topology_key: String; selector: Vec<Requirement> }
+    Spread { max_skew: u32, min_domains: u32, honours_affinity: bool, honours_taints: bool; among: PodAffinityTerm }
     HostPort { port: u16, protocol: String, address: Option<String> }
     Workload {
         kind: String, name: String, labels: Labels, claims: Vec<String>, ephemeral_claims: Vec<String>, has_inline_volume: bool,
@@ -72,7 +72,7 @@ records! {
         name: String, volume: String, uid: Option<String>, owners: Vec<(String, String)>, release: Option<String>,
         is_kept_by_helm: bool, instance: Option<String>
     }
-    Budget {
+    DisruptionBudget {
         namespace: String, name: String, disruptions_allowed: Option<i64>, min_available: Option<String>,
         max_unavailable: Option<String>, evicts_unready: bool, expected_pods: Option<u32>, has_failed: bool;
         selector: Vec<Requirement>

@@ -20,13 +20,13 @@ use crate::profiles::storage::STORAGE;
 pub fn write(mut facts: Facts, now: Timestamp) -> String {
     facts.taken_at.get_or_insert(now);
     // A pod's labels serve only to match it with a budget or another pod's term, or to tell its application.
-    let terms = facts.pods.iter().flat_map(|pod| &pod.demands).flat_map(|demands| demands.neighbours());
+    let terms = facts.pods.iter().flat_map(|pod| &pod.scheduling).flat_map(|scheduling| scheduling.pod_terms());
     let selectors = facts.budgets.iter().map(|budget| &budget.selector).chain(terms.map(|term| &term.selector));
     let selected: HashSet<String> = selectors.flatten().map(|need| need.key.clone()).collect();
     let is_kept = |key: &String, value: &mut String| selected.contains(key) || STORAGE.reads_label(key, value);
     for pod in &mut facts.pods {
         pod.workload.iter_mut().for_each(|workload| Arc::make_mut(workload).labels.retain(is_kept));
-        pod.demands.iter_mut().for_each(|demands| Arc::make_mut(demands).labels.retain(is_kept));
+        pod.scheduling.iter_mut().for_each(|scheduling| Arc::make_mut(scheduling).labels.retain(is_kept));
     }
     crate::util::text::json(&format_2::Snapshot::from(facts))
 }

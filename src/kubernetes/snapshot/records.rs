@@ -46,9 +46,9 @@ macro_rules! records {
             }
         }
     )*};
-    (current $($name:ident { $($plain:ident: $plain_type:ty),* $(; $($nested:ident: $nested_type:ty),*)? })*) => {$(
+    (current $($name:ident { $($plain:ident: $plain_type:ty),* $(; $($(#[$rename:meta])* $nested:ident: $nested_type:ty),*)? })*) => {$(
         #[derive(serde::Deserialize, serde::Serialize)]
-        struct $name { $($plain: $plain_type,)* $($($nested: $nested_type,)*)? }
+        struct $name { $($plain: $plain_type,)* $($($(#[$rename])* $nested: $nested_type,)*)? }
 
         impl Convert<facts::$name> for $name {
             fn convert(self) -> facts::$name {

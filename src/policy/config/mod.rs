@@ -15,7 +15,7 @@ pub use mistake::Mistake;
 use pattern::Patterns;
 pub use waivers::{Waiver, Waivers};
 
-use crate::profiles::{Catalog, Flaw, ProfileError};
+use crate::profiles::{Catalog, ProfileError, TableFlaw};
 use crate::registry::Rule;
 use crate::severity::{FailOn, Level};
 use crate::util::input::{self, CONFIG_FILE};
@@ -39,7 +39,7 @@ pub struct Config {
 /// A table of a format 1 profile that can match nothing.
 pub struct IdleTable {
     pub name: String,
-    pub flaw: Flaw,
+    pub flaw: TableFlaw,
     pub span: Span,
 }
 

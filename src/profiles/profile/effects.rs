@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::profiles::{Attribute, Condition, Names, Owner};
+use crate::profiles::{Attribute, AttributeOwner, Condition, Names};
 
 /// How many nodes a roll takes at a time.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -81,12 +81,12 @@ pub struct DeleteFacts {
     pub skipped_by: Vec<Condition>,
     /// When all of these hold, an update of the cluster deletes the pool.
     pub caused_by: Vec<Condition>,
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<DeleteRemark>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Remark {
+pub struct DeleteRemark {
     pub when: Condition,
     pub says: String,
 }
@@ -118,7 +118,7 @@ pub enum Sent {
 pub struct RollFact {
     /// Whose `attributes` they are.
     #[serde(default)]
-    pub of: Owner,
+    pub of: AttributeOwner,
     /// Any update at all, if this and `attributes-in` are empty.
     #[serde(default)]
     pub attributes: Names,
@@ -134,7 +134,7 @@ pub struct RollFact {
     /// Without this attribute the provider refuses the update.
     pub needs: Option<Attribute>,
     #[serde(default)]
-    pub reach: Reach,
+    pub reach: RollReach,
     pub drained: bool,
     /// Any one of these gives a drain to a roll that has none of its own.
     #[serde(default)]
@@ -154,7 +154,7 @@ pub struct RollFact {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reach {
+pub enum RollReach {
     #[default]
     All,
     /// Those that no longer fit, which may be all.

@@ -13,7 +13,7 @@ use toml::Spanned;
 
 use super::attribute::{Attribute, Fragment, Names};
 use super::condition::{Condition, Operand};
-use super::scope::Owner;
+use super::scope::AttributeOwner;
 use crate::terraform::plan::Path;
 
 #[derive(Debug, Deserialize)]
@@ -72,7 +72,7 @@ pub struct PoolProfile {
     /// How the blocks of a list are told to be the same pool before and after.
     pub pairing: Pairing,
     /// Set for a resource that is no pool, but orders something done to one.
-    pub order: Option<Order>,
+    pub order: Option<PoolRequest>,
     pub links: BTreeMap<String, Link>,
     pub pace: Pace,
     /// Any one of these keeps every roll from starting.
@@ -145,15 +145,15 @@ pub enum Pairing {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Order {
-    pub does: Ordered,
+pub struct PoolRequest {
+    pub does: Requested,
     /// The link to the pool, whose values fill in what the order leaves out.
     pub to: String,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(rename_all = "kebab-case")]
-pub enum Ordered {
+pub enum Requested {
     Resize,
     Delete,
 }
@@ -165,7 +165,7 @@ pub struct Link {
     pub types: Vec<String>,
     /// Whose attributes `own` are: the pool's, or those of a link whose name sorts earlier.
     #[serde(default)]
-    pub from: Owner,
+    pub from: AttributeOwner,
     pub own: Names,
     pub other: Names,
 }
@@ -255,7 +255,7 @@ impl From<WrittenTemplate> for Template {
     fn from(WrittenTemplate { kind, id }: WrittenTemplate) -> Template {
         Template(Link {
             types: vec![kind],
-            from: Owner::Own,
+            from: AttributeOwner::Own,
             own: Names(vec![id]),
             other: Names(vec![Attribute::unchecked("id")]),
         })

@@ -1,11 +1,12 @@
 //! The eviction API's rules. A budget's own `disruptionsAllowed` is true only of today.
 
-use super::cast::{Cast, Health, Life};
-use super::world::{ReplicaId, World};
-use crate::kubernetes::facts::Budget;
+use super::pod_set::{Health, PodKind, PodSet};
+use super::state::{ClusterState, PodId};
+use crate::kubernetes::facts::DisruptionBudget;
+use crate::profiles::scheduling::SCHEDULING;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Refusal {
+pub enum EvictionRefusal {
     /// The API evicts no pod that two budgets cover.
     Overlaps,
     /// It sets no limit, or counts the replicas of a controller that does not state any.
@@ -32,6 +33,15 @@ struct Covered {
     has_unscalable: bool,
 }
 
+/// The operator that lifts the budget while a node is drained.
+pub(super) fn lifter_of(budget: &DisruptionBudget) -> Option<&'static str> {
+    SCHEDULING.lifter(|key, value| {
+        budget.selector.iter().any(|need| {
+            need.key == *key && need.operator == "In" && value.is_none_or(|value| need.values.contains(value))
+        })
+    })
+}
+
 /// Both kinds of percentage round up.
 fn amount(limit: &str, of: u32) -> Option<u32> {
     match limit.strip_suffix('%') {
@@ -41,16 +51,16 @@ fn amount(limit: &str, of: u32) -> Option<u32> {
 }
 
 impl Quotas {
-    pub fn of(cast: &Cast<'_>) -> Quotas {
-        let mut covered = vec![Covered::default(); cast.budgets.len()];
-        for shape in cast.replicas.iter().map(|replica| &cast.shapes[replica.shape]) {
-            for budget in &shape.budgets {
+    pub fn of(pod_set: &PodSet<'_>) -> Quotas {
+        let mut covered = vec![Covered::default(); pod_set.budgets.len()];
+        for class in pod_set.replicas.iter().map(|replica| &pod_set.classes[replica.class]) {
+            for budget in &class.budgets {
                 covered[*budget].all += 1;
-                covered[*budget].managed += u32::from(shape.life != Life::Bare);
-                covered[*budget].has_unscalable |= matches!(shape.demands.owner.0.as_str(), "Job" | "DaemonSet");
+                covered[*budget].managed += u32::from(class.kind != PodKind::Bare);
+                covered[*budget].has_unscalable |= matches!(class.scheduling.owner.0.as_str(), "Job" | "DaemonSet");
             }
         }
-        let quota = |(budget, covered): (&&Budget, Covered)| {
+        let quota = |(budget, covered): (&&DisruptionBudget, Covered)| {
             let scale = budget.expected_pods.unwrap_or(0).max(covered.managed);
             let scale = Some(scale).filter(|scale| *scale > 0 && !covered.has_unscalable && !budget.has_failed);
             match (&budget.max_unavailable, &budget.min_available) {
@@ -62,31 +72,31 @@ impl Quotas {
                 (None, None) => None,
             }
         };
-        Quotas(cast.budgets.iter().zip(covered).map(quota).collect())
+        Quotas(pod_set.budgets.iter().zip(covered).map(quota).collect())
     }
 
     /// Why the API refuses to evict the pod now. Every budget that covers it has a part in that.
-    pub fn refusal(&self, replica: ReplicaId, world: &World<'_, '_>) -> Option<Refusal> {
-        let health = world.replicas[replica].health;
-        let budget = match world.shape(replica).budgets[..] {
+    pub fn refusal(&self, replica: PodId, state: &ClusterState<'_, '_>) -> Option<EvictionRefusal> {
+        let health = state.replicas[replica].health;
+        let budget = match state.class(replica).budgets[..] {
             _ if health == Health::NeverStarted => return None,
             [] => return None,
             [budget] => budget,
-            _ => return Some(Refusal::Overlaps),
+            _ => return Some(EvictionRefusal::Overlaps),
         };
-        if health == Health::Unready && world.cast.budgets[budget].evicts_unready {
+        if health == Health::Unready && state.pod_set.budgets[budget].evicts_unready {
             return None;
         }
-        let (Some(Quota { pods, needed }), healthy) = (self.0[budget], world.healthy[budget]) else {
-            return Some(Refusal::Uncountable);
+        let (Some(Quota { pods, needed }), healthy) = (self.0[budget], state.healthy[budget]) else {
+            return Some(EvictionRefusal::Uncountable);
         };
         let is_met_without_it = health == Health::Unready && healthy >= needed && needed > 0;
         let unplaced =
-            || world.pending.iter().filter(|other| world.shape(**other).budgets.contains(&budget)).count() as u32;
+            || state.pending.iter().filter(|other| state.class(**other).budgets.contains(&budget)).count() as u32;
         match () {
             _ if healthy > needed || is_met_without_it => None,
-            _ if pods <= needed => Some(Refusal::AllowsNone { pods }),
-            _ => Some(Refusal::Spent { healthy, needed, unplaced: unplaced() }),
+            _ if pods <= needed => Some(EvictionRefusal::AllowsNone { pods }),
+            _ => Some(EvictionRefusal::Spent { healthy, needed, unplaced: unplaced() }),
         }
     }
 }

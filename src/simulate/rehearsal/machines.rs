@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Unknown;
-use super::known::KNOWN;
 use crate::impact::planned_taints;
 use crate::inventory::{self, Field, Pool, is_zone};
-use crate::kubernetes::demands::{Amounts, Taint};
 use crate::kubernetes::facts::{Labels, Node, Requirement, is_zone_key};
+use crate::kubernetes::scheduling_spec::{Amounts, Taint};
 use crate::kubernetes::{Index, NodeId};
+use crate::profiles::scheduling::SCHEDULING;
 use crate::profiles::{Names, Truth};
 use crate::terraform::plan::Value;
 
@@ -19,7 +19,7 @@ pub(super) type MachineId = usize;
 const NAME: &str = "metadata.name";
 
 #[derive(Clone, Default)]
-pub(super) struct Machine {
+pub(super) struct SimulatedNode {
     pub labels: Labels,
     /// Only those that keep pods away, each with whether the plan hides it.
     pub taints: Vec<(Taint, bool)>,
@@ -32,12 +32,12 @@ pub(super) struct Machine {
     pub made_by: Option<usize>,
 }
 
-impl Machine {
-    pub fn of(id: NodeId, node: &Node) -> Machine {
+impl SimulatedNode {
+    pub fn of(id: NodeId, node: &Node) -> SimulatedNode {
         let mut labels = node.labels.clone();
         labels.insert(NAME.to_owned(), node.name.clone());
         let repelling = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule");
-        Machine {
+        SimulatedNode {
             labels,
             taints: repelling.map(|taint| (taint.clone(), false)).collect(),
             allocatable: Some(node.allocatable.clone()),
@@ -49,17 +49,17 @@ impl Machine {
 }
 
 /// Makes one pool's nodes as they are after apply.
-pub(super) struct Workshop<'w, 'a> {
+pub(super) struct NodeBuilder<'w, 'a> {
     pub position: usize,
     pub pool: &'a Pool<'a>,
     pub index: &'a Index<'a>,
     pub unknowns: &'w mut BTreeSet<Unknown>,
 }
 
-impl Workshop<'_, '_> {
+impl NodeBuilder<'_, '_> {
     /// A running node, with the planned labels and taints.
-    pub fn relabelled(&mut self, node: NodeId) -> Machine {
-        let mut machine = Machine::of(node, self.index.node(node));
+    pub fn relabelled(&mut self, node: NodeId) -> SimulatedNode {
+        let mut machine = SimulatedNode::of(node, self.index.node(node));
         self.set_labels(&mut machine);
         if self.pool.scope().any(&self.pool.profile.taints_spare_running_nodes) != Truth::Yes {
             self.set_taints(&mut machine);
@@ -68,8 +68,8 @@ impl Workshop<'_, '_> {
     }
 
     /// The pool's new node of that `number`, like `model` if the pool has nodes now.
-    pub fn new_node(&mut self, model: Option<NodeId>, number: usize) -> Machine {
-        let mut machine = model.map_or_else(|| self.blank(), |node| Machine::of(node, self.index.node(node)));
+    pub fn new_node(&mut self, model: Option<NodeId>, number: usize) -> SimulatedNode {
+        let mut machine = model.map_or_else(|| self.blank(), |node| SimulatedNode::of(node, self.index.node(node)));
         machine.is_cordoned = false;
         machine.made_by = Some(self.position);
         // These tell of the old node's state.
@@ -83,14 +83,14 @@ impl Workshop<'_, '_> {
         machine
     }
 
-    fn blank(&self) -> Machine {
+    fn blank(&self) -> SimulatedNode {
         let is_shared =
-            |key: &String| KNOWN.cluster_labels.contains(key) || is_zone_key(key) || key.ends_with("/hostname");
+            |key: &String| SCHEDULING.cluster_labels.contains(key) || is_zone_key(key) || key.ends_with("/hostname");
         let labels = self.index.facts.nodes.iter().take(1).flat_map(|node| node.labels.clone());
-        Machine { labels: labels.filter(|(key, _)| is_shared(key)).collect(), ..Machine::default() }
+        SimulatedNode { labels: labels.filter(|(key, _)| is_shared(key)).collect(), ..SimulatedNode::default() }
     }
 
-    fn set_identity(&self, machine: &mut Machine, number: usize) {
+    fn set_identity(&self, machine: &mut SimulatedNode, number: usize) {
         let name = format!("(new node {number} of pool {})", self.position);
         machine.labels.insert(NAME.to_owned(), String::new());
         for (_, value) in machine.labels.iter_mut().filter(|(key, _)| Requirement::is_node_key(key)) {
@@ -110,25 +110,23 @@ impl Workshop<'_, '_> {
     }
 
     /// The planned value, if it is not the one that the pool's nodes have.
-    fn edited<'p>(&'p self, names: &Names, machine: &Machine) -> Option<&'p Value> {
+    fn edited<'p>(&'p self, names: &Names, machine: &SimulatedNode) -> Option<&'p Value> {
         let (old, new) = (names.first(self.pool.values.before), names.first(self.pool.values.after));
         (machine.model.is_none() || !old.same_as(new)).then_some(new)
     }
 
-    fn set_size(&mut self, machine: &mut Machine) {
+    fn set_size(&mut self, machine: &mut SimulatedNode) {
         let names = &self.pool.profile.attributes;
         let planned_type = self.edited(&names.machine_type, machine).map(Value::exposed_text);
         if let Some(planned) = &planned_type {
             let of_type = |key: &String| self.index.nodes_labelled(key, Some(planned.as_deref()?)).first().copied();
-            let like = KNOWN.machine_type_labels.iter().find_map(of_type).map(|node| self.index.node(node));
+            let like = SCHEDULING.machine_type_labels.iter().find_map(of_type).map(|node| self.index.node(node));
             machine.allocatable = like.map(|node| node.allocatable.clone());
             let copied =
-                KNOWN.machine_labels.iter().filter_map(|key| Some((key.clone(), like?.labels.get(key)?.clone())));
-            machine.labels.extend(
-                copied.chain(
-                    KNOWN.machine_type_labels.iter().map(|key| (key.clone(), planned.clone().unwrap_or_default())),
-                ),
-            );
+                SCHEDULING.machine_labels.iter().filter_map(|key| Some((key.clone(), like?.labels.get(key)?.clone())));
+            machine.labels.extend(copied.chain(
+                SCHEDULING.machine_type_labels.iter().map(|key| (key.clone(), planned.clone().unwrap_or_default())),
+            ));
         }
         let slots = if planned_type.is_some() {
             Some(names.max_pods.first(self.pool.values.after))
@@ -142,7 +140,7 @@ impl Workshop<'_, '_> {
         }
     }
 
-    fn set_zone(&mut self, machine: &mut Machine, number: usize) {
+    fn set_zone(&mut self, machine: &mut SimulatedNode, number: usize) {
         let (old, new) = (&self.pool.old.size.zones, &self.pool.new.size.zones);
         match new {
             _ if machine.model.is_some() && old == new => {}
@@ -160,7 +158,7 @@ impl Workshop<'_, '_> {
         }
     }
 
-    fn set_labels(&mut self, machine: &mut Machine) {
+    fn set_labels(&mut self, machine: &mut SimulatedNode) {
         let (old, new) = (&self.pool.old.labels, &self.pool.new.labels);
         let is_unknown = self.pool.profile.attributes.labels.first(self.pool.values.after).holds_unknown();
         // A provider also leaves the labels unknown where none are configured.
@@ -172,8 +170,8 @@ impl Workshop<'_, '_> {
         machine.labels.extend(new.iter().filter_map(|label| Some((label.key.clone(), label.value.exposed_text()?))));
     }
 
-    fn set_taints(&mut self, machine: &mut Machine) {
-        let planned: Vec<&inventory::Taint> = planned_taints(self.pool).filter(|taint| taint.repels()).collect();
+    fn set_taints(&mut self, machine: &mut SimulatedNode) {
+        let planned: Vec<&inventory::PlannedTaint> = planned_taints(self.pool).filter(|taint| taint.repels()).collect();
         if planned.iter().any(|taint| as_on_node(taint).is_none()) {
             self.unknowns.insert(Unknown::LabelsOrTaints(self.position));
             return;
@@ -184,7 +182,7 @@ impl Workshop<'_, '_> {
     }
 
     /// What the service itself puts on some nodes.
-    fn set_additions(&self, machine: &mut Machine) {
+    fn set_additions(&self, machine: &mut SimulatedNode) {
         for addition in &self.pool.profile.nodes.added {
             machine.labels.remove(&addition.key);
             machine.taints.retain(|(taint, _)| taint.key != addition.key);
@@ -198,7 +196,7 @@ impl Workshop<'_, '_> {
 }
 
 /// None if a part is unknown until apply.
-fn as_on_node(taint: &inventory::Taint) -> Option<Taint> {
+fn as_on_node(taint: &inventory::PlannedTaint) -> Option<Taint> {
     let effect = match taint.evicts() {
         Truth::Yes => "NoExecute",
         Truth::No => "NoSchedule",

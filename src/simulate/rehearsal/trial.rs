@@ -4,30 +4,29 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::cast::{Life, ShapeId};
 use super::constraints::taints;
-use super::eviction::{Quotas, Refusal};
-use super::known::KNOWN;
+use super::eviction::{EvictionRefusal, Quotas};
 use super::machines::MachineId;
-use super::scheduler::{self, Luck};
-use super::script::{Act, Drain, Draw, Script};
-use super::world::{ReplicaId, World};
+use super::pod_set::{ClassId, PodKind};
+use super::scheduler::{self, TrialSeed};
+use super::state::{ClusterState, PodId};
+use super::timeline::{Drain, Draw, Timeline, TimelineAction};
 use crate::kubernetes::NodeId;
 
 #[derive(Clone, Copy)]
 pub(super) struct Block {
     pub pool: usize,
-    pub refusal: Refusal,
+    pub refusal: EvictionRefusal,
     /// Of the pod that cannot be evicted.
-    pub shape: ShapeId,
+    pub class: ClassId,
 }
 
 pub(super) struct Trial<'w, 'a> {
-    pub world: World<'w, 'a>,
+    pub state: ClusterState<'w, 'a>,
     /// By budget.
     pub blocks: BTreeMap<usize, Block>,
     quotas: &'w Quotas,
-    luck: Luck,
+    seed: TrialSeed,
     /// Which of the ways to draw the nodes this trial takes. None to draw at random.
     choice: Option<u64>,
     /// The machine that a node has become.
@@ -44,32 +43,34 @@ fn ways(among: usize, count: usize) -> u64 {
 }
 
 /// The ways in which the service can choose the nodes that go.
-pub(super) fn choices(script: &Script<'_>) -> u64 {
-    let draws =
-        script.steps.iter().flat_map(|step| if let Act::Remove { draws, .. } = &step.act { &draws[..] } else { &[] });
+pub(super) fn choices(timeline: &Timeline<'_>) -> u64 {
+    let draws = timeline
+        .steps
+        .iter()
+        .flat_map(|step| if let TimelineAction::Remove { draws, .. } = &step.act { &draws[..] } else { &[] });
     draws.fold(1, |all, draw| all.saturating_mul(ways(draw.among.len(), draw.count)))
 }
 
 impl<'w, 'a> Trial<'w, 'a> {
     pub fn run(
-        script: &Script<'_>,
-        world: World<'w, 'a>,
+        timeline: &Timeline<'_>,
+        state: ClusterState<'w, 'a>,
         quotas: &'w Quotas,
-        luck: Luck,
+        seed: TrialSeed,
         choice: Option<u64>,
     ) -> Trial<'w, 'a> {
         let mut trial = Trial {
-            world,
+            state,
             blocks: BTreeMap::new(),
             quotas,
-            luck,
+            seed,
             choice,
             became: HashMap::default(),
             stopped: Vec::new(),
         };
-        for phase in script.steps.chunk_by(|a, b| a.phase == b.phase) {
+        for phase in timeline.steps.chunk_by(|a, b| a.phase == b.phase) {
             for step in phase {
-                trial.world.acting_pool = step.pool;
+                trial.state.acting_pool = step.pool;
                 trial.act(&step.act, step.pool);
             }
             trial.settle();
@@ -78,28 +79,30 @@ impl<'w, 'a> Trial<'w, 'a> {
     }
 
     fn settle(&mut self) {
-        scheduler::settle(&mut self.world, &mut self.luck);
+        scheduler::settle(&mut self.state, &mut self.seed);
     }
 
     /// None if the node is gone.
     fn now(&self, node: NodeId) -> Option<MachineId> {
-        Some(self.became.get(&node).copied().unwrap_or(node)).filter(|machine| self.world.hosts[*machine].is_present)
+        Some(self.became.get(&node).copied().unwrap_or(node)).filter(|machine| self.state.nodes[*machine].is_present)
     }
 
-    fn act(&mut self, act: &Act, pool: usize) {
+    fn act(&mut self, act: &TimelineAction, pool: usize) {
         match act {
-            Act::Add(machines) => machines.iter().for_each(|machine| self.world.add(*machine)),
-            Act::Relabel(pairs) => pairs.iter().for_each(|(node, machine)| self.relabel(*node, *machine, pool)),
-            Act::Remove { draws, drain } => {
+            TimelineAction::Add(machines) => machines.iter().for_each(|machine| self.state.add(*machine)),
+            TimelineAction::Relabel(pairs) => {
+                pairs.iter().for_each(|(node, machine)| self.relabel(*node, *machine, pool))
+            }
+            TimelineAction::Remove { draws, drain } => {
                 let nodes: Vec<NodeId> = draws.iter().flat_map(|draw| self.draw(draw)).collect();
                 nodes.into_iter().for_each(|node| self.replace(node, None, *drain, pool));
             }
-            Act::Swap(pairs) => {
+            TimelineAction::Swap(pairs) => {
                 pairs.iter().for_each(|(node, machine)| self.replace(*node, Some((*machine, true)), None, pool))
             }
-            Act::Roll { pairs, surges, drain } => {
+            TimelineAction::Roll { pairs, surges, drain } => {
                 let mut pairs = pairs.clone();
-                self.luck.random.shuffle(&mut pairs);
+                self.seed.random.shuffle(&mut pairs);
                 pairs
                     .into_iter()
                     .for_each(|(node, machine)| self.replace(node, Some((machine, *surges)), Some(*drain), pool));
@@ -109,7 +112,7 @@ impl<'w, 'a> Trial<'w, 'a> {
 
     fn draw(&mut self, Draw { among, count }: &Draw) -> Vec<NodeId> {
         let Some(choice) = &mut self.choice else {
-            return self.luck.random.choose_multiple(among.iter().copied(), *count);
+            return self.seed.random.choose_multiple(among.iter().copied(), *count);
         };
         let all = ways(among.len(), *count).max(1);
         let (mut rank, mut drawn) = (*choice % all, Vec::new());
@@ -126,32 +129,32 @@ impl<'w, 'a> Trial<'w, 'a> {
 
     fn relabel(&mut self, node: NodeId, machine: MachineId, pool: usize) {
         let Some(old) = self.now(node) else { return };
-        let (machines, world) = (self.world.machines, &mut self.world);
+        let (machines, state) = (self.state.machines, &mut self.state);
         let new_taints: Vec<_> = machines[machine]
             .taints
             .iter()
             .filter(|(new, _)| machines[old].taints.iter().all(|(old, _)| old != new))
             .collect();
-        world.open(machine);
-        for replica in world.hosts[old].replicas.clone() {
-            if !new_taints.iter().any(|(taint, _)| taints::evicts(taint, world.shape(replica).demands)) {
-                world.unbind(replica);
-                world.bind(replica, machine);
+        state.open(machine);
+        for replica in state.nodes[old].replicas.clone() {
+            if !new_taints.iter().any(|(taint, _)| taints::evicts(taint, state.class(replica).scheduling)) {
+                state.unbind(replica);
+                state.bind(replica, machine);
             }
         }
-        world.remove(old, pool);
+        state.remove(old, pool);
         self.became.insert(node, machine);
     }
 
     /// Takes a node away. Its successor comes with whether it arrives first.
     fn replace(&mut self, node: NodeId, successor: Option<(MachineId, bool)>, drain: Option<Drain>, pool: usize) {
         let Some(machine) = self.now(node).filter(|_| !self.stopped.contains(&pool)) else { return };
-        successor.iter().filter(|(_, is_first)| *is_first).for_each(|(new, _)| self.world.add(*new));
+        successor.iter().filter(|(_, is_first)| *is_first).for_each(|(new, _)| self.state.add(*new));
         if drain.is_some_and(|drain| !self.drain(machine, pool) && drain == Drain::Honours) {
             return self.stopped.push(pool);
         }
-        self.world.remove(machine, pool);
-        successor.iter().filter(|(_, is_first)| !is_first).for_each(|(new, _)| self.world.add(*new));
+        self.state.remove(machine, pool);
+        successor.iter().filter(|(_, is_first)| !is_first).for_each(|(new, _)| self.state.add(*new));
         if drain.is_some() {
             self.settle();
         }
@@ -159,17 +162,17 @@ impl<'w, 'a> Trial<'w, 'a> {
 
     /// Evicts what the budgets allow, lets it be placed, and tries again. Returns whether the node empties.
     fn drain(&mut self, machine: MachineId, pool: usize) -> bool {
-        self.world.hosts[machine].is_cordoned = true;
+        self.state.nodes[machine].is_cordoned = true;
         self.settle();
-        let is_evicted = |replica: &ReplicaId| self.world.shape(*replica).life != Life::Daemon;
-        let mut left: Vec<ReplicaId> = self.world.hosts[machine].replicas.iter().copied().filter(is_evicted).collect();
+        let is_evicted = |replica: &PodId| self.state.class(*replica).kind != PodKind::DaemonSet;
+        let mut left: Vec<PodId> = self.state.nodes[machine].replicas.iter().copied().filter(is_evicted).collect();
         loop {
             let before = left.len();
             left.retain(|replica| {
-                let is_refused = self.world.replicas[*replica].machine == Some(machine)
-                    && self.quotas.refusal(*replica, &self.world).is_some();
-                if !is_refused && self.world.replicas[*replica].machine == Some(machine) {
-                    self.world.displace(*replica, pool);
+                let is_refused = self.state.replicas[*replica].machine == Some(machine)
+                    && self.quotas.refusal(*replica, &self.state).is_some();
+                if !is_refused && self.state.replicas[*replica].machine == Some(machine) {
+                    self.state.displace(*replica, pool);
                 }
                 is_refused
             });
@@ -181,18 +184,18 @@ impl<'w, 'a> Trial<'w, 'a> {
     }
 
     /// Returns whether an operator lifts every budget that holds these pods.
-    fn record_blocks(&mut self, held: &[ReplicaId], pool: usize) -> bool {
+    fn record_blocks(&mut self, held: &[PodId], pool: usize) -> bool {
         let mut gives_way = true;
         for (replica, refusal) in
-            held.iter().filter_map(|replica| Some((*replica, self.quotas.refusal(*replica, &self.world)?)))
+            held.iter().filter_map(|replica| Some((*replica, self.quotas.refusal(*replica, &self.state)?)))
         {
-            for budget in &self.world.shape(replica).budgets {
+            for budget in &self.state.class(replica).budgets {
                 self.blocks.entry(*budget).or_insert(Block {
                     pool,
                     refusal,
-                    shape: self.world.replicas[replica].shape,
+                    class: self.state.replicas[replica].class,
                 });
-                gives_way &= KNOWN.lifter_of(self.world.cast.budgets[*budget]).is_some();
+                gives_way &= super::eviction::lifter_of(self.state.pod_set.budgets[*budget]).is_some();
             }
         }
         gives_way

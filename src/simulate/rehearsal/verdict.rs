@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cast::{Cast, Shape};
-use super::constraints::{bar_of_machine, taints};
-use super::eviction::{Quotas, Refusal};
-use super::known::KNOWN;
-use super::scheduler::Luck;
-use super::script::Script;
+use super::constraints::{failed_node_filter, taints};
+use super::eviction::{EvictionRefusal, Quotas};
+use super::pod_set::{PodClass, PodSet};
+use super::scheduler::TrialSeed;
+use super::state::{ClusterState, PodId};
+use super::timeline::Timeline;
 use super::trial::{self, Block, Trial};
-use super::world::{ReplicaId, World};
-use super::{Autoscaler, Blockage, Odds, Rehearsal, Shortage, Stranding, Unknown, shortage};
+use super::{Autoscaler, BlockedDrain, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload, shortage};
 use crate::kubernetes::facts::is_zone_key;
+use crate::profiles::scheduling::SCHEDULING;
 use crate::simulate::WorkloadName;
 
 /// A small cluster gets the most trials, and a large one as many as this many pods allow.
@@ -25,25 +25,25 @@ struct Tally<T>(BTreeMap<usize, (T, usize)>);
 struct Stuck<'a> {
     pods: u64,
     pool: usize,
-    shape: usize,
-    shortage: Shortage<'a>,
+    class: usize,
+    shortage: PendingReason<'a>,
 }
 
 struct Trials<'w, 'a> {
-    script: &'w Script<'a>,
-    start: World<'w, 'a>,
+    timeline: &'w Timeline<'a>,
+    start: ClusterState<'w, 'a>,
     quotas: &'w Quotas,
-    pending_before: BTreeMap<usize, Vec<ReplicaId>>,
+    pending_before: BTreeMap<usize, Vec<PodId>>,
     count: usize,
     /// The ways to choose the nodes that go, if the trials can take each.
     choices: Option<u64>,
 }
 
-pub(super) fn reach<'a>(script: &Script<'a>, cast: &Cast<'a>, lacks_budgets: bool) -> Rehearsal<'a> {
-    let (start, quotas) = (World::new(cast, &script.machines), Quotas::of(cast));
-    let count = (PODS_IN_ALL_TRIALS / cast.replicas.len().max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
-    let choices = Some(trial::choices(script)).filter(|choices| (1..=count as u64).contains(choices));
-    let trials = Trials { script, pending_before: start.waiting(), start, quotas: &quotas, count, choices };
+pub(super) fn reach<'a>(timeline: &Timeline<'a>, pod_set: &PodSet<'a>, lacks_budgets: bool) -> Rehearsal<'a> {
+    let (start, quotas) = (ClusterState::new(pod_set, &timeline.machines), Quotas::of(pod_set));
+    let count = (PODS_IN_ALL_TRIALS / pod_set.replicas.len().max(1)).clamp(FEWEST_TRIALS, MOST_TRIALS);
+    let choices = Some(trial::choices(timeline)).filter(|choices| (1..=count as u64).contains(choices));
+    let trials = Trials { timeline, pending_before: start.waiting(), start, quotas: &quotas, count, choices };
     let before = trials.start.room();
     let mut rehearsal = Rehearsal {
         stranded: Vec::new(),
@@ -52,7 +52,7 @@ pub(super) fn reach<'a>(script: &Script<'a>, cast: &Cast<'a>, lacks_budgets: boo
         always_blocks: true,
         all_replicas_down: Vec::new(),
         gone_for_good: Vec::new(),
-        unknowns: script.unknowns.clone(),
+        unknowns: timeline.unknowns.clone(),
         pods_moved: 0,
         before,
         after: before,
@@ -60,26 +60,27 @@ pub(super) fn reach<'a>(script: &Script<'a>, cast: &Cast<'a>, lacks_budgets: boo
     };
     let (mut stuck, mut blocks, mut down, mut gone) = (Tally::new(), Tally::new(), Tally::new(), Tally::new());
     for number in 0..count {
-        let Trial { world, blocks: blocked, .. } = trials.run(number, None);
-        let stranded = trials.stranded(&world);
+        let Trial { state, blocks: blocked, .. } = trials.run(number, None);
+        let stranded = trials.stranded(&state);
         rehearsal.always_strands &= !stranded.is_empty();
-        rehearsal.always_blocks &= blocked.keys().any(|budget| KNOWN.lifter_of(cast.budgets[*budget]).is_none());
+        rehearsal.always_blocks &=
+            blocked.keys().any(|budget| super::eviction::lifter_of(pod_set.budgets[*budget]).is_none());
         for (workload, (pods, replica)) in stranded {
-            let (pool, shape) = (world.moved_by[&replica], world.replicas[replica].shape);
+            let (pool, class) = (state.moved_by[&replica], state.replicas[replica].class);
             let worst = stuck.note(workload, || Stuck {
                 pods,
                 pool,
-                shape,
-                shortage: shortage::of(world.shape(replica), &world),
+                class,
+                shortage: shortage::of(state.class(replica), &state),
             });
             worst.pods = worst.pods.max(pods);
         }
         blocked.into_iter().for_each(|(budget, block)| _ = blocks.note(budget, || block));
-        world.went_down.iter().for_each(|workload| _ = down.note(*workload, || ()));
-        world.gone.iter().for_each(|workload| _ = gone.note(*workload, || ()));
+        state.went_down.iter().for_each(|workload| _ = down.note(*workload, || ()));
+        state.gone.iter().for_each(|workload| _ = gone.note(*workload, || ()));
         if number == 0 {
-            (rehearsal.after, rehearsal.pods_moved) = (world.room(), world.moved_by.len());
-            rehearsal.unknowns.extend(world.moved_by.keys().flat_map(|replica| unknowns_of(world.shape(*replica))));
+            (rehearsal.after, rehearsal.pods_moved) = (state.room(), state.moved_by.len());
+            rehearsal.unknowns.extend(state.moved_by.keys().flat_map(|replica| unknowns_of(state.class(*replica))));
         }
     }
     let mut proofs_left = (count / choices.unwrap_or(1) as usize).max(FEWEST_TRIALS);
@@ -92,9 +93,12 @@ pub(super) fn reach<'a>(script: &Script<'a>, cast: &Cast<'a>, lacks_budgets: boo
     rehearsal.blocked =
         blocks.0.into_iter().map(|(budget, (block, times))| trials.blockage(budget, block, times)).collect();
     rehearsal.blocked.sort_by_key(|blockage| blockage.budget);
-    let named = |tally: Tally<()>| -> Vec<(WorkloadName<'a>, Odds)> {
-        let named: BTreeSet<_> =
-            tally.0.into_iter().map(|(workload, (_, times))| (cast.workloads[workload], trials.odds(times))).collect();
+    let named = |tally: Tally<()>| -> Vec<(WorkloadName<'a>, Likelihood)> {
+        let named: BTreeSet<_> = tally
+            .0
+            .into_iter()
+            .map(|(workload, (_, times))| (pod_set.workloads[workload], trials.likelihood(times)))
+            .collect();
         named.into_iter().collect()
     };
     Rehearsal { all_replicas_down: named(down), gone_for_good: named(gone), ..rehearsal }
@@ -113,28 +117,34 @@ impl<T> Tally<T> {
 }
 
 impl<'w, 'a> Trials<'w, 'a> {
-    fn run(&self, number: usize, favourite: Option<usize>) -> Trial<'w, 'a> {
+    fn run(&self, number: usize, only_workload: Option<usize>) -> Trial<'w, 'a> {
         let choice = self.choices.map(|choices| number as u64 % choices);
-        Trial::run(self.script, World { favourite, ..self.start.clone() }, self.quotas, Luck::of(number), choice)
+        Trial::run(
+            self.timeline,
+            ClusterState { only_workload, ..self.start.clone() },
+            self.quotas,
+            TrialSeed::of(number),
+            choice,
+        )
     }
 
     /// The workloads with more Pending pods than before: how many more, and one of them.
-    fn stranded(&self, world: &World<'_, '_>) -> BTreeMap<usize, (u64, ReplicaId)> {
-        let newly = |(workload, waiting): (usize, Vec<ReplicaId>)| {
+    fn stranded(&self, state: &ClusterState<'_, '_>) -> BTreeMap<usize, (u64, PodId)> {
+        let newly = |(workload, waiting): (usize, Vec<PodId>)| {
             let more = waiting
                 .len()
                 .checked_sub(self.pending_before.get(&workload).map_or(0, Vec::len))
                 .filter(|more| *more > 0)?;
-            Some((workload, (more as u64, waiting.into_iter().find(|replica| world.moved_by.contains_key(replica))?)))
+            Some((workload, (more as u64, waiting.into_iter().find(|replica| state.moved_by.contains_key(replica))?)))
         };
-        world.waiting().into_iter().filter_map(newly).collect()
+        state.waiting().into_iter().filter_map(newly).collect()
     }
 
-    fn odds(&self, times: usize) -> Odds {
-        if times == self.count && self.choices.is_some() && self.script.unknowns.is_empty() {
-            Odds::Will
+    fn likelihood(&self, times: usize) -> Likelihood {
+        if times == self.count && self.choices.is_some() && self.timeline.unknowns.is_empty() {
+            Likelihood::Will
         } else {
-            Odds::May
+            Likelihood::May
         }
     }
 
@@ -143,98 +153,105 @@ impl<'w, 'a> Trials<'w, 'a> {
         let choices = self.choices.unwrap_or(u64::MAX) as usize;
         let Some(left) = proofs_left.checked_sub(1) else { return false };
         *proofs_left = left;
-        (0..choices).all(|number| self.stranded(&self.run(number, Some(workload)).world).contains_key(&workload))
+        (0..choices).all(|number| self.stranded(&self.run(number, Some(workload)).state).contains_key(&workload))
     }
 
-    fn stranding(&self, workload: usize, stuck: Stuck<'a>, times: usize, proofs_left: &mut usize) -> Stranding<'a> {
-        let shape = &self.start.cast.shapes[stuck.shape];
-        let unknowns: BTreeSet<Unknown> = unknowns_of(shape)
+    fn stranding(
+        &self,
+        workload: usize,
+        stuck: Stuck<'a>,
+        times: usize,
+        proofs_left: &mut usize,
+    ) -> UnschedulableWorkload<'a> {
+        let class = &self.start.pod_set.classes[stuck.class];
+        let unknowns: BTreeSet<Unknown> = unknowns_of(class)
             .chain(
-                self.script
+                self.timeline
                     .unknowns
                     .iter()
                     .copied()
-                    .filter(|unknown| self.may_decide(*unknown, shape, &stuck.shortage)),
+                    .filter(|unknown| self.may_decide(*unknown, class, &stuck.shortage)),
             )
             .collect();
         let no_pod_decides = matches!(
             stuck.shortage,
-            Shortage::NoNode
-                | Shortage::Label(_)
-                | Shortage::Volume(_)
-                | Shortage::Taint(_)
-                | Shortage::Room { per_node: 0, .. }
+            PendingReason::NoNode
+                | PendingReason::Label(_)
+                | PendingReason::Volume(_)
+                | PendingReason::Taint(_)
+                | PendingReason::Room { per_node: 0, .. }
         );
         let is_sure = times == self.count
             && self.choices.is_some()
             && unknowns.is_empty()
             && (no_pod_decides || self.is_stranded_alone(workload, proofs_left));
-        Stranding {
-            workload: self.start.cast.workloads[workload],
+        UnschedulableWorkload {
+            workload: self.start.pod_set.workloads[workload],
             pool: stuck.pool,
             pods: stuck.pods,
-            odds: if is_sure { Odds::Will } else { Odds::May },
+            likelihood: if is_sure { Likelihood::Will } else { Likelihood::May },
             shortage: stuck.shortage,
-            autoscaler: self.autoscaler_for(shape),
+            autoscaler: self.autoscaler_for(class),
             unknowns,
         }
     }
 
     /// A new node's zone is nothing to a pod that it refuses for a taint, and its size counts as unlimited anyway.
-    fn may_decide(&self, unknown: Unknown, shape: &Shape<'_>, shortage: &Shortage<'_>) -> bool {
-        let selects =
-            |is_meant: fn(&String) -> bool| shape.demands.node_terms.iter().flatten().any(|need| is_meant(&need.key));
+    fn may_decide(&self, unknown: Unknown, class: &PodClass<'_>, shortage: &PendingReason<'_>) -> bool {
+        let selects = |is_meant: fn(&String) -> bool| {
+            class.scheduling.node_terms.iter().flatten().any(|need| is_meant(&need.key))
+        };
         // The shortage tells of the nearest node alone, which need not be a new one.
         let tolerates = |pool: usize| {
-            let mut new = self.script.machines.iter().filter(|machine| machine.made_by == Some(pool));
-            new.any(|machine| taints::untolerated(shape.demands, machine).is_none())
+            let mut new = self.timeline.machines.iter().filter(|machine| machine.made_by == Some(pool));
+            new.any(|machine| taints::untolerated(class.scheduling, machine).is_none())
         };
         match unknown {
             Unknown::MachineSize(pool) => {
-                let selects_a_size = selects(|key| KNOWN.machine_labels.contains(key));
-                matches!(shortage, Shortage::Label(_)) || selects_a_size && tolerates(pool)
+                let selects_a_size = selects(|key| SCHEDULING.machine_labels.contains(key));
+                matches!(shortage, PendingReason::Label(_)) || selects_a_size && tolerates(pool)
             }
             Unknown::Zones(pool) => {
-                let needs_a_zone = !shape.volumes.is_empty() || selects(|key| is_zone_key(key));
-                !matches!(shortage, Shortage::NoNode | Shortage::Taint(_) | Shortage::Port(_))
+                let needs_a_zone = !class.volumes.is_empty() || selects(|key| is_zone_key(key));
+                !matches!(shortage, PendingReason::NoNode | PendingReason::Taint(_) | PendingReason::Port(_))
                     || needs_a_zone && tolerates(pool)
             }
             _ => true,
         }
     }
 
-    fn blockage(&self, budget: usize, block: Block, times: usize) -> Blockage<'a> {
-        let cast = self.start.cast;
-        let lacks_room = matches!(block.refusal, Refusal::Spent { unplaced: 1.., .. });
-        Blockage {
-            budget: cast.budgets[budget],
+    fn blockage(&self, budget: usize, block: Block, times: usize) -> BlockedDrain<'a> {
+        let pod_set = self.start.pod_set;
+        let lacks_room = matches!(block.refusal, EvictionRefusal::Spent { unplaced: 1.., .. });
+        BlockedDrain {
+            budget: pod_set.budgets[budget],
             pool: block.pool,
             // Whether an evicted pod finds room in time is the scheduler's luck, which no trial rules out.
-            odds: if lacks_room { Odds::May } else { self.odds(times) },
+            likelihood: if lacks_room { Likelihood::May } else { self.likelihood(times) },
             refusal: block.refusal,
-            lifted_by: KNOWN.lifter_of(cast.budgets[budget]),
-            autoscaler: self.autoscaler_for(&cast.shapes[block.shape]).filter(|_| lacks_room),
+            lifted_by: super::eviction::lifter_of(pod_set.budgets[budget]),
+            autoscaler: self.autoscaler_for(&pod_set.classes[block.class]).filter(|_| lacks_room),
         }
     }
 
-    fn autoscaler_for(&self, shape: &Shape<'_>) -> Option<Autoscaler<'a>> {
+    fn autoscaler_for(&self, class: &PodClass<'_>) -> Option<Autoscaler<'a>> {
         let is_tied_to_a_node =
-            shape.volumes.iter().flat_map(|volume| volume.affinity.iter().flatten()).any(|need| need.names_one_node());
+            class.volumes.iter().flat_map(|volume| volume.affinity.iter().flatten()).any(|need| need.names_one_node());
         let takes_it = |machine| {
-            bar_of_machine(shape, &self.script.machines[machine]).is_none()
-                && shortage::held_by_new(shape, machine, &self.start) > 0
+            failed_node_filter(class, &self.timeline.machines[machine]).is_none()
+                && shortage::held_by_new(class, machine, &self.start) > 0
         };
-        let mut autoscalers = self.script.autoscalers.iter().filter(|_| !is_tied_to_a_node);
+        let mut autoscalers = self.timeline.autoscalers.iter().filter(|_| !is_tied_to_a_node);
         autoscalers.find(|(_, like)| like.is_none_or(takes_it)).map(|(autoscaler, _)| *autoscaler)
     }
 }
 
-fn unknowns_of(shape: &Shape<'_>) -> impl Iterator<Item = Unknown> + use<> {
-    let demands = shape.demands;
+fn unknowns_of(class: &PodClass<'_>) -> impl Iterator<Item = Unknown> + use<> {
+    let scheduling = class.scheduling;
     let unknowns = [
-        demands.has_other_scheduler.then_some(Unknown::OtherScheduler),
-        demands.has_resource_claim.then_some(Unknown::ResourceClaim),
-        demands.selects_namespaces.then_some(Unknown::NamespaceLabels),
+        scheduling.has_other_scheduler.then_some(Unknown::OtherScheduler),
+        scheduling.has_resource_claim.then_some(Unknown::ResourceClaim),
+        scheduling.selects_namespaces.then_some(Unknown::NamespaceLabels),
     ];
     unknowns.into_iter().flatten()
 }

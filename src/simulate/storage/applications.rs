@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::layout::{Layout, OFF_NODE, SiteId};
 use super::placement::{Peers, StoredId};
-use super::{Keeper, Placement};
+use super::{Placement, StorageOwner};
 use crate::kubernetes::Index;
 use crate::kubernetes::facts::{Object, Pod, Workload};
 use crate::profiles::storage::{Application, STORAGE};
@@ -32,8 +32,8 @@ pub(super) fn place<'f>(placement: &mut Placement<'f>, index: &Index<'f>) {
             link_peers(placement, application, &with(&application.members), state);
             let voters = with(&application.voters).iter().map(|voter| voter.sites(placement, index)).collect();
             let quorum = placement.layout(Layout { rebuilds: true, ..Layout::quorum(voters) });
-            let keeper = Keeper { name: &application.name, namespace: None };
-            placement.add_service(format!("the quorum of {namespace}/{name}"), keeper, vec![quorum]);
+            let owner = StorageOwner { name: &application.name, namespace: None };
+            placement.add_service(format!("the quorum of {namespace}/{name}"), owner, vec![quorum]);
         }
     }
 }

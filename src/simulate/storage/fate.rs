@@ -3,17 +3,17 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::backups::Backup;
-use super::layout::{Fate, OFF_NODE, Remains, SiteId};
-use super::placement::{Holder, Keeper, LayoutId, Peers, Placement, Stored, StoredId, Thing, Unlocated};
+use super::layout::{OFF_NODE, Remains, SiteId, VolumeFate};
+use super::placement::{DataHolder, DataKind, LayoutId, Peers, Placement, StorageOwner, Stored, StoredId, Unlocated};
 use crate::kubernetes::NodeId;
 use crate::simulate::toll::{NodeToll, Risk, Toll};
 
 #[derive(Clone, Debug)]
 pub struct VolumeOutcome<'f> {
     pub name: &'f str,
-    pub thing: Thing,
+    pub kind: DataKind,
     pub size: Option<&'f str>,
-    pub keeper: Keeper<'f>,
+    pub owner: StorageOwner<'f>,
     /// The application that keeps copies of its own of the data.
     pub application: Option<&'f str>,
     pub copies_now: u64,
@@ -21,14 +21,14 @@ pub struct VolumeOutcome<'f> {
     pub copies_after: u64,
     /// More than one where the copies are erasure-coded chunks.
     pub copies_needed: u64,
-    pub fate: Fate,
+    pub fate: VolumeFate,
     pub backup: Option<Backup<'f>>,
     /// Whether every copy is on a pool that goes as a whole. Fingerprints of the first kind call that lost.
     pub goes_with_pools: bool,
 }
 
 /// The placement, with what threatens each site.
-pub struct Storage<'f> {
+pub struct StorageOutcome<'f> {
     placement: &'f Placement<'f>,
     threats: HashMap<SiteId, NodeToll>,
     /// Of the threatened layouts. Thousands of volumes may share one.
@@ -36,7 +36,7 @@ pub struct Storage<'f> {
 }
 
 impl<'f> Placement<'f> {
-    pub(in crate::simulate) fn under(&'f self, toll: &Toll) -> Storage<'f> {
+    pub(in crate::simulate) fn under(&'f self, toll: &Toll) -> StorageOutcome<'f> {
         let threat = |site: SiteId| {
             let tolls: Vec<Option<&NodeToll>> = self.sites[site].nodes.iter().map(|node| toll.0.get(node)).collect();
             let is_uniform =
@@ -53,7 +53,7 @@ impl<'f> Placement<'f> {
             )
         };
         let threats = self.sites_on(toll.0.keys()).into_iter().map(threat).collect();
-        let mut storage = Storage { placement: self, threats, remains: HashMap::new() };
+        let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new() };
         storage.remains =
             self.layouts_on(toll.0.keys()).into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
         storage
@@ -74,13 +74,13 @@ impl<'f> Placement<'f> {
     }
 }
 
-impl<'f> Storage<'f> {
+impl<'f> StorageOutcome<'f> {
     pub fn unlocated_on(&self, nodes: &[NodeId]) -> BTreeSet<Unlocated<'f>> {
         let local = nodes.iter().filter_map(|node| self.placement.unlocated_on.get(node));
         self.placement.unlocated.iter().chain(local).copied().collect()
     }
 
-    pub fn holders_on(&self, nodes: &[NodeId]) -> BTreeSet<&'f Holder<'f>> {
+    pub fn holders_on(&self, nodes: &[NodeId]) -> BTreeSet<&'f DataHolder<'f>> {
         nodes.iter().filter_map(|node| self.placement.holders.get(node)).flatten().collect()
     }
 
@@ -91,7 +91,7 @@ impl<'f> Storage<'f> {
         let mut volumes: Vec<_> =
             here.into_iter().map(|stored| self.outcome(&self.placement.stored[*stored])).collect();
         volumes.sort_by_key(|volume| {
-            (volume.thing == Thing::Service, volume.fate != Fate::Lost, volume.copies_after, volume.name)
+            (volume.kind == DataKind::Service, volume.fate != VolumeFate::Lost, volume.copies_after, volume.name)
         });
         volumes
     }
@@ -116,15 +116,20 @@ impl<'f> Storage<'f> {
     fn with_peers(&self, own: Remains, peers: &Peers<'f>) -> Remains {
         let of_member = |member: &Vec<StoredId>| {
             let fates = member.iter().map(|stored| self.of_stored(&self.placement.stored[*stored]).fate);
-            fates.max().unwrap_or(Fate::KeepsCopies)
+            fates.max().unwrap_or(VolumeFate::KeepsCopies)
         };
-        let fates: Vec<Fate> = peers.members.iter().map(of_member).collect();
-        let survivors = fates.iter().filter(|fate| **fate < Fate::NoHealthyCopy).count() as u64;
+        let fates: Vec<VolumeFate> = peers.members.iter().map(of_member).collect();
+        let survivors = fates.iter().filter(|fate| **fate < VolumeFate::NoHealthyCopy).count() as u64;
         match own.fate {
-            Fate::Lost | Fate::MayBeLost if survivors > 0 && peers.have_all => {
-                Remains { fate: Fate::LosesRedundancy, now: own.now + fates.len() as u64, at_worst: survivors, ..own }
+            VolumeFate::Lost | VolumeFate::MayBeLost if survivors > 0 && peers.have_all => Remains {
+                fate: VolumeFate::LosesRedundancy,
+                now: own.now + fates.len() as u64,
+                at_worst: survivors,
+                ..own
+            },
+            VolumeFate::Lost if fates.iter().any(|fate| *fate != VolumeFate::Lost) => {
+                Remains { fate: VolumeFate::MayBeLost, ..own }
             }
-            Fate::Lost if fates.iter().any(|fate| *fate != Fate::Lost) => Remains { fate: Fate::MayBeLost, ..own },
             _ => own,
         }
     }
@@ -132,17 +137,17 @@ impl<'f> Storage<'f> {
     fn outcome(&self, stored: &'f Stored<'f>) -> VolumeOutcome<'f> {
         let own = self.of_stored(stored);
         let remains = stored.peers.as_ref().map_or(own, |peers| self.with_peers(own, peers));
-        let is_spare = stored.thing == Thing::SpareVolume;
+        let is_spare = stored.kind == DataKind::SpareVolume;
         VolumeOutcome {
             name: &stored.name,
-            thing: stored.thing,
+            kind: stored.kind,
             size: stored.size,
-            keeper: stored.keeper,
+            owner: stored.owner,
             application: stored.peers.as_ref().map(|peers| peers.application),
             copies_now: remains.now,
             copies_after: remains.at_worst,
             copies_needed: remains.needed,
-            fate: if is_spare { Fate::Unclaimed } else { remains.fate },
+            fate: if is_spare { VolumeFate::Unclaimed } else { remains.fate },
             backup: self.placement.backup_of(&stored.name),
             goes_with_pools: !is_spare && remains.goes_with_pools,
         }

@@ -12,7 +12,7 @@ pub(super) const OFF_NODE: SiteId = 0;
 
 /// From the least grave to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
+pub enum VolumeFate {
     Unclaimed,
     /// Its claim goes, and its reclaim policy keeps the data.
     Retained,
@@ -80,13 +80,13 @@ impl Layout {
         let is_untouched = |domain: &[SiteId]| domain.iter().all(|site| !threats.contains_key(site));
         let unseen = count(&|domain| is_untouched(domain) && domain.iter().any(|site| is_unseen(*site)));
         let fate = match () {
-            _ if now == 0 => Fate::NoHealthyCopy,
-            _ if at_best < self.keeps_with && !self.is_partial => Fate::Lost,
-            _ if at_worst.saturating_sub(unseen) < self.keeps_with => Fate::MayBeLost,
-            _ if at_worst == now => Fate::KeepsCopies,
-            _ if at_best < self.serves_with && !self.is_partial => Fate::OutOfService,
-            _ if at_worst < self.serves_with => Fate::MayBeOutOfService,
-            _ => Fate::LosesRedundancy,
+            _ if now == 0 => VolumeFate::NoHealthyCopy,
+            _ if at_best < self.keeps_with && !self.is_partial => VolumeFate::Lost,
+            _ if at_worst.saturating_sub(unseen) < self.keeps_with => VolumeFate::MayBeLost,
+            _ if at_worst == now => VolumeFate::KeepsCopies,
+            _ if at_best < self.serves_with && !self.is_partial => VolumeFate::OutOfService,
+            _ if at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
+            _ => VolumeFate::LosesRedundancy,
         };
         let goes_with_pool = |site: &SiteId| threats.get(site).is_some_and(|toll| toll.goes_with_pool);
         let goes_with_pools = self.was_located_at_first && now > 0 && self.domains.iter().flatten().all(goes_with_pool);
@@ -119,7 +119,7 @@ impl Layout {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Remains {
-    pub fate: Fate,
+    pub fate: VolumeFate,
     pub now: u64,
     pub at_worst: u64,
     pub needed: u64,
@@ -131,7 +131,7 @@ mod tests {
     use super::*;
 
     /// The first sites have these risks.
-    fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> Fate {
+    fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> VolumeFate {
         let toll = |risk: &Risk| NodeToll { risk: *risk, goes_with_pool: false, is_in_turn };
         layout.under(&(1..).zip(risks.iter().map(toll)).collect(), |_| false).fate
     }
@@ -140,13 +140,13 @@ mod tests {
     fn the_worst_case_adds_up_over_all_pools() {
         let one_of = |pool| Risk::Drawn { pool, most: 1 };
         for (sites, risks, expected) in [
-            (vec![1, 2], vec![one_of(0), one_of(1)], Fate::MayBeLost),
-            (vec![1, 2], vec![one_of(0), one_of(0)], Fate::LosesRedundancy),
-            (vec![1, 1], vec![one_of(0)], Fate::MayBeLost),
-            (vec![1, 2], vec![Risk::Certain, one_of(0)], Fate::MayBeLost),
-            (vec![1, 2], vec![Risk::Certain, Risk::Certain], Fate::Lost),
-            (vec![1], vec![Risk::Possible], Fate::MayBeLost),
-            (vec![1, 2], vec![], Fate::KeepsCopies),
+            (vec![1, 2], vec![one_of(0), one_of(1)], VolumeFate::MayBeLost),
+            (vec![1, 2], vec![one_of(0), one_of(0)], VolumeFate::LosesRedundancy),
+            (vec![1, 1], vec![one_of(0)], VolumeFate::MayBeLost),
+            (vec![1, 2], vec![Risk::Certain, one_of(0)], VolumeFate::MayBeLost),
+            (vec![1, 2], vec![Risk::Certain, Risk::Certain], VolumeFate::Lost),
+            (vec![1], vec![Risk::Possible], VolumeFate::MayBeLost),
+            (vec![1, 2], vec![], VolumeFate::KeepsCopies),
         ] {
             assert_eq!(fate(&Layout::copies(sites), &risks, false), expected, "{risks:?}");
         }
@@ -156,8 +156,8 @@ mod tests {
     fn a_pools_limit_does_not_bound_a_domain_that_another_pool_reaches() {
         let one_of = |pool| Risk::Drawn { pool, most: 1 };
         let zones = Layout::in_each(vec![vec![1, 2], vec![3]]);
-        assert_eq!(fate(&zones, &[one_of(0), one_of(0), one_of(0)], false), Fate::LosesRedundancy);
-        assert_eq!(fate(&zones, &[one_of(0), one_of(1), one_of(0)], false), Fate::MayBeLost);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(0), one_of(0)], false), VolumeFate::LosesRedundancy);
+        assert_eq!(fate(&zones, &[one_of(0), one_of(1), one_of(0)], false), VolumeFate::MayBeLost);
     }
 
     #[test]
@@ -165,14 +165,14 @@ mod tests {
         let spread =
             |domains, keeps_with| Layout { pieces: 3, keeps_with, serves_with: 2, ..Layout::copies(1..=domains) };
         for (domains, keeps_with, gone, expected) in [
-            (3, 1, 1, Fate::LosesRedundancy),
-            (3, 1, 2, Fate::OutOfService),
-            (3, 1, 3, Fate::Lost),
-            (3, 2, 2, Fate::Lost),
-            (6, 1, 2, Fate::MayBeOutOfService),
-            (6, 1, 3, Fate::MayBeLost),
-            (6, 2, 4, Fate::MayBeLost),
-            (6, 2, 5, Fate::Lost),
+            (3, 1, 1, VolumeFate::LosesRedundancy),
+            (3, 1, 2, VolumeFate::OutOfService),
+            (3, 1, 3, VolumeFate::Lost),
+            (3, 2, 2, VolumeFate::Lost),
+            (6, 1, 2, VolumeFate::MayBeOutOfService),
+            (6, 1, 3, VolumeFate::MayBeLost),
+            (6, 2, 4, VolumeFate::MayBeLost),
+            (6, 2, 5, VolumeFate::Lost),
         ] {
             assert_eq!(
                 fate(&spread(domains, keeps_with), &vec![Risk::Certain; gone], false),
@@ -186,8 +186,8 @@ mod tests {
     fn only_what_rebuilds_may_outlast_a_drained_roll() {
         let both = [Risk::Certain; 2];
         let rebuilding = Layout { rebuilds: true, ..Layout::copies([1, 2]) };
-        assert_eq!(fate(&rebuilding, &both, true), Fate::MayBeLost);
-        assert_eq!(fate(&rebuilding, &both, false), Fate::Lost);
-        assert_eq!(fate(&Layout::copies([1, 2]), &both, true), Fate::Lost);
+        assert_eq!(fate(&rebuilding, &both, true), VolumeFate::MayBeLost);
+        assert_eq!(fate(&rebuilding, &both, false), VolumeFate::Lost);
+        assert_eq!(fate(&Layout::copies([1, 2]), &both, true), VolumeFate::Lost);
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::layout::Layout;
-use super::{Placement, Survey, System, pinned};
+use super::{Placement, SystemReader, SystemVolumes, pinned};
 use crate::kubernetes::NodeId;
 use crate::kubernetes::facts::Object;
 use crate::util::grouping::grouped;
 
-pub(super) const SYSTEM: System = System { name: "LINSTOR", place };
+pub(super) const SYSTEM: SystemReader = SystemReader { name: "LINSTOR", place };
 
 const RESOURCES: &str = "resources.internal.linstor.linbit.com";
 
@@ -17,16 +17,16 @@ const DISKLESS: u64 = 4;
 const GAINING_A_DISK: u64 = 8 | 16;
 const EVICTED: u64 = 16384;
 
-fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
-    let index = survey.index;
+fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
+    let index = found.index;
     // LINSTOR stores every name in upper case.
     let nodes: HashMap<String, Vec<NodeId>> =
         grouped(index.facts.nodes.iter().enumerate().map(|(id, node)| (node.name.to_uppercase(), id)));
     let rows = index.objects(RESOURCES).iter().filter(|row| row.field("spec.snapshot_name").is_none());
     let rows = grouped(rows.filter_map(|row| Some((row.field("spec.resource_name")?, *row))));
-    for volume in &survey.volumes {
+    for volume in &found.volumes {
         let Some(rows) = rows.get(volume.handle.as_ref().unwrap_or(&volume.name).to_uppercase().as_str()) else {
-            pinned::place_unlocated(placement, survey, &[volume], survey.lacks(RESOURCES));
+            pinned::place_unlocated(placement, found, &[volume], found.lacks(RESOURCES));
             continue;
         };
         let flags = |row: &Object| row.number("spec.resource_flags").unwrap_or(0);
@@ -39,6 +39,6 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
         };
         let layout = Layout { failed: sites(others), ..Layout::copies(sites(copies)) };
         let layout = placement.layout(layout);
-        placement.add_volume(volume, survey.keeper(None), vec![layout]);
+        placement.add_volume(volume, found.owner(None), vec![layout]);
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::layout::Layout;
 use super::placement::Stored;
-use super::{Backup, Placement, Survey, System, Thing};
+use super::{Backup, DataKind, Placement, SystemReader, SystemVolumes};
 use crate::kubernetes::Index;
 use crate::kubernetes::facts::{Object, Volume};
 use crate::util::grouping::grouped;
 
-pub(super) const SYSTEM: System = System { name: "Longhorn", place };
+pub(super) const SYSTEM: SystemReader = SystemReader { name: "Longhorn", place };
 
 const REPLICAS: &str = "replicas.longhorn.io";
 
@@ -19,13 +19,13 @@ struct Pieces<'f> {
     data_chunks: Option<u64>,
 }
 
-fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
-    let index = survey.index;
+fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
+    let index = found.index;
     let pieces = pieces_by_volume(index);
     let handled = |volume: &&'f Volume| (volume.handle.as_deref().unwrap_or(&volume.name), *volume);
-    let volumes: HashMap<&str, &Volume> = survey.volumes.iter().map(handled).collect();
+    let volumes: HashMap<&str, &Volume> = found.volumes.iter().map(handled).collect();
     if volumes.keys().any(|name| !pieces.contains_key(name)) {
-        placement.unlocated.insert(survey.lacks(REPLICAS));
+        placement.unlocated.insert(found.lacks(REPLICAS));
     }
     let states: HashMap<&str, &Object> =
         index.objects("volumes.longhorn.io").iter().map(|one| (one.name.as_str(), *one)).collect();
@@ -36,7 +36,7 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
         .filter(|volume| placement.is_ephemeral(volume))
         .map(|volume| handled(&volume).0)
         .collect();
-    let (settings, mounted) = (Settings::of(index), mounted_claims(index));
+    let (settings, mounted) = (LonghornSettings::of(index), mounted_claims(index));
     for (handle, pieces) in pieces.into_iter().filter(|(handle, _)| !ephemeral.contains(handle)) {
         let (volume, state) = (volumes.get(handle).copied(), states.get(handle).copied());
         let name =
@@ -46,9 +46,9 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
         let layout = placement.layout(Layout { rebuilds, ..layout });
         placement.add(Stored {
             name: name.to_owned(),
-            thing: Thing::Volume,
+            kind: DataKind::Volume,
             size: volume.and_then(|volume| volume.size.as_deref()),
-            keeper: survey.keeper(pieces.objects.first().map(|piece| piece.namespace.as_str())),
+            owner: found.owner(pieces.objects.first().map(|piece| piece.namespace.as_str())),
             layouts: vec![layout],
             peers: None,
         });
@@ -116,7 +116,7 @@ fn mounted_claims(index: &Index<'_>) -> HashSet<String> {
     claims.collect()
 }
 
-struct Settings {
+struct LonghornSettings {
     rebuilds_at_all: bool,
     rebuilds_detached: bool,
     /// Whether a drain moves the replicas itself, those of detached volumes too.
@@ -124,15 +124,15 @@ struct Settings {
     has_no_backup_target: bool,
 }
 
-impl Settings {
+impl LonghornSettings {
     /// A setting that the evidence lacks has its default.
-    fn of(index: &Index<'_>) -> Settings {
+    fn of(index: &Index<'_>) -> LonghornSettings {
         let value = |name: &str| {
             let setting = index.objects("settings.longhorn.io").iter().find(|setting| setting.name == name);
             setting.and_then(|setting| setting.field("value")).unwrap_or_default()
         };
         let targets = index.objects("backuptargets.longhorn.io");
-        Settings {
+        LonghornSettings {
             rebuilds_at_all: value("concurrent-replica-rebuild-per-node-limit") != "0",
             // Newer versions hold one value for each data engine, as JSON.
             rebuilds_detached: value("offline-replica-rebuilding").contains("true"),

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::layout::Layout;
-use super::{Holder, Placement, Survey, System, pinned};
+use super::{DataHolder, Placement, SystemReader, SystemVolumes, pinned};
 use crate::kubernetes::facts::Object;
 
-pub(super) const SYSTEM: System = System { name: "Mayastor", place };
+pub(super) const SYSTEM: SystemReader = SystemReader { name: "Mayastor", place };
 
 const DISK_POOLS: &str = "diskpools.openebs.io";
 
@@ -15,24 +15,24 @@ fn is_empty(pool: &Object) -> bool {
     pool.field("status.pool_status") == Some("Online") && pool.number("status.used") == Some(0)
 }
 
-fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
-    let used: Vec<&Object> = survey.index.objects(DISK_POOLS).iter().copied().filter(|pool| !is_empty(pool)).collect();
+fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
+    let used: Vec<&Object> = found.index.objects(DISK_POOLS).iter().copied().filter(|pool| !is_empty(pool)).collect();
     let Some(first) = used.first() else {
-        return pinned::place_unlocated(placement, survey, &survey.volumes, survey.lacks(DISK_POOLS));
+        return pinned::place_unlocated(placement, found, &found.volumes, found.lacks(DISK_POOLS));
     };
-    let keeper = survey.keeper(Some(&first.namespace));
+    let owner = found.owner(Some(&first.namespace));
     let mut sites = BTreeSet::new();
     for pool in used {
-        let site = placement.site(survey.index.nodes_named(pool.field("spec.node").unwrap_or_default()));
-        placement.hold(&[site], Holder { keeper, kind: "DiskPool", name: &pool.name });
+        let site = placement.site(found.index.nodes_named(pool.field("spec.node").unwrap_or_default()));
+        placement.hold(&[site], DataHolder { owner, kind: "DiskPool", name: &pool.name });
         sites.insert(site);
     }
     let mut layouts = HashMap::new();
-    for volume in &survey.volumes {
+    for volume in &found.volumes {
         let pieces = volume.attributes.get("repl").and_then(|count| count.parse().ok()).unwrap_or(1);
         let spread =
             || placement.layout(Layout { pieces, rebuilds: pieces > 1, ..Layout::copies(sites.iter().copied()) });
         let layout = *layouts.entry(pieces).or_insert_with(spread);
-        placement.add_volume(volume, keeper, vec![layout]);
+        placement.add_volume(volume, owner, vec![layout]);
     }
 }

@@ -13,10 +13,10 @@ mod placement;
 mod portworx;
 
 pub use backups::Backup;
-pub use fate::{Storage, VolumeOutcome};
+pub use fate::{StorageOutcome, VolumeOutcome};
 use jiff::Timestamp;
-pub use layout::Fate;
-pub use placement::{Holder, Keeper, Placement, Thing, Unlocated};
+pub use layout::VolumeFate;
+pub use placement::{DataHolder, DataKind, Placement, StorageOwner, Unlocated};
 
 use crate::kubernetes::Index;
 use crate::kubernetes::facts::Volume;
@@ -25,23 +25,24 @@ use crate::util::grouping::grouped;
 
 /// A storage system whose objects show where its copies are. Its entry in `rules/storage.toml`
 /// says which kinds to list, and how to move its data.
-struct System {
+struct SystemReader {
     name: &'static str,
-    place: for<'f> fn(&mut Placement<'f>, &Survey<'f>),
+    place: for<'f> fn(&mut Placement<'f>, &SystemVolumes<'f>),
 }
 
-const SYSTEMS: [System; 5] = [longhorn::SYSTEM, ceph::SYSTEM, linstor::SYSTEM, mayastor::SYSTEM, portworx::SYSTEM];
+const SYSTEMS: [SystemReader; 5] =
+    [longhorn::SYSTEM, ceph::SYSTEM, linstor::SYSTEM, mayastor::SYSTEM, portworx::SYSTEM];
 
 /// What one system is given to place.
-struct Survey<'f> {
+struct SystemVolumes<'f> {
     index: &'f Index<'f>,
     system: &'static storage::System,
     volumes: Vec<&'f Volume>,
 }
 
-impl<'f> Survey<'f> {
-    fn keeper(&self, namespace: Option<&'f str>) -> Keeper<'f> {
-        Keeper { name: &self.system.name, namespace }
+impl<'f> SystemVolumes<'f> {
+    fn owner(&self, namespace: Option<&'f str>) -> StorageOwner<'f> {
+        StorageOwner { name: &self.system.name, namespace }
     }
 
     /// Why `resource` does not account for all of the system's data.
@@ -70,13 +71,13 @@ pub fn place<'f>(index: &'f Index<'f>, now: Timestamp) -> Placement<'f> {
     // These come first, since a system may keep its own copies on them.
     pinned::place_single(&mut placement, index, &by_system.remove(&None).unwrap_or_default());
     for system in STORAGE.systems.iter().filter(|system| system.keeps == Keeps::Replicas) {
-        let survey = Survey { index, system, volumes: by_system.remove(&Some(&system.name)).unwrap_or_default() };
+        let found = SystemVolumes { index, system, volumes: by_system.remove(&Some(&system.name)).unwrap_or_default() };
         match SYSTEMS.iter().find(|known| known.name == system.name) {
-            Some(known) => (known.place)(&mut placement, &survey),
+            Some(known) => (known.place)(&mut placement, &found),
             None => pinned::place_unlocated(
                 &mut placement,
-                &survey,
-                &survey.volumes,
+                &found,
+                &found.volumes,
                 Unlocated::NotRecorded { system: &system.name },
             ),
         }

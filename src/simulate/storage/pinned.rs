@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::layout::Layout;
 use super::placement::{LayoutId, Stored};
-use super::{Keeper, Placement, Survey, Thing, Unlocated};
+use super::{DataKind, Placement, StorageOwner, SystemVolumes, Unlocated};
 use crate::kubernetes::facts::{Requirement, Volume, is_zone_key};
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::storage::STORAGE;
@@ -39,25 +39,25 @@ pub(super) fn place_single<'f>(placement: &mut Placement<'f>, index: &Index<'f>,
 /// Volumes that their system could not place. An affinity that names nodes is the only hint.
 pub(super) fn place_unlocated<'f>(
     placement: &mut Placement<'f>,
-    survey: &Survey<'f>,
+    found: &SystemVolumes<'f>,
     volumes: &[&'f Volume],
     doubt: Unlocated<'f>,
 ) {
     for volume in volumes {
         placement.unlocated.insert(doubt);
-        let Some(nodes) = survey.index.nodes_pinned_by(&volume.affinity) else { continue };
+        let Some(nodes) = found.index.nodes_pinned_by(&volume.affinity) else { continue };
         let sites: Vec<_> = nodes.chunks(1).map(|node| placement.site(node)).collect();
         let layout = placement.layout(Layout { was_located_at_first: true, ..Layout::copies(sites) });
-        add(placement, volume, &survey.system.name, layout);
+        add(placement, volume, &found.system.name, layout);
     }
 }
 
-fn add<'f>(placement: &mut Placement<'f>, volume: &'f Volume, keeper: &'f str, layout: LayoutId) {
+fn add<'f>(placement: &mut Placement<'f>, volume: &'f Volume, owner: &'f str, layout: LayoutId) {
     placement.add(Stored {
         name: placement.name_of(volume).to_owned(),
-        thing: if placement.claim_of(volume).is_some() { Thing::Volume } else { Thing::SpareVolume },
+        kind: if placement.claim_of(volume).is_some() { DataKind::Volume } else { DataKind::SpareVolume },
         size: volume.size.as_deref(),
-        keeper: Keeper { name: keeper, namespace: None },
+        owner: StorageOwner { name: owner, namespace: None },
         layouts: vec![layout],
         peers: None,
     });

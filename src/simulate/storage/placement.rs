@@ -15,14 +15,14 @@ pub(super) type StoredId = usize;
 
 /// The storage system or application that keeps something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Keeper<'f> {
+pub struct StorageOwner<'f> {
     pub name: &'f str,
     /// Where it runs, if its objects show that.
     pub namespace: Option<&'f str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Thing {
+pub enum DataKind {
     Volume,
     /// A local volume that nothing has claimed yet.
     SpareVolume,
@@ -33,9 +33,9 @@ pub enum Thing {
 pub(super) struct Stored<'f> {
     /// A volume's claim as `namespace/name`, or its own name if it has none.
     pub name: String,
-    pub thing: Thing,
+    pub kind: DataKind,
     pub size: Option<&'f str>,
-    pub keeper: Keeper<'f>,
+    pub owner: StorageOwner<'f>,
     /// It needs all of these.
     pub layouts: Vec<LayoutId>,
     pub peers: Option<Peers<'f>>,
@@ -52,15 +52,15 @@ pub(super) struct Peers<'f> {
 
 /// An object that keeps a system's data on a node, such as an OSD's Deployment.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Holder<'f> {
-    pub keeper: Keeper<'f>,
+pub struct DataHolder<'f> {
+    pub owner: StorageOwner<'f>,
     pub kind: &'static str,
     pub name: &'f str,
 }
 
 /// Nodes of which one holds a copy; none if the evidence does not list that node.
 #[derive(Default)]
-pub(super) struct Site {
+pub(super) struct CopyLocation {
     pub nodes: Vec<NodeId>,
     /// Those with a failed copy here too.
     pub layouts: Vec<LayoutId>,
@@ -103,9 +103,9 @@ pub struct Placement<'f> {
     pub(super) stored: Vec<Stored<'f>>,
     /// Each with what is stored in it.
     pub(super) layouts: Vec<(Layout, Vec<StoredId>)>,
-    pub(super) sites: Vec<Site>,
+    pub(super) sites: Vec<CopyLocation>,
     pub(super) sites_of_node: HashMap<NodeId, Vec<SiteId>>,
-    pub(super) holders: HashMap<NodeId, Vec<Holder<'f>>>,
+    pub(super) holders: HashMap<NodeId, Vec<DataHolder<'f>>>,
     /// Doubts about every node, and about one.
     pub(super) unlocated: BTreeSet<Unlocated<'f>>,
     pub(super) unlocated_on: HashMap<NodeId, Unlocated<'f>>,
@@ -129,7 +129,7 @@ impl<'f> Placement<'f> {
             now,
             stored: Vec::new(),
             layouts: Vec::new(),
-            sites: (0..=OFF_NODE).map(|_| Site::default()).collect(),
+            sites: (0..=OFF_NODE).map(|_| CopyLocation::default()).collect(),
             sites_of_node: HashMap::new(),
             holders: HashMap::new(),
             unlocated: BTreeSet::new(),
@@ -163,9 +163,9 @@ impl<'f> Placement<'f> {
     }
 
     /// The storage systems that have objects in the namespace.
-    pub fn keepers_in(&self, namespace: &str) -> BTreeSet<&'f str> {
-        let keepers = self.stored.iter().map(|stored| stored.keeper);
-        keepers.filter(|keeper| keeper.namespace == Some(namespace)).map(|keeper| keeper.name).collect()
+    pub fn owners_in(&self, namespace: &str) -> BTreeSet<&'f str> {
+        let owners = self.stored.iter().map(|stored| stored.owner);
+        owners.filter(|owner| owner.namespace == Some(namespace)).map(|owner| owner.name).collect()
     }
 
     pub(super) fn site(&mut self, nodes: &[NodeId]) -> SiteId {
@@ -173,7 +173,7 @@ impl<'f> Placement<'f> {
             return *known;
         }
         let site = self.sites.len();
-        self.sites.push(Site { nodes: nodes.to_vec(), layouts: Vec::new() });
+        self.sites.push(CopyLocation { nodes: nodes.to_vec(), layouts: Vec::new() });
         self.site_ids.insert(nodes.to_vec(), site);
         nodes.iter().for_each(|node| self.sites_of_node.entry(*node).or_default().push(site));
         site
@@ -202,19 +202,19 @@ impl<'f> Placement<'f> {
         id
     }
 
-    pub(super) fn hold(&mut self, sites: &[SiteId], holder: Holder<'f>) {
+    pub(super) fn hold(&mut self, sites: &[SiteId], holder: DataHolder<'f>) {
         for node in sites.iter().flat_map(|site| &self.sites[*site].nodes) {
             self.holders.entry(*node).or_default().push(holder.clone());
         }
     }
 
-    pub(super) fn add_volume(&mut self, volume: &'f Volume, keeper: Keeper<'f>, layouts: Vec<LayoutId>) {
+    pub(super) fn add_volume(&mut self, volume: &'f Volume, owner: StorageOwner<'f>, layouts: Vec<LayoutId>) {
         let (name, size) = (self.name_of(volume).to_owned(), volume.size.as_deref());
-        self.add(Stored { name, thing: Thing::Volume, size, keeper, layouts, peers: None });
+        self.add(Stored { name, kind: DataKind::Volume, size, owner, layouts, peers: None });
     }
 
-    pub(super) fn add_service(&mut self, name: String, keeper: Keeper<'f>, layouts: Vec<LayoutId>) {
-        self.add(Stored { name, thing: Thing::Service, size: None, keeper, layouts, peers: None });
+    pub(super) fn add_service(&mut self, name: String, owner: StorageOwner<'f>, layouts: Vec<LayoutId>) {
+        self.add(Stored { name, kind: DataKind::Service, size: None, owner, layouts, peers: None });
     }
 
     pub(super) fn add(&mut self, stored: Stored<'f>) {

@@ -1,15 +1,15 @@
 //! Portworx, whose StorageNodes show which nodes have drives, but not whose replicas are on them.
 
 use super::layout::Layout;
-use super::{Holder, Placement, Survey, System, Unlocated, pinned};
+use super::{DataHolder, Placement, SystemReader, SystemVolumes, Unlocated, pinned};
 use crate::kubernetes::facts::Object;
 
-pub(super) const SYSTEM: System = System { name: "Portworx", place };
+pub(super) const SYSTEM: SystemReader = SystemReader { name: "Portworx", place };
 
 const NODES: &str = "storagenodes.core.libopenstorage.org";
 
-fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
-    let index = survey.index;
+fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
+    let index = found.index;
     let with = |test: fn(&Object) -> bool| -> Vec<&'f Object> {
         index.objects(NODES).iter().copied().filter(|node| test(node)).collect()
     };
@@ -17,7 +17,7 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
     let storing = with(|node| node.field("status.nodeAttributes.storage") != Some("false"));
     let voting = with(|node| node.is_on("status.nodeAttributes.kvdb"));
     let Some(first) = storing.first() else {
-        return pinned::place_unlocated(placement, survey, &survey.volumes, survey.lacks(NODES));
+        return pinned::place_unlocated(placement, found, &found.volumes, found.lacks(NODES));
     };
     let clusters = index.objects("storageclusters.core.libopenstorage.org");
     if clusters.iter().any(|cluster| cluster.is_on("spec.cloudStorage")) {
@@ -26,11 +26,11 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
             .unlocated_on
             .extend(nodes.map(|node| (*node, Unlocated::CloudDrives { system: SYSTEM.name })));
     }
-    let (namespace, keeper) = (&first.namespace, survey.keeper(Some(&first.namespace)));
+    let (namespace, owner) = (&first.namespace, found.owner(Some(&first.namespace)));
     let mut sites = |nodes: Vec<&'f Object>| -> Vec<Vec<_>> {
         let site = |node: &'f Object| {
             let site = vec![placement.site(index.nodes_named(&node.name))];
-            placement.hold(&site, Holder { keeper, kind: "StorageNode", name: &node.name });
+            placement.hold(&site, DataHolder { owner, kind: "StorageNode", name: &node.name });
             site
         };
         nodes.into_iter().map(site).collect()
@@ -43,8 +43,8 @@ fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
         is_partial: clusters.is_empty(),
         ..Layout::in_each(drives)
     });
-    survey.volumes.iter().for_each(|volume| placement.add_volume(volume, keeper, vec![layout]));
+    found.volumes.iter().for_each(|volume| placement.add_volume(volume, owner, vec![layout]));
     // That a majority must stay is not verified.
     let quorum = placement.layout(Layout { is_partial: true, ..Layout::quorum(voters) });
-    placement.add_service(format!("the quorum of {namespace}/kvdb"), keeper, vec![quorum]);
+    placement.add_service(format!("the quorum of {namespace}/kvdb"), owner, vec![quorum]);
 }

@@ -8,11 +8,11 @@ use std::rc::Rc;
 
 use hcl_edit::structure::Block;
 
-use super::expression::Scope;
-use super::file::{File, Owner};
+use super::expression::NameScope;
+use super::file::{File, FileOwner};
 use super::installed::Installed;
-use super::module::{Found, Module};
-use super::traced::{Role, Shape, Traced};
+use super::module::{Found, ParsedModule};
+use super::traced::{StepRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
 use super::{Sources, terragrunt, variables};
 use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, is_local_source};
@@ -29,7 +29,7 @@ pub struct Evaluation {
     pub(super) inputs: Rc<Inputs>,
     /// These stand in for the files of the same paths.
     rewritten: Vec<&'static File>,
-    sites: RefCell<HashMap<Vec<Instance>, Option<Rc<Site>>>>,
+    sites: RefCell<HashMap<Vec<Instance>, Option<Rc<ModuleInstance>>>>,
     resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
     with_variants: OnceCell<HashSet<String>>,
@@ -41,28 +41,28 @@ pub struct Evaluation {
 }
 
 /// One instance of a module.
-pub struct Site {
-    pub module: Rc<Module>,
+pub struct ModuleInstance {
+    pub module: Rc<ParsedModule>,
     folder: PathBuf,
-    owner: Owner,
-    caller: Option<(Rc<Site>, Instance)>,
-    known: RefCell<HashMap<(Name, String), Traced>>,
+    owner: FileOwner,
+    caller: Option<(Rc<ModuleInstance>, Instance)>,
+    known: RefCell<HashMap<(NameKind, String), Traced>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Name {
+enum NameKind {
     Variable,
     Local,
     Repetition,
 }
 
-impl Site {
-    pub(super) fn alone(module: Rc<Module>, folder: &Path, owner: Owner) -> Site {
-        Site { module, folder: folder.to_owned(), owner, caller: None, known: RefCell::default() }
+impl ModuleInstance {
+    pub(super) fn alone(module: Rc<ParsedModule>, folder: &Path, owner: FileOwner) -> ModuleInstance {
+        ModuleInstance { module, folder: folder.to_owned(), owner, caller: None, known: RefCell::default() }
     }
 
     /// A name is unknown while it is being worked out, which ends any circle.
-    fn once(&self, kind: Name, name: &str, work: impl FnOnce() -> Traced) -> Traced {
+    fn once(&self, kind: NameKind, name: &str, work: impl FnOnce() -> Traced) -> Traced {
         let key = (kind, name.to_owned());
         if let Some(known) = self.known.borrow().get(&key) {
             return known.clone();
@@ -113,8 +113,8 @@ impl Evaluation {
         let Some(root) = self.site(&[]) else { return false };
         let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
         value.rests_on(&|hop| {
-            let is_variable = matches!(hop.role, Role::Variable | Role::Selector) || hop.file.json.is_some();
-            hop.role == Role::Outside || is_variable && names.contains(hop.name)
+            let is_variable = matches!(hop.role, StepRole::Variable | StepRole::Selector) || hop.file.json.is_some();
+            hop.role == StepRole::Outside || is_variable && names.contains(hop.name)
         })
     }
 
@@ -132,14 +132,14 @@ impl Evaluation {
         let value = work();
         self.depth.set(self.depth.get() - 1);
         // Only text grows by being joined to itself.
-        if matches!(value.shape, Shape::Text(_)) && !self.spend(value.size()) { Traced::default() } else { value }
+        if matches!(value.shape, TracedValue::Text(_)) && !self.spend(value.size()) { Traced::default() } else { value }
     }
 
-    pub(super) fn scope<'e>(&'e self, site: &'e Site, file: &'static File) -> Scope<'e> {
-        Scope { evaluation: self, site, file, names: Vec::new() }
+    pub(super) fn scope<'e>(&'e self, site: &'e ModuleInstance, file: &'static File) -> NameScope<'e> {
+        NameScope { evaluation: self, site, file, names: Vec::new() }
     }
 
-    pub(super) fn file(&self, path: &Path, owner: Owner) -> Option<&'static File> {
+    pub(super) fn file(&self, path: &Path, owner: FileOwner) -> Option<&'static File> {
         self.sources.file(path, owner).map(|file| self.current(file))
     }
 
@@ -147,16 +147,19 @@ impl Evaluation {
         self.rewritten.iter().find(|new| new.path() == file.path()).unwrap_or(&file)
     }
 
-    fn module(&self, folder: &Path, owner: Owner) -> Rc<Module> {
+    fn module(&self, folder: &Path, owner: FileOwner) -> Rc<ParsedModule> {
         let module = self.sources.module(folder, owner, self.inputs.maker);
         if module.files.iter().all(|file| std::ptr::eq(self.current(file), *file)) {
             return module;
         }
-        Rc::new(Module::of(module.files.iter().map(|file| self.current(file)).collect(), module.has_unread_override))
+        Rc::new(ParsedModule::of(
+            module.files.iter().map(|file| self.current(file)).collect(),
+            module.has_unread_override,
+        ))
     }
 
     /// None where the module's files are not at hand.
-    pub fn site(&self, calls: &[Instance]) -> Option<Rc<Site>> {
+    pub fn site(&self, calls: &[Instance]) -> Option<Rc<ModuleInstance>> {
         if let Some(known) = self.sites.borrow().get(calls) {
             return known.clone();
         }
@@ -165,44 +168,47 @@ impl Evaluation {
         site
     }
 
-    fn find_site(&self, calls: &[Instance]) -> Option<Site> {
+    fn find_site(&self, calls: &[Instance]) -> Option<ModuleInstance> {
         let Some((call, outer)) = calls.split_last() else {
             let layout = terragrunt::layout(self).map(|layout| (layout.module, layout.owner));
-            let (folder, owner) = layout.unwrap_or((self.sources.folder().to_owned(), Owner::User));
-            return Some(Site::alone(self.module(&folder, owner), &folder, owner));
+            let (folder, owner) = layout.unwrap_or((self.sources.folder().to_owned(), FileOwner::User));
+            return Some(ModuleInstance::alone(self.module(&folder, owner), &folder, owner));
         };
         let caller = self.site(outer)?;
         let source = caller.module.attribute(&["module", &call.name], "source")?;
         let source = self.scope(&caller, source.file).value(&source.item.value).text()?;
         let (folder, owner) = match is_local_source(&source) {
             true => (caller.folder.join(source), caller.owner),
-            false => (self.installed.get_or_init(|| Installed::read(self)).folder(calls)?, Owner::Installer),
+            false => (self.installed.get_or_init(|| Installed::read(self)).folder(calls)?, FileOwner::Installer),
         };
-        Some(Site { caller: Some((caller, call.clone())), ..Site::alone(self.module(&folder, owner), &folder, owner) })
+        Some(ModuleInstance {
+            caller: Some((caller, call.clone())),
+            ..ModuleInstance::alone(self.module(&folder, owner), &folder, owner)
+        })
     }
 
-    pub(super) fn local(&self, site: &Site, name: &str) -> Traced {
+    pub(super) fn local(&self, site: &ModuleInstance, name: &str) -> Traced {
         let value =
-            || site.module.local(name).map(|local| self.scope(site, local.file).attribute(local.item, Role::Local));
-        site.once(Name::Local, name, || value().unwrap_or_default())
+            || site.module.local(name).map(|local| self.scope(site, local.file).attribute(local.item, StepRole::Local));
+        site.once(NameKind::Local, name, || value().unwrap_or_default())
     }
 
-    pub(super) fn variable(&self, site: &Site, name: &str) -> Traced {
-        site.once(Name::Variable, name, || variables::conformed(self, site, name, self.given(site, name)))
+    pub(super) fn variable(&self, site: &ModuleInstance, name: &str) -> Traced {
+        site.once(NameKind::Variable, name, || variables::conformed(self, site, name, self.given(site, name)))
     }
 
-    fn given(&self, site: &Site, name: &str) -> Traced {
+    fn given(&self, site: &ModuleInstance, name: &str) -> Traced {
         let Some((caller, call)) = &site.caller else {
             return variables::of_root(self, site, name, &self.assigned(site));
         };
         let labels = ["module", &call.name];
         match caller.module.attribute(&labels, name) {
-            Some(given) => self.inside(caller, given.file, &labels, call).attribute(given.item, Role::Argument),
+            Some(given) => self.inside(caller, given.file, &labels, call).attribute(given.item, StepRole::Argument),
             None => variables::default(self, site, name),
         }
     }
 
-    fn assigned(&self, root: &Site) -> Rc<Assigned> {
+    fn assigned(&self, root: &ModuleInstance) -> Rc<Assigned> {
         if self.assigned.borrow().is_none() {
             // A variable file that refers to a variable must not start this again.
             self.assigned.replace(Some(Rc::default()));
@@ -213,28 +219,36 @@ impl Evaluation {
     }
 
     /// The block's `for_each` or `count`. Missing if it has neither.
-    pub fn repetition(&self, site: &Site, labels: &[&str]) -> Traced {
-        site.once(Name::Repetition, &labels.join(" "), || {
+    pub fn repetition(&self, site: &ModuleInstance, labels: &[&str]) -> Traced {
+        site.once(NameKind::Repetition, &labels.join(" "), || {
             let found = site.module.attribute(labels, "for_each").or_else(|| site.module.attribute(labels, "count"));
-            found.map_or(Shape::Missing.into(), |found| {
-                self.scope(site, found.file).attribute(found.item, Role::Setting)
+            found.map_or(TracedValue::Missing.into(), |found| {
+                self.scope(site, found.file).attribute(found.item, StepRole::Setting)
             })
         })
     }
 
     /// The scope inside one instance of a block.
-    fn inside<'e>(&'e self, site: &'e Site, file: &'static File, labels: &[&str], instance: &Instance) -> Scope<'e> {
+    fn inside<'e>(
+        &'e self,
+        site: &'e ModuleInstance,
+        file: &'static File,
+        labels: &[&str],
+        instance: &Instance,
+    ) -> NameScope<'e> {
         let object =
             |pairs: Vec<(&str, Traced)>| Traced::map(pairs.into_iter().map(|(key, item)| (key.to_owned(), item)));
         let name = match &instance.key {
-            Some(Key::Index(index)) => Some(("count", object(vec![("index", Shape::Number(*index as f64).into())]))),
+            Some(Key::Index(index)) => {
+                Some(("count", object(vec![("index", TracedValue::Number(*index as f64).into())])))
+            }
             Some(Key::Name(key)) => {
                 let value = member(&self.repetition(site, labels), key);
                 Some(("each", object(vec![("key", Traced::text_of(key)), ("value", value)])))
             }
             None => None,
         };
-        Scope { names: name.into_iter().collect(), ..self.scope(site, file) }
+        NameScope { names: name.into_iter().collect(), ..self.scope(site, file) }
     }
 
     /// What the files set for one instance of a resource. None where its block is not found.
@@ -302,7 +316,7 @@ impl Evaluation {
     }
 
     /// None if there are too many. An unknown repetition gives one without a key.
-    fn instances(&self, site: &Site, labels: &[&str]) -> Option<Vec<Instance>> {
+    fn instances(&self, site: &ModuleInstance, labels: &[&str]) -> Option<Vec<Instance>> {
         let repetition = self.repetition(site, labels);
         let names =
             || -> Option<_> { repetition.items()?.iter().map(|(key, _)| Some(Some(Key::Name(key.text()?)))).collect() };
@@ -320,12 +334,12 @@ impl Evaluation {
 /// `each.value` of an instance that the plan shows to exist.
 fn member(collection: &Traced, key: &str) -> Traced {
     let found = match &collection.shape {
-        Shape::Set(items) => {
+        TracedValue::Set(items) => {
             let position = items.binary_search_by(|item| item.text().unwrap_or_default().as_str().cmp(key));
             position.map_or(Traced::text_of(key), |position| collection.part(&items[position]))
         }
         // Whatever `condition ? map : {}` turned on, it chose the map.
-        Shape::Unknown => match &*collection.operands {
+        TracedValue::Unknown => match &*collection.operands {
             [_, map, empty] | [_, empty, map] if empty.values().is_some_and(|values| values.is_empty()) => {
                 member(map, key)
             }

@@ -10,11 +10,11 @@ use hcl_edit::expr::{
 use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::template::Element;
 
-use super::evaluation::{Evaluation, Site};
-use super::file::{File, Owner};
+use super::evaluation::{Evaluation, ModuleInstance};
+use super::file::{File, FileOwner};
 use super::fit::Fit;
 use super::module::{Found, name_of};
-use super::traced::{Hop, Role, Shape, Traced};
+use super::traced::{StepRole, TraceStep, Traced, TracedValue};
 use super::{functions, terragrunt};
 use crate::terraform::plan::Step;
 
@@ -23,17 +23,17 @@ const META: &[&str] = &["count", "for_each", "depends_on", "provider", "lifecycl
 
 /// What the names in an expression stand for.
 #[derive(Clone)]
-pub struct Scope<'e> {
+pub struct NameScope<'e> {
     pub evaluation: &'e Evaluation,
-    pub site: &'e Site,
+    pub site: &'e ModuleInstance,
     pub file: &'static File,
     /// `each`, `count`, and the variables of the loops around the expression.
     pub names: Vec<(&'static str, Traced)>,
 }
 
-impl Scope<'_> {
-    pub fn attribute(&self, attribute: &'static Attribute, role: Role) -> Traced {
-        self.value(&attribute.value).through(Hop::of(Found { file: self.file, item: attribute }, role))
+impl NameScope<'_> {
+    pub fn attribute(&self, attribute: &'static Attribute, role: StepRole) -> Traced {
+        self.value(&attribute.value).through(TraceStep::of(Found { file: self.file, item: attribute }, role))
     }
 
     /// What a resource's block gives its provider.
@@ -44,8 +44,9 @@ impl Scope<'_> {
     /// The arguments of a block, and a list for each kind of block inside it.
     fn contents(&self, body: &'static Body, skipped: &[&str]) -> BTreeMap<String, Traced> {
         let arguments = body.attributes().filter(|attribute| !skipped.contains(&attribute.key.as_str()));
-        let mut settings: BTreeMap<String, Traced> =
-            arguments.map(|attribute| (attribute.key.to_string(), self.attribute(attribute, Role::Setting))).collect();
+        let mut settings: BTreeMap<String, Traced> = arguments
+            .map(|attribute| (attribute.key.to_string(), self.attribute(attribute, StepRole::Setting)))
+            .collect();
         let mut nested: BTreeMap<&str, Vec<Traced>> = BTreeMap::new();
         for block in body.blocks().filter(|block| !skipped.contains(&name_of(block))) {
             nested.entry(name_of(block)).or_default().push(self.blocks(block));
@@ -60,7 +61,14 @@ impl Scope<'_> {
     /// The blocks that one nested block writes.
     fn blocks(&self, block: &'static Block) -> Traced {
         let range = block.span().unwrap_or_default();
-        let hop = Hop { file: self.file, range, name: name_of(block), value: None, role: Role::Block, is_whole: true };
+        let hop = TraceStep {
+            file: self.file,
+            range,
+            name: name_of(block),
+            value: None,
+            role: StepRole::Block,
+            is_whole: true,
+        };
         if !block.has_ident("dynamic") {
             return Traced::list([Traced::map(self.contents(&block.body, &[])).through(hop)]);
         }
@@ -70,7 +78,7 @@ impl Scope<'_> {
             return Traced::default();
         };
         let iterator = block.body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
-        let collection = self.attribute(repetition, Role::Setting);
+        let collection = self.attribute(repetition, StepRole::Setting);
         let one = |(key, value): (Traced, Traced)| {
             let item = Traced::map([("key".to_owned(), key), ("value".to_owned(), value.clone())]);
             let scope = self.with(iterator.map_or(hop.name, |name| name.as_str()), item);
@@ -88,14 +96,16 @@ impl Scope<'_> {
 
     pub fn value(&self, expression: &'static Expression) -> Traced {
         self.evaluation.deeper(|| match expression {
-            Expression::Null(_) => Shape::Null.into(),
-            Expression::Bool(flag) => Shape::Bool(*flag.value()).into(),
-            Expression::Number(number) => number.value().as_f64().map_or(Shape::Unknown, Shape::Number).into(),
+            Expression::Null(_) => TracedValue::Null.into(),
+            Expression::Bool(flag) => TracedValue::Bool(*flag.value()).into(),
+            Expression::Number(number) => {
+                number.value().as_f64().map_or(TracedValue::Unknown, TracedValue::Number).into()
+            }
             Expression::String(text) => Traced::text_of(text),
             Expression::Array(array) => Traced::list(array.iter().enumerate().map(|(index, item)| {
                 let range = item.span().unwrap_or_default();
-                let role = Role::Element(index);
-                self.value(item).through(Hop {
+                let role = StepRole::Element(index);
+                self.value(item).through(TraceStep {
                     file: self.file,
                     range,
                     name: "",
@@ -118,8 +128,8 @@ impl Scope<'_> {
             Expression::UnaryOp(operation) => {
                 let operand = self.value(&operation.expr);
                 let result = match operation.operator.value() {
-                    UnaryOperator::Not => operand.flag().map(|flag| Shape::Bool(!flag)),
-                    UnaryOperator::Neg => operand.number().map(|number| Shape::Number(-number)),
+                    UnaryOperator::Not => operand.flag().map(|flag| TracedValue::Bool(!flag)),
+                    UnaryOperator::Neg => operand.number().map(|number| TracedValue::Number(-number)),
                 };
                 Traced::from(result.unwrap_or_default()).computed_from(&[operand])
             }
@@ -142,8 +152,14 @@ impl Scope<'_> {
                 ObjectKey::Expression(key) => (key.as_str().unwrap_or_default(), self.value(key).text()?),
             };
             let range = key.span()?.start..value.expr().span()?.end;
-            let hop =
-                Hop { file: self.file, range, name, value: Some(value.expr()), role: Role::Entry, is_whole: true };
+            let hop = TraceStep {
+                file: self.file,
+                range,
+                name,
+                value: Some(value.expr()),
+                role: StepRole::Entry,
+                is_whole: true,
+            };
             Some((text, self.value(value.expr()).through(hop)))
         };
         object.iter().map(entry).collect::<Option<Vec<_>>>().map(Traced::map).unwrap_or_default()
@@ -162,7 +178,7 @@ impl Scope<'_> {
             return only.clone();
         }
         if pieces.iter().any(Traced::is_missing) {
-            return Shape::Missing.into();
+            return TracedValue::Missing.into();
         }
         let text: Option<String> = pieces.iter().map(Traced::text).collect();
         text.map(|text| Traced::text_of(&text)).unwrap_or_default().computed_from(&pieces)
@@ -188,13 +204,13 @@ impl Scope<'_> {
 
     /// Where the user's own expression picks a value, an edit of the `key` changes that value too.
     fn chosen_by(&self, key: &Traced, chosen: Traced) -> Traced {
-        let outside = key.trail.iter().filter(|hop| hop.role == Role::Outside).take(1);
+        let outside = key.trail.iter().filter(|hop| hop.role == StepRole::Outside).take(1);
         let chosen = outside.cloned().fold(chosen, Traced::through);
-        let supplier = key.supplier().filter(|_| self.file.owner == Owner::User);
+        let supplier = key.supplier().filter(|_| self.file.owner == FileOwner::User);
         let is_written = supplier.and_then(|key| key.hops().next()).is_some_and(|hop| hop.is_whole);
         let mut hops = supplier.into_iter().flat_map(Traced::hops).filter(|_| is_written);
-        match hops.find(|hop| matches!(hop.role, Role::Variable | Role::Local | Role::Argument)) {
-            Some(hop) => chosen.through(Hop { role: Role::Selector, is_whole: false, ..hop.clone() }),
+        match hops.find(|hop| matches!(hop.role, StepRole::Variable | StepRole::Local | StepRole::Argument)) {
+            Some(hop) => chosen.through(TraceStep { role: StepRole::Selector, is_whole: false, ..hop.clone() }),
             None => chosen,
         }
     }
@@ -243,9 +259,9 @@ impl Scope<'_> {
                 }
                 TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => {
                     let items = match value.shape {
-                        Shape::Unknown | Shape::Missing => return value,
-                        Shape::Null => Vec::new(),
-                        Shape::List(_) | Shape::Set(_) => value.values().unwrap_or_default(),
+                        TracedValue::Unknown | TracedValue::Missing => return value,
+                        TracedValue::Null => Vec::new(),
+                        TracedValue::List(_) | TracedValue::Set(_) => value.values().unwrap_or_default(),
                         _ => vec![value],
                     };
                     let rest = |item| self.evaluation.deeper(|| self.steps(item, &operators[position + 1..]));
@@ -261,20 +277,20 @@ impl Scope<'_> {
         let operands = [self.value(&operation.lhs_expr), self.value(&operation.rhs_expr)];
         let [left, right] = &operands;
         let numbers = left.number().zip(right.number());
-        let arithmetic = |result: fn(f64, f64) -> f64| numbers.map(|(a, b)| Shape::Number(result(a, b)));
-        let order = |holds: fn(&f64, &f64) -> bool| numbers.map(|(a, b)| Shape::Bool(holds(&a, &b)));
+        let arithmetic = |result: fn(f64, f64) -> f64| numbers.map(|(a, b)| TracedValue::Number(result(a, b)));
+        let order = |holds: fn(&f64, &f64) -> bool| numbers.map(|(a, b)| TracedValue::Bool(holds(&a, &b)));
         let logic = |decisive: bool| match [left.flag(), right.flag()] {
-            flags if flags.contains(&Some(decisive)) => Some(Shape::Bool(decisive)),
-            [Some(_), Some(_)] => Some(Shape::Bool(!decisive)),
+            flags if flags.contains(&Some(decisive)) => Some(TracedValue::Bool(decisive)),
+            [Some(_), Some(_)] => Some(TracedValue::Bool(!decisive)),
             _ => None,
         };
         let result = match operation.operator.value() {
             And => logic(false),
             Or => logic(true),
-            _ if operands.iter().any(Traced::is_missing) => Some(Shape::Missing),
+            _ if operands.iter().any(Traced::is_missing) => Some(TracedValue::Missing),
             equality @ (Eq | NotEq) => match functions::equality(left, right) {
                 Fit::Open => None,
-                fit => Some(Shape::Bool((fit == Fit::Same) == (*equality == Eq))),
+                fit => Some(TracedValue::Bool((fit == Fit::Same) == (*equality == Eq))),
             },
             Less => order(f64::lt),
             LessEq => order(f64::le),

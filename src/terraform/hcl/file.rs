@@ -22,7 +22,7 @@ pub enum PastLimit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Owner {
+pub enum FileOwner {
     User,
     /// It was installed, and the next `init` may overwrite it.
     Installer,
@@ -30,7 +30,7 @@ pub enum Owner {
 
 /// How the text becomes the file's bytes again.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Form {
+pub enum FileEncoding {
     /// UTF-8 after this prefix.
     Utf8(&'static str),
     OtherEncoding,
@@ -42,13 +42,13 @@ pub struct File {
     pub body: Body,
     /// A JSON file's value, which HCL reads as an expression.
     pub json: Option<Expression>,
-    pub owner: Owner,
-    pub form: Form,
+    pub owner: FileOwner,
+    pub form: FileEncoding,
 }
 
 impl File {
     /// None if it cannot be read or parsed.
-    pub fn read(path: &Path, owner: Owner) -> Result<Option<&'static File>, PastLimit> {
+    pub fn read(path: &Path, owner: FileOwner) -> Result<Option<&'static File>, PastLimit> {
         let bytes = match input::read_file(path, input::SOURCE) {
             Ok(bytes) => bytes,
             Err(error @ InputError::TooLarge(_)) => return Err(PastLimit::Size(error)),
@@ -56,9 +56,9 @@ impl File {
         };
         let Ok(text) = input::decode(&bytes) else { return Ok(None) };
         let form = match bytes.strip_suffix(text.as_bytes()) {
-            Some([]) => Form::Utf8(""),
-            Some(prefix) if prefix == BYTE_ORDER_MARK.as_bytes() => Form::Utf8(BYTE_ORDER_MARK),
-            _ => Form::OtherEncoding,
+            Some([]) => FileEncoding::Utf8(""),
+            Some(prefix) if prefix == BYTE_ORDER_MARK.as_bytes() => FileEncoding::Utf8(BYTE_ORDER_MARK),
+            _ => FileEncoding::OtherEncoding,
         };
         File::parse(path, text.into_owned(), owner, form)
     }
@@ -68,7 +68,12 @@ impl File {
         File::parse(self.path(), text, self.owner, self.form).ok()?
     }
 
-    fn parse(path: &Path, text: String, owner: Owner, form: Form) -> Result<Option<&'static File>, PastLimit> {
+    fn parse(
+        path: &Path,
+        text: String,
+        owner: FileOwner,
+        form: FileEncoding,
+    ) -> Result<Option<&'static File>, PastLimit> {
         let parsed = match path.extension().is_some_and(|ending| ending == "json") {
             true => hcl_edit::parser::parse_expr(text.trim_end()).map(|json| (Body::new(), Some(json))),
             false => hcl_edit::parser::parse_body(&text).map(|body| (body, None)),

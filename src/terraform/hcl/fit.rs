@@ -1,6 +1,6 @@
 //! Holds what the files say against what the plan says.
 
-use super::traced::{Shape, Traced};
+use super::traced::{Traced, TracedValue};
 use crate::terraform::plan::{Path, Step, Value};
 
 /// Longer lists are compared in their order only.
@@ -18,18 +18,18 @@ impl Traced {
     pub fn fit(&self, value: &Value) -> Fit {
         let verdict = |is_same| if is_same { Fit::Same } else { Fit::Differs };
         match (&self.shape, value.exposed()) {
-            (Shape::Unknown, _) | (_, Value::Unknown) => Fit::Open,
-            (Shape::Null | Shape::Missing, _) if value.is_empty() => Fit::Same,
-            (Shape::Null | Shape::Missing, _) => Fit::Open,
-            (Shape::Map(map), Value::Map(_) | Value::Null) => {
+            (TracedValue::Unknown, _) | (_, Value::Unknown) => Fit::Open,
+            (TracedValue::Null | TracedValue::Missing, _) if value.is_empty() => Fit::Same,
+            (TracedValue::Null | TracedValue::Missing, _) => Fit::Open,
+            (TracedValue::Map(map), Value::Map(_) | Value::Null) => {
                 let own = map.iter().map(|(key, part)| part.fit(value.at(&Path::key(key))));
                 let has_more = matches!(value.exposed(), Value::Map(all)
                     if all.iter().any(|(key, part)| !part.is_empty() && !map.contains_key(key)));
                 own.chain(has_more.then_some(Fit::Open)).min().unwrap_or(Fit::Same)
             }
             // A plan has a block that cannot repeat as an object.
-            (Shape::List(items), Value::Map(_)) if items.len() == 1 => items[0].fit(value),
-            (Shape::List(items) | Shape::Set(items), Value::List(_) | Value::Null) => fit_all(items, value),
+            (TracedValue::List(items), Value::Map(_)) if items.len() == 1 => items[0].fit(value),
+            (TracedValue::List(items) | TracedValue::Set(items), Value::List(_) | Value::Null) => fit_all(items, value),
             (_, Value::Null) => verdict(matches!(self.text().as_deref(), Some("" | "0" | "false"))),
             _ => verdict(self.text().is_some() && self.text() == value.exposed_text()),
         }
@@ -39,9 +39,9 @@ impl Traced {
     pub fn is_like(&self, other: &Traced) -> bool {
         let all = |a: &[Traced], b: &[Traced]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is_like(b));
         match (&self.shape, &other.shape) {
-            (Shape::Unknown, Shape::Unknown) => all(&self.operands, &other.operands),
-            (Shape::List(a), Shape::List(b)) | (Shape::Set(a), Shape::Set(b)) => all(a, b),
-            (Shape::Map(a), Shape::Map(b)) => {
+            (TracedValue::Unknown, TracedValue::Unknown) => all(&self.operands, &other.operands),
+            (TracedValue::List(a), TracedValue::List(b)) | (TracedValue::Set(a), TracedValue::Set(b)) => all(a, b),
+            (TracedValue::Map(a), TracedValue::Map(b)) => {
                 a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| a.is_like(b))
             }
             _ if self.is_unset() => other.is_unset(),
@@ -55,10 +55,10 @@ impl Traced {
         let alike =
             |is_on_way: bool, a: &Traced, b: &Traced| if is_on_way { a.is_like_but_for(b, rest) } else { a.is_like(b) };
         match (&self.shape, &other.shape) {
-            (Shape::Map(a), Shape::Map(b)) if a.keys().eq(b.keys()) => {
+            (TracedValue::Map(a), TracedValue::Map(b)) if a.keys().eq(b.keys()) => {
                 a.iter().zip(b.values()).all(|((key, a), b)| alike(step.key() == Some(key), a, b))
             }
-            (Shape::List(a), Shape::List(b)) if a.len() == b.len() => {
+            (TracedValue::List(a), TracedValue::List(b)) if a.len() == b.len() => {
                 a.iter().zip(b.iter()).enumerate().all(|(index, (a, b))| alike(*step == Step::Index(index), a, b))
             }
             _ => self.is_like(other),
@@ -72,8 +72,8 @@ impl Traced {
         for step in &path.0 {
             let (here, value) = (&way[way.len() - 1], planned.child(step).unwrap_or(&Value::Null));
             let next = match (&here.shape, step) {
-                (Shape::List(_) | Shape::Set(_), Step::Index(index)) => here.element(*index, value),
-                (Shape::List(only), _) if only.len() == 1 => Some(here.part(&only[0]).get(step)),
+                (TracedValue::List(_) | TracedValue::Set(_), Step::Index(index)) => here.element(*index, value),
+                (TracedValue::List(only), _) if only.len() == 1 => Some(here.part(&only[0]).get(step)),
                 _ => Some(here.get(step)),
             };
             let Some(next) = next else { break };
@@ -91,8 +91,8 @@ impl Traced {
     fn element(&self, index: usize, planned: &Value) -> Option<Traced> {
         let all: Vec<&Traced> = self.children().collect();
         let fitting: Vec<usize> = match all.len() {
-            _ if *planned == Value::Null => return (index >= all.len()).then(|| Shape::Missing.into()),
-            0 => return Some(Shape::Missing.into()),
+            _ if *planned == Value::Null => return (index >= all.len()).then(|| TracedValue::Missing.into()),
+            0 => return Some(TracedValue::Missing.into()),
             1 => vec![0],
             count => (0..count).filter(|position| all[*position].fit(planned) > Fit::Differs).collect(),
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::fit::Fit;
-use super::traced::{Shape, Traced};
+use super::traced::{Traced, TracedValue};
 use crate::terraform::plan::Step;
 
 /// No function builds more elements or bytes.
@@ -11,7 +11,7 @@ const LARGEST: usize = 200_000;
 
 pub fn call(name: &str, arguments: &[Traced]) -> Traced {
     if !matches!(name, "try" | "can") && arguments.iter().any(Traced::is_missing) {
-        return Shape::Missing.into();
+        return TracedValue::Missing.into();
     }
     passed_on(name, arguments).unwrap_or_else(|| {
         let built = collection(name, arguments).or_else(|| scalar(name, arguments).map(Traced::from));
@@ -22,8 +22,10 @@ pub fn call(name: &str, arguments: &[Traced]) -> Traced {
 /// `collection[key]`
 pub fn index(collection: &Traced, key: &Traced) -> Traced {
     match (&collection.shape, key.text()) {
-        _ if collection.is_missing() || key.is_missing() => Shape::Missing.into(),
-        (Shape::List(_), Some(key)) => key.parse().map_or(Shape::Missing.into(), |at| collection.get(&Step::Index(at))),
+        _ if collection.is_missing() || key.is_missing() => TracedValue::Missing.into(),
+        (TracedValue::List(_), Some(key)) => {
+            key.parse().map_or(TracedValue::Missing.into(), |at| collection.get(&Step::Index(at)))
+        }
         (_, Some(key)) => collection.key(&key),
         (_, None) => Traced::default().computed_from(&[collection.clone(), key.clone()]),
     }
@@ -31,9 +33,9 @@ pub fn index(collection: &Traced, key: &Traced) -> Traced {
 
 pub fn equality(left: &Traced, right: &Traced) -> Fit {
     match (&left.shape, &right.shape) {
-        (Shape::Unknown, _) | (_, Shape::Unknown) => Fit::Open,
-        (Shape::Null, Shape::Null) => Fit::Same,
-        (Shape::Null, _) | (_, Shape::Null) => Fit::Differs,
+        (TracedValue::Unknown, _) | (_, TracedValue::Unknown) => Fit::Open,
+        (TracedValue::Null, TracedValue::Null) => Fit::Same,
+        (TracedValue::Null, _) | (_, TracedValue::Null) => Fit::Differs,
         (a, b) if left.text().is_some() && std::mem::discriminant(a) == std::mem::discriminant(b) => {
             if left.text() == right.text() { Fit::Same } else { Fit::Differs }
         }
@@ -46,14 +48,15 @@ pub fn to_set(list: &Traced) -> Option<Traced> {
     let texts: Option<BTreeMap<String, Traced>> =
         list.children().map(|item| Some((item.text()?, item.clone()))).collect();
     let items = texts.map_or_else(|| list.children().cloned().collect(), |texts| texts.into_values().collect());
-    matches!(list.shape, Shape::List(_) | Shape::Set(_)).then(|| list.reshaped(Shape::Set(items).into()))
+    matches!(list.shape, TracedValue::List(_) | TracedValue::Set(_))
+        .then(|| list.reshaped(TracedValue::Set(items).into()))
 }
 
 /// The functions whose result is one of their arguments, or a part of one.
 fn passed_on(name: &str, arguments: &[Traced]) -> Option<Traced> {
     let first = |is_wanted: fn(&Traced) -> bool| {
         let found = arguments.iter().find(|argument| is_wanted(argument));
-        found.cloned().or(Some(Shape::Missing.into())).filter(|found| !found.is_unknown())
+        found.cloned().or(Some(TracedValue::Missing.into())).filter(|found| !found.is_unknown())
     };
     match (name, arguments) {
         ("try", _) => first(|argument| !argument.is_missing()),
@@ -64,12 +67,12 @@ fn passed_on(name: &str, arguments: &[Traced]) -> Option<Traced> {
             (found, _) => Some(found).filter(|found| !found.is_unknown()),
         },
         ("element", [list, at]) => Some(list.get(&Step::Index(whole_number(at)?.checked_rem(list.size())?))),
-        ("one", [list]) => Some(list.values()?.pop().unwrap_or(Shape::Null.into())),
+        ("one", [list]) => Some(list.values()?.pop().unwrap_or(TracedValue::Null.into())),
         ("sensitive" | "nonsensitive" | "tomap", [value]) => Some(value.clone()),
         ("tostring" | "tonumber" | "tobool" | "tolist" | "toset", [value]) if value.is_unset() => Some(value.clone()),
         ("tostring", [value]) => Some(value.reshaped(Traced::text_of(&value.text()?))),
-        ("tonumber", [value]) => Some(value.reshaped(Shape::Number(value.number()?).into())),
-        ("tobool", [value]) => Some(value.reshaped(Shape::Bool(value.flag()?).into())),
+        ("tonumber", [value]) => Some(value.reshaped(TracedValue::Number(value.number()?).into())),
+        ("tobool", [value]) => Some(value.reshaped(TracedValue::Bool(value.flag()?).into())),
         ("tolist", [list]) if !list.is_unknown() => Some(list.reshaped(Traced::list(list.children().cloned()))),
         ("toset", [list]) => to_set(list),
         _ => None,
@@ -108,7 +111,9 @@ fn collection(name: &str, arguments: &[Traced]) -> Option<Traced> {
             Traced::list(list.values()?.get(whole_number(start)?..whole_number(end)?)?.iter().cloned())
         }
         ("setproduct", _) => Traced::list(product(&lists()?)?.into_iter().map(Traced::list)),
-        ("range", [end]) => Traced::list((0..whole_number(end)?).map(|number| Shape::Number(number as f64).into())),
+        ("range", [end]) => {
+            Traced::list((0..whole_number(end)?).map(|number| TracedValue::Number(number as f64).into()))
+        }
         ("split", [separator, text]) => {
             let separator = separator.text().filter(|separator| !separator.is_empty())?;
             Traced::list(text.text()?.split(&separator).map(Traced::text_of))
@@ -117,21 +122,21 @@ fn collection(name: &str, arguments: &[Traced]) -> Option<Traced> {
     })
 }
 
-fn scalar(name: &str, arguments: &[Traced]) -> Option<Shape> {
-    let text = |text: String| Shape::Text(text.into());
+fn scalar(name: &str, arguments: &[Traced]) -> Option<TracedValue> {
+    let text = |text: String| TracedValue::Text(text.into());
     let numbers = || arguments.iter().map(Traced::number).collect::<Option<Vec<f64>>>();
     let texts = |list: &Traced| list.values()?.iter().map(Traced::text).collect::<Option<Vec<String>>>();
     let fits = |copies: usize, piece: &str| copies.saturating_mul(piece.len()) <= LARGEST;
     Some(match (name, arguments) {
-        ("can", [value]) if !value.is_unknown() => Shape::Bool(!value.is_missing()),
+        ("can", [value]) if !value.is_unknown() => TracedValue::Bool(!value.is_missing()),
         ("length", [value]) => {
             let letters = || value.text().filter(|text| text.is_ascii()).map(|text| text.len());
-            Shape::Number(value.values().map(|values| values.len()).or_else(letters)? as f64)
+            TracedValue::Number(value.values().map(|values| values.len()).or_else(letters)? as f64)
         }
-        ("contains", [list, value]) => Shape::Bool(texts(list)?.contains(&value.text()?)),
-        ("startswith", [whole, start]) => Shape::Bool(whole.text()?.starts_with(&start.text()?)),
-        ("min", _) => Shape::Number(numbers()?.into_iter().reduce(f64::min)?),
-        ("max", _) => Shape::Number(numbers()?.into_iter().reduce(f64::max)?),
+        ("contains", [list, value]) => TracedValue::Bool(texts(list)?.contains(&value.text()?)),
+        ("startswith", [whole, start]) => TracedValue::Bool(whole.text()?.starts_with(&start.text()?)),
+        ("min", _) => TracedValue::Number(numbers()?.into_iter().reduce(f64::min)?),
+        ("max", _) => TracedValue::Number(numbers()?.into_iter().reduce(f64::max)?),
         ("join", [separator, list]) => {
             text(texts(list)?.join(&separator.text().filter(|text| fits(list.size(), text))?))
         }
@@ -161,8 +166,8 @@ fn flattened(list: &Traced) -> Option<Vec<Traced>> {
     let mut items = Vec::new();
     for item in list.values()? {
         match item.shape {
-            Shape::List(_) | Shape::Set(_) => items.extend(flattened(&item)?),
-            Shape::Unknown => return None,
+            TracedValue::List(_) | TracedValue::Set(_) => items.extend(flattened(&item)?),
+            TracedValue::Unknown => return None,
             _ => items.push(item),
         }
     }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::descend::{Place, descend};
 use super::evaluation::Evaluation;
-use super::file::Owner;
-use super::shown::Screen;
-use super::traced::{Hop, Role, Traced};
-use crate::terraform::highlight::Mark;
+use super::excerpt_filter::ExcerptFilter;
+use super::file::FileOwner;
+use super::traced::{StepRole, TraceStep, Traced};
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Change, Path, Reason, Resource, Secrets, Step};
 use crate::util::span::{Origin, Span};
 
@@ -21,34 +21,34 @@ pub struct Locator<'a> {
 }
 
 /// One resource, as its files have it.
-struct Declared<'a> {
+struct WrittenResource<'a> {
     resource: &'a Resource,
     address: Address,
     settings: Traced,
-    screen: Screen<'a>,
+    screen: ExcerptFilter<'a>,
 }
 
 impl<'a> Locator<'a> {
-    fn declared(&self, resource: &'a Resource) -> Option<Declared<'a>> {
+    fn declared(&self, resource: &'a Resource) -> Option<WrittenResource<'a>> {
         let is_gone = matches!(resource.reason, Reason::BlockRemoved | Reason::ModuleRemoved);
         let address = Address::parse(&resource.address).filter(|_| !is_gone)?;
         let settings = self.evaluation.settings(&address)?;
         let settings = resource.held_in.as_ref().map_or(settings.clone(), |holder| settings.key(holder));
-        Some(Declared { resource, address, settings, screen: Screen::new(resource, self.secrets) })
+        Some(WrittenResource { resource, address, settings, screen: ExcerptFilter::new(resource, self.secrets) })
     }
 
-    /// The spans of `marks`, and of the module arguments behind them; none where the block is not found.
-    pub fn spans(&self, marks: &[Mark], resource: &'a Resource) -> Vec<Span> {
+    /// The spans of `highlights`, and of the module arguments behind them; none where the block is not found.
+    pub fn spans(&self, highlights: &[Highlight], resource: &'a Resource) -> Vec<Span> {
         let Some(declared) = self.declared(resource) else { return Vec::new() };
-        let located = marks.iter().take(MOST_MARKS).filter_map(|mark| self.spans_of(mark, &declared));
+        let located = highlights.iter().take(MOST_MARKS).filter_map(|mark| self.spans_of(mark, &declared));
         let mut seen = HashSet::new();
         located.flatten().filter(|span| seen.insert((span.file.clone(), span.line, span.columns))).collect()
     }
 
-    fn spans_of(&self, mark: &Mark, declared: &Declared<'_>) -> Option<Vec<Span>> {
-        let Declared { resource, address, settings, screen } = declared;
+    fn spans_of(&self, mark: &Highlight, declared: &WrittenResource<'_>) -> Option<Vec<Span>> {
+        let WrittenResource { resource, address, settings, screen } = declared;
         let holder = resource.held_in.as_deref().filter(|_| !mark.path.0.is_empty()).map(Path::key).unwrap_or_default();
-        let whole = &Mark { path: holder.join(&mark.path), ..mark.clone() };
+        let whole = &Highlight { path: holder.join(&mark.path), ..mark.clone() };
         let site = self.evaluation.site(&address.modules)?;
         let block =
             site.module.block(&address.labels(), whole.path.0.first().and_then(Step::key).unwrap_or_default())?;
@@ -66,8 +66,10 @@ impl<'a> Locator<'a> {
             false => settings.along(&mark.path, planned).into_iter().rfind(|value| !value.is_missing()),
         };
         let caller = value.as_ref().and_then(Traced::caller).map(|hop| screen.hop(hop, Span::PASSED_ON));
-        let mut spans: Vec<Span> =
-            [Span { is_installed: block.file.owner == Owner::Installer, ..span }].into_iter().chain(caller).collect();
+        let mut spans: Vec<Span> = [Span { is_installed: block.file.owner == FileOwner::Installer, ..span }]
+            .into_iter()
+            .chain(caller)
+            .collect();
         if place.written.is_some_and(|(_, path)| holds_secret(resource, &Path(path.0[holder.0.len()..].to_vec()))) {
             spans.iter_mut().for_each(|span| span.excerpt = None);
         }
@@ -78,9 +80,9 @@ impl<'a> Locator<'a> {
     pub fn origins(&self, resource: &'a Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
         let declared = self.declared(resource);
         let origin = |change: &&Change| {
-            let Declared { settings, screen, .. } = declared.as_ref()?;
+            let WrittenResource { settings, screen, .. } = declared.as_ref()?;
             let made = settings.making(change, &resource.after)?;
-            let label = format!("sets {}: {}", change.path, Mark::change(change, "").shown.within(LONGEST_LABEL));
+            let label = format!("sets {}: {}", change.path, Highlight::change(change, "").shown.within(LONGEST_LABEL));
             let mut origin = self.origin(&made, screen, &label)?;
             if holds_secret(resource, &change.path) {
                 origin.span.excerpt = None;
@@ -99,15 +101,15 @@ impl<'a> Locator<'a> {
             let left = self.evaluation.repetition(&site, &labels);
             left.lacks(instance.key.as_ref()?).then_some(left)
         })?;
-        self.origin(&repetition, &Screen::new(resource, self.secrets), "no longer includes it")
+        self.origin(&repetition, &ExcerptFilter::new(resource, self.secrets), "no longer includes it")
     }
 
-    fn origin(&self, value: &Traced, screen: &Screen<'_>, label: &str) -> Option<Origin> {
+    fn origin(&self, value: &Traced, screen: &ExcerptFilter<'_>, label: &str) -> Option<Origin> {
         let supplier = value.supplier()?;
-        let hop: &Hop = supplier.hops().next()?;
+        let hop: &TraceStep = supplier.hops().next()?;
         // An element is shown with the name of its list where that is on the same line.
-        let is_beside = |outer: &&Hop| outer.holds(hop) && !outer.file.text()[outer.range.clone()].contains('\n');
-        let named = supplier.hops().take(2).filter(is_beside).find(|outer| !matches!(outer.role, Role::Element(_)));
+        let is_beside = |outer: &&TraceStep| outer.holds(hop) && !outer.file.text()[outer.range.clone()].contains('\n');
+        let named = supplier.hops().take(2).filter(is_beside).find(|outer| !matches!(outer.role, StepRole::Element(_)));
         let name = supplier.name_at_source().filter(|name| !self.secrets.occur_in(name));
         Some(Origin {
             span: screen.hop(named.unwrap_or(hop), label),
@@ -123,7 +125,7 @@ fn holds_secret(resource: &Resource, path: &Path) -> bool {
 }
 
 /// Names the attribute wherever the line alone does not.
-fn label(mark: &Mark, place: &Place) -> String {
+fn label(mark: &Highlight, place: &Place) -> String {
     let shown = mark.shown.within(LONGEST_LABEL);
     let is_evident = mark.path.0.is_empty() || place.written.is_some() && (mark.path.0.len() == 1 || !mark.is_change());
     match (is_evident, mark.is_change()) {

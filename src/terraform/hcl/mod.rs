@@ -2,6 +2,7 @@
 
 mod descend;
 mod evaluation;
+mod excerpt_filter;
 mod expression;
 mod file;
 mod fit;
@@ -12,7 +13,6 @@ mod module;
 mod origin;
 mod outline;
 mod references;
-mod shown;
 mod terragrunt;
 mod traced;
 mod variables;
@@ -23,15 +23,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use evaluation::Evaluation;
+pub use excerpt_filter::public_texts;
 use file::PastLimit;
-pub use file::{File, Form, Owner, is_override};
+pub use file::{File, FileEncoding, FileOwner, is_override};
 pub use fit::Fit;
 pub use locate::Locator;
 pub use module::Found;
-use module::Module;
-pub use shown::public_texts;
+use module::ParsedModule;
 pub use terragrunt::UNIT_FILE;
-pub use traced::{Hop, Role, Shape, Traced};
+pub use traced::{StepRole, TraceStep, Traced, TracedValue};
 
 use crate::terraform::plan::{Address, Maker};
 
@@ -51,8 +51,8 @@ pub struct Sources {
     folder: PathBuf,
     /// Where `init` keeps its work, from the folder in which it ran.
     data_folder: PathBuf,
-    files: RefCell<HashMap<(PathBuf, Owner), Option<&'static File>>>,
-    modules: RefCell<HashMap<(PathBuf, Owner, Maker), Rc<Module>>>,
+    files: RefCell<HashMap<(PathBuf, FileOwner), Option<&'static File>>>,
+    modules: RefCell<HashMap<(PathBuf, FileOwner, Maker), Rc<ParsedModule>>>,
     /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
     working_folder: OnceCell<Option<PathBuf>>,
     /// The first `.tf` file that was needed and does not parse.
@@ -86,14 +86,14 @@ impl Sources {
 
     /// Whether the root's files declare the resource, or the module that holds it.
     pub fn declares(&self, address: &str) -> bool {
-        let root = self.module(&self.folder, Owner::User, Maker::default());
+        let root = self.module(&self.folder, FileOwner::User, Maker::default());
         Address::parse(address).is_some_and(|address| match address.modules.first() {
             Some(call) => !root.all(&["module", &call.name]).is_empty(),
             None => !root.all(&address.labels()).is_empty(),
         })
     }
 
-    fn file(&self, path: &Path, owner: Owner) -> Option<&'static File> {
+    fn file(&self, path: &Path, owner: FileOwner) -> Option<&'static File> {
         let read = || {
             File::read(path, owner).unwrap_or_else(|cause| {
                 self.refused.borrow_mut().insert(path.to_owned(), cause);
@@ -105,7 +105,7 @@ impl Sources {
     }
 
     /// Passes over the files that cannot be parsed, and those in JSON.
-    fn module(&self, folder: &Path, owner: Owner, maker: Maker) -> Rc<Module> {
+    fn module(&self, folder: &Path, owner: FileOwner, maker: Maker) -> Rc<ParsedModule> {
         let read = || {
             let (mut files, mut has_unread_override) = (Vec::new(), false);
             for path in module::source_files(folder, maker) {
@@ -117,7 +117,7 @@ impl Sources {
                 }
                 files.extend(file);
             }
-            Rc::new(Module::of(files, has_unread_override))
+            Rc::new(ParsedModule::of(files, has_unread_override))
         };
         self.modules.borrow_mut().entry((folder.to_owned(), owner, maker)).or_insert_with(read).clone()
     }

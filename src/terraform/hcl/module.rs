@@ -24,7 +24,7 @@ impl<T> Clone for Found<T> {
 impl<T> Copy for Found<T> {}
 
 #[derive(Default)]
-pub struct Module {
+pub struct ParsedModule {
     pub files: Vec<&'static File>,
     /// Each top-level block, by its type and labels.
     blocks: HashMap<Vec<&'static str>, Vec<Found<Block>>>,
@@ -57,10 +57,10 @@ pub fn source_files(folder: &Path, maker: Maker) -> Vec<PathBuf> {
     files
 }
 
-impl Module {
-    pub fn of(mut files: Vec<&'static File>, has_unread_override: bool) -> Module {
+impl ParsedModule {
+    pub fn of(mut files: Vec<&'static File>, has_unread_override: bool) -> ParsedModule {
         files.sort_by_key(|file| file::is_override(file.path()));
-        let mut module = Module { has_unread_override, ..Module::default() };
+        let mut module = ParsedModule { has_unread_override, ..ParsedModule::default() };
         for &file in &files {
             for block in file.body.blocks() {
                 let key = [block.ident.as_str()].into_iter().chain(block.labels.iter().map(|label| label.as_str()));
@@ -69,7 +69,7 @@ impl Module {
                 module.locals.extend(locals.map(|item| (item.key.as_str(), Found { file, item })));
             }
         }
-        Module { files, ..module }
+        ParsedModule { files, ..module }
     }
 
     /// The blocks of this type and these labels, the overrides last.

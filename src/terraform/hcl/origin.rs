@@ -1,20 +1,22 @@
 //! Reads a value's trail: which of the user's lines supplies it, and what it is called there.
 
-use super::file::Owner;
+use super::file::FileOwner;
 use super::fit::Fit;
-use super::traced::{Hop, Role, Shape, Traced};
+use super::traced::{StepRole, TraceStep, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Step, Value};
 
 impl Traced {
     /// The hops that gave the value, without those that only bear on it.
-    pub fn hops(&self) -> impl Iterator<Item = &Hop> {
-        self.trail.iter().filter(|hop| !matches!(hop.role, Role::Overruled | Role::Outside | Role::Selector))
+    pub fn hops(&self) -> impl Iterator<Item = &TraceStep> {
+        self.trail
+            .iter()
+            .filter(|hop| !matches!(hop.role, StepRole::Overruled | StepRole::Outside | StepRole::Selector))
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this
     /// value from just one of the user's, that one is behind it.
     pub fn supplier(&self) -> Option<&Traced> {
-        if self.hops().next().is_some_and(|hop| hop.file.owner == Owner::User) {
+        if self.hops().next().is_some_and(|hop| hop.file.owner == FileOwner::User) {
             return Some(self);
         }
         let mut suppliers = self.operands.iter().filter_map(Traced::supplier);
@@ -23,8 +25,8 @@ impl Traced {
     }
 
     /// The innermost line of the outermost module argument that the value came through.
-    pub fn caller(&self) -> Option<&Hop> {
-        match self.hops().find(|hop| hop.role == Role::Argument) {
+    pub fn caller(&self) -> Option<&TraceStep> {
+        match self.hops().find(|hop| hop.role == StepRole::Argument) {
             Some(argument) => self.hops().find(|hop| argument.holds(hop)),
             None => self.operands.iter().find_map(Traced::caller),
         }
@@ -33,27 +35,27 @@ impl Traced {
     /// `pools.web.disk`: the names around the first hop. None for a resource's own argument.
     pub fn name_at_source(&self) -> Option<String> {
         let first = self.hops().next()?;
-        let mut around: Vec<&Hop> = self.hops().take_while(|hop| hop.holds(first)).collect();
+        let mut around: Vec<&TraceStep> = self.hops().take_while(|hop| hop.holds(first)).collect();
         around.dedup_by(|a, b| a.is_at(b));
         let outermost = around.last()?;
-        if matches!(outermost.role, Role::Setting | Role::Block) {
+        if matches!(outermost.role, StepRole::Setting | StepRole::Block) {
             return None;
         }
-        let step = |hop: &&Hop| match hop.role {
-            Role::Element(index) => Some(Step::Index(index)),
+        let step = |hop: &&TraceStep| match hop.role {
+            StepRole::Element(index) => Some(Step::Index(index)),
             _ => Some(Step::Key(hop.name.to_owned())).filter(|_| !hop.name.is_empty()),
         };
         let path = Path(around.iter().rev().map(step).collect::<Option<_>>()?);
-        Some(if outermost.role == Role::Local { format!("local.{path}") } else { path.to_string() })
+        Some(if outermost.role == StepRole::Local { format!("local.{path}") } else { path.to_string() })
     }
 
     /// The name of what chose the value among others.
     pub fn selector(&self) -> Option<&'static str> {
-        self.trail.iter().find(|hop| hop.role == Role::Selector).map(|hop| hop.name)
+        self.trail.iter().find(|hop| hop.role == StepRole::Selector).map(|hop| hop.name)
     }
 
     /// Whether any place that bears on the value meets `test`.
-    pub fn rests_on(&self, test: &dyn Fn(&Hop) -> bool) -> bool {
+    pub fn rests_on(&self, test: &dyn Fn(&TraceStep) -> bool) -> bool {
         self.trail.iter().any(test) || self.operands.iter().chain(self.children()).any(|part| part.rests_on(test))
     }
 
@@ -73,7 +75,7 @@ impl Traced {
     }
 
     fn added_element(&self, before: &Value) -> Option<Traced> {
-        let (Shape::List(items) | Shape::Set(items)) = &self.shape else { return None };
+        let (TracedValue::List(items) | TracedValue::Set(items)) = &self.shape else { return None };
         let old: std::collections::HashSet<String> = before.parts().filter_map(Value::exposed_text).collect();
         let mut added = items.iter().filter(|item| item.text().is_none_or(|text| !old.contains(&text)));
         added.next().filter(|_| added.next().is_none()).map(|item| self.part(item))

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Sources;
-use super::file::Owner;
+use super::file::FileOwner;
 use crate::terraform::plan::{Maker, is_local_source};
 
 pub struct Outline {
@@ -15,7 +15,7 @@ pub struct Outline {
 
 impl Sources {
     pub fn outline(&self) -> Outline {
-        let module = self.module(&self.folder, Owner::User, Maker::default());
+        let module = self.module(&self.folder, FileOwner::User, Maker::default());
         let sources =
             module.labels_of("module").filter_map(|labels| module.attribute(&[&["module"], labels].concat(), "source"));
         let local = sources.filter_map(|source| source.item.value.as_str()).filter(|source| is_local_source(source));

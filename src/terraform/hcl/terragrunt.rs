@@ -4,49 +4,50 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::evaluation::{Evaluation, Site};
-use super::expression::Scope;
-use super::file::Owner;
-use super::module::Module;
-use super::traced::{Role, Traced};
+use super::evaluation::{Evaluation, ModuleInstance};
+use super::expression::NameScope;
+use super::file::FileOwner;
+use super::module::ParsedModule;
+use super::traced::{StepRole, Traced};
 use super::variables;
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
 pub const CACHE: &str = ".terragrunt-cache";
 
 /// Where a unit's root module is.
-pub struct Layout {
+pub struct UnitLayout {
     pub module: PathBuf,
-    pub owner: Owner,
+    pub owner: FileOwner,
     /// The copy in which Terraform ran, and installed its modules.
     pub working_folder: Option<PathBuf>,
 }
 
 /// The files that the unit includes, and then its own, which wins over them.
-fn files(evaluation: &Evaluation) -> Vec<Site> {
+fn files(evaluation: &Evaluation) -> Vec<ModuleInstance> {
     let folder = evaluation.sources.folder();
     let site = |path: &Path| {
-        let file = Some(path).filter(|path| path.is_file()).and_then(|path| evaluation.file(path, Owner::User))?;
-        Some(Site::alone(Rc::new(Module::of(vec![file], false)), folder, Owner::User))
+        let file = Some(path).filter(|path| path.is_file()).and_then(|path| evaluation.file(path, FileOwner::User))?;
+        Some(ModuleInstance::alone(Rc::new(ParsedModule::of(vec![file], false)), folder, FileOwner::User))
     };
     let Some(own) = site(&folder.join(UNIT_FILE)) else { return Vec::new() };
     let scope = evaluation.scope(&own, own.module.files[0]);
     let paths = scope.file.body.get_blocks("include").filter_map(|include| include.body.get_attribute("path"));
-    let included: Vec<Site> = paths.filter_map(|path| site(&folder.join(scope.value(&path.value).text()?))).collect();
+    let included: Vec<ModuleInstance> =
+        paths.filter_map(|path| site(&folder.join(scope.value(&path.value).text()?))).collect();
     included.into_iter().chain([own]).collect()
 }
 
 pub fn inputs(evaluation: &Evaluation) -> HashMap<String, Traced> {
-    let of_file = |site: &Site| {
+    let of_file = |site: &ModuleInstance| {
         let file = site.module.files[0];
         let inputs = file.body.get_attribute("inputs")?;
-        Some(variables::entries(&evaluation.scope(site, file).attribute(inputs, Role::Variable)))
+        Some(variables::entries(&evaluation.scope(site, file).attribute(inputs, StepRole::Variable)))
     };
     files(evaluation).iter().filter_map(of_file).flatten().collect()
 }
 
 /// None if the folder is no unit, or runs its own files.
-pub fn layout(evaluation: &Evaluation) -> Option<Layout> {
+pub fn layout(evaluation: &Evaluation) -> Option<UnitLayout> {
     let folder = evaluation.sources.folder();
     let source = files(evaluation).iter().rev().find_map(|site| {
         let source = site.module.attribute(&["terraform"], "source")?;
@@ -55,8 +56,8 @@ pub fn layout(evaluation: &Evaluation) -> Option<Layout> {
     let working_folder = evaluation.sources.working_folder.get_or_init(|| working_folder(folder)).clone();
     let local = source.map(|source| folder.join(source)).filter(|module| module.is_dir());
     match local {
-        Some(module) => Some(Layout { module, owner: Owner::User, working_folder }),
-        None => Some(Layout { module: working_folder.clone()?, owner: Owner::Installer, working_folder }),
+        Some(module) => Some(UnitLayout { module, owner: FileOwner::User, working_folder }),
+        None => Some(UnitLayout { module: working_folder.clone()?, owner: FileOwner::Installer, working_folder }),
     }
 }
 
@@ -71,7 +72,7 @@ fn working_folder(unit: &Path) -> Option<PathBuf> {
 }
 
 /// The functions that name folders. None for any other.
-pub fn call(name: &str, arguments: &[Traced], scope: &Scope<'_>) -> Option<Traced> {
+pub fn call(name: &str, arguments: &[Traced], scope: &NameScope<'_>) -> Option<Traced> {
     let unit = || std::fs::canonicalize(scope.evaluation.sources.folder()).ok();
     let first = || arguments.first().and_then(Traced::text);
     let path = match name {

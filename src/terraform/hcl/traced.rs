@@ -18,7 +18,7 @@ const DEEPEST: usize = 200;
 const LONGEST_TRAIL: usize = 48;
 
 #[derive(Clone, Default)]
-pub enum Shape {
+pub enum TracedValue {
     #[default]
     Unknown,
     /// A lookup that fails, which `try` can catch.
@@ -34,9 +34,9 @@ pub enum Shape {
 
 #[derive(Clone, Default)]
 pub struct Traced {
-    pub shape: Shape,
+    pub shape: TracedValue,
     /// From where it is written to where it is used.
-    pub trail: Rc<[Hop]>,
+    pub trail: Rc<[TraceStep]>,
     /// What it was computed from.
     pub operands: Rc<[Traced]>,
     parts: usize,
@@ -44,7 +44,7 @@ pub struct Traced {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum StepRole {
     /// An argument of a resource.
     Setting,
     Block,
@@ -65,25 +65,25 @@ pub enum Role {
 
 /// One place on a value's way.
 #[derive(Clone)]
-pub struct Hop {
+pub struct TraceStep {
     pub file: &'static File,
     /// From its name to the end of its value.
     pub range: Range<usize>,
     pub name: &'static str,
     /// None for a block.
     pub value: Option<&'static Expression>,
-    pub role: Role,
+    pub role: StepRole,
     /// False where the place holds a collection, of which the value is one part.
     pub is_whole: bool,
 }
 
-impl Hop {
-    pub fn of(Found { file, item }: Found<Attribute>, role: Role) -> Hop {
+impl TraceStep {
+    pub fn of(Found { file, item }: Found<Attribute>, role: StepRole) -> TraceStep {
         let range = item.key.span().unwrap_or_default().start..item.value.span().unwrap_or_default().end;
-        Hop { file, range, name: item.key.as_str(), value: Some(&item.value), role, is_whole: true }
+        TraceStep { file, range, name: item.key.as_str(), value: Some(&item.value), role, is_whole: true }
     }
 
-    pub fn holds(&self, other: &Hop) -> bool {
+    pub fn holds(&self, other: &TraceStep) -> bool {
         other.is_within(self.file, &self.range)
     }
 
@@ -91,13 +91,13 @@ impl Hop {
         std::ptr::eq(self.file, file) && range.start <= self.range.start && self.range.end <= range.end
     }
 
-    pub fn is_at(&self, other: &Hop) -> bool {
+    pub fn is_at(&self, other: &TraceStep) -> bool {
         self.holds(other) && other.holds(self)
     }
 }
 
-impl From<Shape> for Traced {
-    fn from(shape: Shape) -> Traced {
+impl From<TracedValue> for Traced {
+    fn from(shape: TracedValue) -> Traced {
         let mut traced = Traced { shape, ..Traced::default() };
         let (parts, depth) = extent(traced.children());
         (traced.parts, traced.depth) = (parts, depth);
@@ -112,28 +112,28 @@ fn extent<'t>(values: impl Iterator<Item = &'t Traced>) -> (usize, usize) {
 impl From<&Value> for Traced {
     fn from(value: &Value) -> Traced {
         Traced::from(match value.exposed() {
-            Value::Null => Shape::Null,
-            Value::Bool(flag) => Shape::Bool(*flag),
-            Value::Number(number) => number.as_f64().map_or(Shape::Unknown, Shape::Number),
-            Value::String(text) => Shape::Text(text.as_str().into()),
-            Value::List(items) => Shape::List(items.iter().map(Traced::from).collect()),
+            Value::Null => TracedValue::Null,
+            Value::Bool(flag) => TracedValue::Bool(*flag),
+            Value::Number(number) => number.as_f64().map_or(TracedValue::Unknown, TracedValue::Number),
+            Value::String(text) => TracedValue::Text(text.as_str().into()),
+            Value::List(items) => TracedValue::List(items.iter().map(Traced::from).collect()),
             Value::Map(map) => return Traced::map(map.iter().map(|(key, item)| (key.clone(), item.into()))),
-            Value::Unknown | Value::Sensitive(_) => Shape::Unknown,
+            Value::Unknown | Value::Sensitive(_) => TracedValue::Unknown,
         })
     }
 }
 
 impl Traced {
     pub fn text_of(text: &str) -> Traced {
-        Shape::Text(text.into()).into()
+        TracedValue::Text(text.into()).into()
     }
 
     pub fn list(items: impl IntoIterator<Item = Traced>) -> Traced {
-        Shape::List(items.into_iter().collect()).into()
+        TracedValue::List(items.into_iter().collect()).into()
     }
 
     pub fn map(entries: impl IntoIterator<Item = (String, Traced)>) -> Traced {
-        Shape::Map(Rc::new(entries.into_iter().collect())).into()
+        TracedValue::Map(Rc::new(entries.into_iter().collect())).into()
     }
 
     pub fn computed_from(self, operands: &[Traced]) -> Traced {
@@ -150,13 +150,13 @@ impl Traced {
         Traced { trail: self.trail.clone(), ..other.computed_from(&self.operands) }
     }
 
-    pub fn through(self, hop: Hop) -> Traced {
+    pub fn through(self, hop: TraceStep) -> Traced {
         Traced { trail: self.trail.iter().cloned().chain([hop]).take(LONGEST_TRAIL).collect(), ..self }
     }
 
     /// `part`, as it is taken out of this collection.
     pub fn part(&self, part: &Traced) -> Traced {
-        let around = self.trail.iter().map(|hop| Hop { is_whole: false, ..hop.clone() });
+        let around = self.trail.iter().map(|hop| TraceStep { is_whole: false, ..hop.clone() });
         let trail = part.trail.iter().cloned().chain(around).take(LONGEST_TRAIL).collect();
         let is_bare = part.trail.is_empty() && part.operands.is_empty();
         Traced { trail, ..if is_bare { part.clone().computed_from(&self.operands) } else { part.clone() } }
@@ -164,8 +164,8 @@ impl Traced {
 
     pub fn children(&self) -> impl Iterator<Item = &Traced> {
         let (list, map) = match &self.shape {
-            Shape::List(items) | Shape::Set(items) => (Some(items), None),
-            Shape::Map(map) => (None, Some(map)),
+            TracedValue::List(items) | TracedValue::Set(items) => (Some(items), None),
+            TracedValue::Map(map) => (None, Some(map)),
             _ => (None, None),
         };
         list.into_iter().flat_map(|items| items.iter()).chain(map.into_iter().flat_map(|map| map.values()))
@@ -173,13 +173,13 @@ impl Traced {
 
     pub fn get(&self, step: &Step) -> Traced {
         let found = match (&self.shape, step) {
-            (Shape::Unknown, _) => return self.part(&Traced::default()),
-            (Shape::List(items), Step::Index(index)) => items.get(*index),
-            (Shape::Map(map), Step::Index(index)) => map.get(&index.to_string()),
-            (Shape::Map(map), Step::Key(key) | Step::HiddenKey(key)) => map.get(key),
+            (TracedValue::Unknown, _) => return self.part(&Traced::default()),
+            (TracedValue::List(items), Step::Index(index)) => items.get(*index),
+            (TracedValue::Map(map), Step::Index(index)) => map.get(&index.to_string()),
+            (TracedValue::Map(map), Step::Key(key) | Step::HiddenKey(key)) => map.get(key),
             _ => None,
         };
-        found.map_or(Shape::Missing.into(), |part| self.part(part))
+        found.map_or(TracedValue::Missing.into(), |part| self.part(part))
     }
 
     pub fn key(&self, key: &str) -> Traced {
@@ -190,48 +190,51 @@ impl Traced {
     pub fn items(&self) -> Option<Vec<(Traced, Traced)>> {
         let parts = self.children().map(|part| self.part(part));
         Some(match &self.shape {
-            Shape::List(_) => {
-                parts.enumerate().map(|(index, part)| (Shape::Number(index as f64).into(), part)).collect()
+            TracedValue::List(_) => {
+                parts.enumerate().map(|(index, part)| (TracedValue::Number(index as f64).into(), part)).collect()
             }
-            Shape::Set(_) => parts.map(|part| (part.clone(), part)).collect(),
-            Shape::Map(map) => map.keys().zip(parts).map(|(key, part)| (part.name(key), part)).collect(),
+            TracedValue::Set(_) => parts.map(|part| (part.clone(), part)).collect(),
+            TracedValue::Map(map) => map.keys().zip(parts).map(|(key, part)| (part.name(key), part)).collect(),
             _ => return None,
         })
     }
 
     /// The key under which this value stands. It is written where the value's entry is.
     fn name(&self, key: &str) -> Traced {
-        let from_entry = self.trail.iter().skip_while(|hop| hop.role != Role::Entry || hop.name != key);
-        Traced { trail: from_entry.map(|hop| Hop { is_whole: false, ..hop.clone() }).collect(), ..Traced::text_of(key) }
+        let from_entry = self.trail.iter().skip_while(|hop| hop.role != StepRole::Entry || hop.name != key);
+        Traced {
+            trail: from_entry.map(|hop| TraceStep { is_whole: false, ..hop.clone() }).collect(),
+            ..Traced::text_of(key)
+        }
     }
 
     pub fn values(&self) -> Option<Vec<Traced>> {
-        let is_collection = matches!(self.shape, Shape::List(_) | Shape::Set(_) | Shape::Map(_));
+        let is_collection = matches!(self.shape, TracedValue::List(_) | TracedValue::Set(_) | TracedValue::Map(_));
         is_collection.then(|| self.children().map(|part| self.part(part)).collect())
     }
 
     pub fn has_unknown_key(&self) -> bool {
-        matches!(&self.shape, Shape::Set(items) if items.iter().any(Traced::is_unknown))
+        matches!(&self.shape, TracedValue::Set(items) if items.iter().any(Traced::is_unknown))
     }
 
     /// Whether this `for_each` or `count` is known not to make the instance.
     pub fn lacks(&self, key: &Key) -> bool {
         match (&self.shape, key) {
-            (Shape::Number(count), Key::Index(index)) => *count <= *index as f64,
-            (Shape::Map(map), Key::Name(name)) => !map.contains_key(name),
-            (Shape::Set(items), Key::Name(name)) => {
+            (TracedValue::Number(count), Key::Index(index)) => *count <= *index as f64,
+            (TracedValue::Map(map), Key::Name(name)) => !map.contains_key(name),
+            (TracedValue::Set(items), Key::Name(name)) => {
                 items.iter().all(|item| item.text().is_some_and(|text| text != *name))
             }
-            (Shape::Number(_) | Shape::Map(_) | Shape::Set(_), _) => true,
+            (TracedValue::Number(_) | TracedValue::Map(_) | TracedValue::Set(_), _) => true,
             _ => false,
         }
     }
 
     pub fn text(&self) -> Option<String> {
         match &self.shape {
-            Shape::Text(text) => Some(text.to_string()),
-            Shape::Number(number) => Some(number.to_string()),
-            Shape::Bool(flag) => Some(flag.to_string()),
+            TracedValue::Text(text) => Some(text.to_string()),
+            TracedValue::Number(number) => Some(number.to_string()),
+            TracedValue::Bool(flag) => Some(flag.to_string()),
             _ => None,
         }
     }
@@ -245,23 +248,23 @@ impl Traced {
     }
 
     pub fn is_unknown(&self) -> bool {
-        matches!(self.shape, Shape::Unknown)
+        matches!(self.shape, TracedValue::Unknown)
     }
 
     pub fn is_missing(&self) -> bool {
-        matches!(self.shape, Shape::Missing)
+        matches!(self.shape, TracedValue::Missing)
     }
 
     pub fn is_unset(&self) -> bool {
-        matches!(self.shape, Shape::Missing | Shape::Null)
+        matches!(self.shape, TracedValue::Missing | TracedValue::Null)
     }
 
     /// How much work it takes to copy the top of it.
     pub fn size(&self) -> usize {
         match &self.shape {
-            Shape::Text(text) => text.len() / 16,
-            Shape::List(items) | Shape::Set(items) => items.len(),
-            Shape::Map(map) => map.len(),
+            TracedValue::Text(text) => text.len() / 16,
+            TracedValue::List(items) | TracedValue::Set(items) => items.len(),
+            TracedValue::Map(map) => map.len(),
             _ => 0,
         }
     }

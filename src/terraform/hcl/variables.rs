@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, ObjectKey};
 
-use super::evaluation::{Evaluation, Site};
-use super::expression::Scope;
-use super::file::{File, Owner};
+use super::evaluation::{Evaluation, ModuleInstance};
+use super::expression::NameScope;
+use super::file::{File, FileOwner};
 use super::fit::Fit;
 use super::module::{Found, files_in};
-use super::traced::{Hop, Role, Shape, Traced};
+use super::traced::{StepRole, TraceStep, Traced, TracedValue};
 use super::{functions, terragrunt};
 
 /// How far below the root, and how many, files are tried that `-var-file` may have named.
@@ -37,7 +37,7 @@ pub struct Assigned {
 }
 
 impl Assigned {
-    pub fn read(evaluation: &Evaluation, root: &Site, known: Option<&Provenance>) -> Assigned {
+    pub fn read(evaluation: &Evaluation, root: &ModuleInstance, known: Option<&Provenance>) -> Assigned {
         let automatic = automatic_files(evaluation.sources.folder());
         let mut values = terragrunt::inputs(evaluation);
         values.extend(automatic.iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)));
@@ -51,14 +51,14 @@ impl Assigned {
         Assigned { values, provenance }
     }
 
-    pub fn provenance(&self, evaluation: &Evaluation, root: &Site) -> Provenance {
+    pub fn provenance(&self, evaluation: &Evaluation, root: &ModuleInstance) -> Provenance {
         let is_written = |name: &&String| of_root(evaluation, root, name, self).hops().next().is_some();
         let confirmed = evaluation.inputs.variables.keys().filter(is_written).cloned().collect();
         Provenance { confirmed, ..self.provenance.clone() }
     }
 }
 
-fn files_that_were_named(evaluation: &Evaluation, root: &Site, assigned: &Assignments) -> Vec<PathBuf> {
+fn files_that_were_named(evaluation: &Evaluation, root: &ModuleInstance, assigned: &Assignments) -> Vec<PathBuf> {
     let planned = &evaluation.inputs.variables;
     let is_explained = |name: &String| {
         let written = assigned_or_default(evaluation, root, name, assigned);
@@ -83,7 +83,7 @@ fn files_that_were_named(evaluation: &Evaluation, root: &Site, assigned: &Assign
 }
 
 /// The variables that some file sets which is read only when it is named, as one for each stage is.
-pub fn with_variants(evaluation: &Evaluation, root: &Site) -> HashSet<String> {
+pub fn with_variants(evaluation: &Evaluation, root: &ModuleInstance) -> HashSet<String> {
     named_files(evaluation.sources.folder()).flat_map(|path| read(&path, evaluation, root).into_keys()).collect()
 }
 
@@ -107,14 +107,16 @@ fn named_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     walk.filter_entry(is_open).flatten().map(|entry| entry.into_path()).filter(is_wanted).take(MOST_NAMED_FILES)
 }
 
-fn read(path: &Path, evaluation: &Evaluation, root: &Site) -> Assignments {
-    let Some(file): Option<&'static File> = evaluation.file(path, Owner::User) else { return Assignments::new() };
+fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assignments {
+    let Some(file): Option<&'static File> = evaluation.file(path, FileOwner::User) else { return Assignments::new() };
     let scope = evaluation.scope(root, file);
     match &file.json {
         Some(json) => entries(&scope.value(json)),
-        None => {
-            file.body.attributes().map(|item| (item.key.to_string(), scope.attribute(item, Role::Variable))).collect()
-        }
+        None => file
+            .body
+            .attributes()
+            .map(|item| (item.key.to_string(), scope.attribute(item, StepRole::Variable)))
+            .collect(),
     }
 }
 
@@ -123,14 +125,14 @@ pub fn entries(map: &Traced) -> Assignments {
 }
 
 /// The value of a root variable. The plan has the last word.
-pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, all: &Assigned) -> Traced {
+pub fn of_root(evaluation: &Evaluation, root: &ModuleInstance, name: &str, all: &Assigned) -> Traced {
     let written = assigned_or_default(evaluation, root, name, &all.values);
     let planned = evaluation.inputs.variables.get(name).filter(|_| !all.provenance.confirmed.contains(name));
     let Some(planned) = planned else { return written };
     let value = match (written.fit(planned), written.trail.last()) {
         _ if written.is_unknown() => written.reshaped(planned.into()),
         (Fit::Differs, Some(hop)) if all.values.contains_key(name) => {
-            Traced::from(planned).through(Hop { role: Role::Overruled, is_whole: false, ..hop.clone() })
+            Traced::from(planned).through(TraceStep { role: StepRole::Overruled, is_whole: false, ..hop.clone() })
         }
         (Fit::Differs, _) => planned.into(),
         // A null default says nothing against any value.
@@ -140,25 +142,25 @@ pub fn of_root(evaluation: &Evaluation, root: &Site, name: &str, all: &Assigned)
     match root.module.all(&["variable", name]).first() {
         Some(Found { file, item }) if value.hops().next().is_none() => {
             let range = item.span().unwrap_or_default();
-            value.through(Hop { file, range, name: "", value: None, role: Role::Outside, is_whole: false })
+            value.through(TraceStep { file, range, name: "", value: None, role: StepRole::Outside, is_whole: false })
         }
         _ => value,
     }
 }
 
-fn assigned_or_default(evaluation: &Evaluation, root: &Site, name: &str, assigned: &Assignments) -> Traced {
+fn assigned_or_default(evaluation: &Evaluation, root: &ModuleInstance, name: &str, assigned: &Assignments) -> Traced {
     assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name))
 }
 
-pub fn default(evaluation: &Evaluation, site: &Site, name: &str) -> Traced {
+pub fn default(evaluation: &Evaluation, site: &ModuleInstance, name: &str) -> Traced {
     let Some(default) = site.module.attribute(&["variable", name], "default") else { return Traced::default() };
     let label = site.module.all(&["variable", name])[0].item.labels[0].as_str();
     let value = evaluation.scope(site, default.file).value(&default.item.value);
-    value.through(Hop { name: label, ..Hop::of(default, Role::Variable) })
+    value.through(TraceStep { name: label, ..TraceStep::of(default, StepRole::Variable) })
 }
 
 /// `value` as the variable holds it: with the defaults of its type, and with sets where that has them.
-pub fn conformed(evaluation: &Evaluation, site: &Site, name: &str, value: Traced) -> Traced {
+pub fn conformed(evaluation: &Evaluation, site: &ModuleInstance, name: &str, value: Traced) -> Traced {
     let setting = |setting| site.module.attribute(&["variable", name], setting);
     let refuses_null = setting("nullable").is_some_and(|nullable| nullable.item.value.as_bool() == Some(false));
     let value = if refuses_null && value.is_unset() { default(evaluation, site, name) } else { value };
@@ -168,13 +170,13 @@ pub fn conformed(evaluation: &Evaluation, site: &Site, name: &str, value: Traced
     }
 }
 
-fn conform(scope: &Scope<'_>, kind: &'static Expression, value: Traced) -> Traced {
+fn conform(scope: &NameScope<'_>, kind: &'static Expression, value: Traced) -> Traced {
     let Some((constructor, Some(inner))) = kind.as_func_call().map(|call| (call.name.name.as_str(), call.args.get(0)))
     else {
         let converted = kind.as_variable().and_then(|kind| match kind.as_str() {
-            "string" => value.text().map(|text| Shape::Text(text.into())),
-            "number" => value.number().map(Shape::Number),
-            "bool" => value.flag().map(Shape::Bool),
+            "string" => value.text().map(|text| TracedValue::Text(text.into())),
+            "number" => value.number().map(TracedValue::Number),
+            "bool" => value.flag().map(TracedValue::Bool),
             _ => None,
         });
         return converted.map_or(value.clone(), |shape| value.reshaped(shape.into()));
@@ -183,21 +185,23 @@ fn conform(scope: &Scope<'_>, kind: &'static Expression, value: Traced) -> Trace
     match (constructor, &value.shape) {
         _ if !scope.evaluation.spend(value.size()) => Traced::default(),
         ("optional", _) => conform(scope, inner, or_default(scope, kind, value)),
-        ("list", Shape::List(items) | Shape::Set(items)) => value.reshaped(Traced::list(items.iter().map(each))),
-        ("set", Shape::List(items) | Shape::Set(items)) => {
+        ("list", TracedValue::List(items) | TracedValue::Set(items)) => {
+            value.reshaped(Traced::list(items.iter().map(each)))
+        }
+        ("set", TracedValue::List(items) | TracedValue::Set(items)) => {
             functions::to_set(&value.reshaped(Traced::list(items.iter().map(each)))).unwrap_or_default()
         }
-        ("map", Shape::Map(map)) => {
+        ("map", TracedValue::Map(map)) => {
             value.reshaped(Traced::map(map.iter().map(|(key, part)| (key.clone(), each(part)))))
         }
-        ("object", Shape::Map(map)) => {
+        ("object", TracedValue::Map(map)) => {
             let fields = inner.as_object().into_iter().flat_map(|fields| fields.iter());
             value.reshaped(Traced::map(fields.filter_map(|(key, kind)| {
                 let name = match key {
                     ObjectKey::Ident(name) => name.as_str(),
                     ObjectKey::Expression(name) => name.as_str()?,
                 };
-                let given = map.get(name).cloned().unwrap_or(Shape::Null.into());
+                let given = map.get(name).cloned().unwrap_or(TracedValue::Null.into());
                 Some((name.to_owned(), conform(scope, kind.expr(), given)))
             })))
         }
@@ -206,10 +210,11 @@ fn conform(scope: &Scope<'_>, kind: &'static Expression, value: Traced) -> Trace
 }
 
 /// `value`, or the default that `optional(type, default)` gives for it.
-fn or_default(scope: &Scope<'_>, optional: &'static Expression, value: Traced) -> Traced {
+fn or_default(scope: &NameScope<'_>, optional: &'static Expression, value: Traced) -> Traced {
     let default = optional.as_func_call().and_then(|call| call.args.get(1)).filter(|_| value.is_unset());
     let Some(default) = default else { return value };
     let range = default.span().unwrap_or_default();
-    let hop = Hop { file: scope.file, range, name: "", value: Some(default), role: Role::Variable, is_whole: true };
+    let hop =
+        TraceStep { file: scope.file, range, name: "", value: Some(default), role: StepRole::Variable, is_whole: true };
     scope.value(default).through(hop)
 }

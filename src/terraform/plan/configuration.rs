@@ -52,7 +52,7 @@ pub struct Module<'a> {
     #[serde(borrow)]
     pub module_calls: Table<Box<ModuleCall<'a>>>,
     pub resources: Box<[ConfiguredResource<'a>]>,
-    pub variables: Table<Variable<'a>>,
+    pub variables: Table<DeclaredVariable<'a>>,
     pub outputs: Table<Output<'a>>,
 }
 
@@ -70,7 +70,7 @@ pub struct ModuleCall<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Variable<'a> {
+pub struct DeclaredVariable<'a> {
     pub sensitive: bool,
     #[serde(borrow)]
     pub default: Raw<'a>,

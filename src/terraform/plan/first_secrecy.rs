@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::document::{Document, Entry};
-use super::harvest::Harvest;
 use super::path::Path;
+use super::secret_scan::SecretScan;
 use super::tree::{self, TreeError};
 
 #[rustfmt::skip]
@@ -30,11 +30,11 @@ pub(super) fn is_secret_name(name: &str) -> bool {
     PARTS.find_iter(name).any(|found| found.pattern().as_usize() >= PLAIN_PARTS.len())
 }
 
-pub(super) fn harvest<'a>(document: &Document<'a>, shown: &[&Entry<'a>]) -> Result<Harvest<'a>, TreeError> {
-    let mut harvest = Harvest::of_changes(document)?;
+pub(super) fn secret_scan<'a>(document: &Document<'a>, shown: &[&Entry<'a>]) -> Result<SecretScan<'a>, TreeError> {
+    let mut secret_scan = SecretScan::of_changes(document)?;
     let unmarked = shown.iter().map(|entry| &entry.change).filter(|change| change.before_sensitive.is_none());
     for side in unmarked.flat_map(|change| [change.before, change.after]) {
-        harvest.scalars(tree::of(side)?.at(&Path::key("password")));
+        secret_scan.scalars(tree::of(side)?.at(&Path::key("password")));
     }
-    Ok(harvest)
+    Ok(secret_scan)
 }

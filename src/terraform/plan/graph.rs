@@ -19,7 +19,7 @@ use crate::util::grouping::grouped;
 
 /// A block that can repeat, and wait for others.
 #[derive(Clone, Copy)]
-pub enum Holder<'h> {
+pub enum ReferenceHolder<'h> {
     Resource(&'h Address),
     /// The last of these calls.
     Call(&'h [Instance]),
@@ -31,19 +31,19 @@ pub struct Graph<'p, 'a> {
     blocks: RefCell<HashMap<*const Module<'a>, HashMap<&'p str, &'p ConfiguredResource<'a>>>>,
     /// Thousands of instances may share one expression.
     trees: RefCell<HashMap<*const u8, Rc<Value>>>,
-    pending: OnceCell<Index<&'p Entry<'a>>>,
-    lookups: OnceCell<Index<Raw<'a>>>,
+    pending: OnceCell<ByAddress<&'p Entry<'a>>>,
+    lookups: OnceCell<ByAddress<Raw<'a>>>,
     resources: RefCell<HashMap<Address, Option<Rc<Resource>>>>,
 }
 
-struct Index<T> {
+struct ByAddress<T> {
     items: BTreeMap<Address, T>,
     by_block: HashMap<Address, Vec<Address>>,
 }
 
-impl<T> Index<T> {
-    fn new(items: BTreeMap<Address, T>) -> Index<T> {
-        Index { by_block: grouped(items.keys().map(|address| (address.block(), address.clone()))), items }
+impl<T> ByAddress<T> {
+    fn new(items: BTreeMap<Address, T>) -> ByAddress<T> {
+        ByAddress { by_block: grouped(items.keys().map(|address| (address.block(), address.clone()))), items }
     }
 
     fn included_in(&self, pattern: &Address) -> impl Iterator<Item = &Address> {
@@ -140,27 +140,27 @@ impl<'p, 'a> Graph<'p, 'a> {
     }
 
     /// What its `count` or `for_each` refers to.
-    pub fn repetition(&self, holder: Holder<'_>) -> Vec<Reference> {
+    pub fn repetition(&self, holder: ReferenceHolder<'_>) -> Vec<Reference> {
         let raw = match holder {
-            Holder::Resource(address) => self.block(address).and_then(|own| own.repetition),
-            Holder::Call(calls) => self.call(calls).and_then(|own| own.repetition),
+            ReferenceHolder::Resource(address) => self.block(address).and_then(|own| own.repetition),
+            ReferenceHolder::Call(calls) => self.call(calls).and_then(|own| own.repetition),
         };
         references_in(&self.tree(raw))
     }
 
-    pub fn depends_on(&self, holder: Holder<'_>) -> Vec<String> {
+    pub fn depends_on(&self, holder: ReferenceHolder<'_>) -> Vec<String> {
         let raw = match holder {
-            Holder::Resource(address) => self.block(address).and_then(|own| own.depends_on),
-            Holder::Call(calls) => self.call(calls).and_then(|own| own.depends_on),
+            ReferenceHolder::Resource(address) => self.block(address).and_then(|own| own.depends_on),
+            ReferenceHolder::Call(calls) => self.call(calls).and_then(|own| own.depends_on),
         };
         self.tree(raw).parts().filter_map(Value::exposed_text).collect()
     }
 
-    fn pending_index(&self) -> &Index<&'p Entry<'a>> {
+    fn pending_index(&self) -> &ByAddress<&'p Entry<'a>> {
         self.pending.get_or_init(|| {
             let is_idle = |entry: &Entry<'_>| entry.change.actions.is_some_and(|verbs| verbs.get().contains("no-op"));
             let entries = self.plan.document.changes().filter(|entry| !is_idle(entry) && entry.deposed.is_none());
-            Index::new(entries.filter_map(|entry| Some((Address::parse(&entry.address)?, entry))).collect())
+            ByAddress::new(entries.filter_map(|entry| Some((Address::parse(&entry.address)?, entry))).collect())
         })
     }
 
@@ -180,7 +180,7 @@ impl<'p, 'a> Graph<'p, 'a> {
         self.resources.borrow_mut().entry(address.clone()).or_insert_with(read).clone()
     }
 
-    fn lookup_index(&self) -> &Index<Raw<'a>> {
+    fn lookup_index(&self) -> &ByAddress<Raw<'a>> {
         fn gather<'a>(module: &StateModule<'a>, found: &mut BTreeMap<Address, Raw<'a>>) {
             let data = module.resources.iter().filter(|resource| resource.mode == ResourceMode::Data);
             found.extend(data.filter_map(|data| Some((Address::parse(&data.address)?, data.values))));
@@ -190,7 +190,7 @@ impl<'p, 'a> Graph<'p, 'a> {
             let mut found = BTreeMap::new();
             let state = self.plan.document.prior_state.as_ref().and_then(|state| state.values.as_ref());
             state.into_iter().for_each(|state| gather(&state.root_module, &mut found));
-            Index::new(found)
+            ByAddress::new(found)
         })
     }
 

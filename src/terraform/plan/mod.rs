@@ -2,40 +2,40 @@
 
 mod address;
 mod configuration;
+mod created_and_deleted;
 mod declared;
 mod diff;
 mod document;
 mod first_secrecy;
 mod graph;
-mod harvest;
 mod inputs;
 mod path;
 mod refusal;
 mod resource;
 mod secret_names;
+mod secret_scan;
 mod secrets;
 mod tree;
-mod turnover;
 mod value;
 
 pub use address::{Address, Instance, Key, Mode, ModuleAddress, Reference};
+pub use created_and_deleted::CreatedAndDeleted;
 use declared::Declarations;
 pub use declared::is_local_source;
 pub use diff::{Change, diff};
 use document::{Document, Entry, ResourceMode};
 use foldhash::{HashMap, HashSet};
-pub use graph::{Graph, Holder};
-use harvest::Harvest;
+pub use graph::{Graph, ReferenceHolder};
 pub use inputs::{Inputs, Maker};
 pub use path::{Path, PathSet, Step};
 use refusal::WrongInput;
-pub use refusal::{Flaw, Refusal};
+pub use refusal::{Flaw, PlanError};
 use resource::provider_of;
 pub use resource::{Action, Reason, Resource};
 pub use secret_names::is_secret_name;
+use secret_scan::SecretScan;
 pub use secrets::{Secrecy, Secrets};
 pub use tree::parse_yaml;
-pub use turnover::Turnover;
 pub use value::Value;
 
 use crate::util::input;
@@ -43,12 +43,12 @@ use crate::util::input;
 /// A whole plan that Terraform finished. It borrows the input, and parses values on demand.
 pub struct Plan<'a> {
     document: Document<'a>,
-    contents: Contents,
+    contents: EntryKinds,
 }
 
 /// What a plan's entries are of. One pass gathers it, since a large plan does not fit in any cache.
 #[derive(Default)]
-struct Contents {
+struct EntryKinds {
     /// With whether the plan destroys one.
     types: HashMap<String, bool>,
     providers: HashSet<String>,
@@ -62,35 +62,35 @@ pub struct Selection {
 
 /// Hands the plans in `bytes` to `use_plans`: one, or several as Terragrunt prints them.
 /// One bad document refuses them all.
-pub fn read<T>(bytes: &[u8], use_plans: impl FnOnce(&[Plan<'_>]) -> T) -> Result<T, Refusal> {
+pub fn read<T>(bytes: &[u8], use_plans: impl FnOnce(&[Plan<'_>]) -> T) -> Result<T, PlanError> {
     if bytes.starts_with(b"PK\x03\x04") {
-        return Err(Refusal::Other(WrongInput::SavedPlan));
+        return Err(PlanError::Other(WrongInput::SavedPlan));
     }
     Ok(use_plans(&parse(&input::decode(bytes)?)?))
 }
 
-fn parse(text: &str) -> Result<Vec<Plan<'_>>, Refusal> {
+fn parse(text: &str) -> Result<Vec<Plan<'_>>, PlanError> {
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Document<'_>>();
     let mut plans = Vec::new();
     loop {
         let rest = &text[documents.byte_offset()..];
         match documents.next() {
             Some(Ok(document)) => plans.push(Plan::accept(document, rest)?),
-            Some(Err(error)) => return Err(Refusal::unparsed(text, rest, &error)),
-            None if plans.is_empty() => return Err(Refusal::Empty),
+            Some(Err(error)) => return Err(PlanError::unparsed(text, rest, &error)),
+            None if plans.is_empty() => return Err(PlanError::Empty),
             None => return Ok(plans),
         }
     }
 }
 
-impl Contents {
-    fn of<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Result<Contents, Refusal> {
+impl EntryKinds {
+    fn of<'e>(entries: impl Iterator<Item = &'e Entry<'e>>) -> Result<EntryKinds, PlanError> {
         let (mut types, mut providers) = (HashMap::<&str, bool>::default(), HashSet::default());
         for entry in entries {
             *types.entry(&entry.kind).or_default() |= Action::of(entry)?.destroys();
             providers.insert(provider_of(&entry.provider_name, &entry.kind));
         }
-        Ok(Contents {
+        Ok(EntryKinds {
             types: types.into_iter().map(|(kind, is_destroyed)| (kind.to_owned(), is_destroyed)).collect(),
             providers: providers.into_iter().map(str::to_owned).collect(),
         })
@@ -98,21 +98,21 @@ impl Contents {
 }
 
 impl<'a> Plan<'a> {
-    fn accept(document: Document<'a>, source: &str) -> Result<Plan<'a>, Refusal> {
+    fn accept(document: Document<'a>, source: &str) -> Result<Plan<'a>, PlanError> {
         let (Some(version), Some(planned)) = (document.format_version, &document.planned_values) else {
-            return Err(Refusal::other_json(source));
+            return Err(PlanError::other_json(source));
         };
         if !["\"0.", "\"1."].iter().any(|major| version.get().starts_with(major)) {
-            return Err(Refusal::FormatVersion);
+            return Err(PlanError::FormatVersion);
         }
         // Terraform 1.4 and 1.5 save a failed plan without the flag.
         if document.errored.unwrap_or_else(|| document.checks.iter().flatten().any(|check| check.stopped_planning())) {
-            return Err(Refusal::Errored);
+            return Err(PlanError::Errored);
         }
         if document.resource_changes.is_none() && planned.root_module.has_managed_resources() {
-            return Err(Refusal::Filtered);
+            return Err(PlanError::Filtered);
         }
-        let contents = Contents::of(document.changes())?;
+        let contents = EntryKinds::of(document.changes())?;
         Ok(Plan { document, contents })
     }
 
@@ -138,17 +138,17 @@ impl<'a> Plan<'a> {
     }
 
     /// Builds trees for the managed resources of the wanted types, sorted by address.
-    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, Refusal> {
+    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, PlanError> {
         let is_managed = |entry: &&Entry<'a>| !matches!(entry.mode, ResourceMode::Data | ResourceMode::Ephemeral);
         let mut wanted: Vec<&Entry<'a>> =
             self.document.changes().filter(|entry| is_wanted(&entry.kind)).filter(is_managed).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
-        let harvest = match secrecy {
-            _ if wanted.is_empty() => Ok(Harvest::default()),
-            Secrecy::Current => Harvest::of(&self.document),
-            Secrecy::First => first_secrecy::harvest(&self.document, &wanted),
+        let secret_scan = match secrecy {
+            _ if wanted.is_empty() => Ok(SecretScan::default()),
+            Secrecy::Current => SecretScan::of(&self.document),
+            Secrecy::First => first_secrecy::secret_scan(&self.document, &wanted),
         };
-        let secrets = Secrets::new(harvest.map_err(Refusal::UnreadSecret)?, secrecy)?;
+        let secrets = Secrets::new(secret_scan.map_err(PlanError::UnreadSecret)?, secrecy)?;
         let drifts: HashMap<_, &Entry<'_>> =
             self.document.drifts().map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();
         let mut declarations = Declarations::new(self.document.configuration.as_ref());
@@ -156,7 +156,7 @@ impl<'a> Plan<'a> {
             let drift = drifts.get(&(&*entry.address, entry.deposed.as_deref())).copied();
             Ok(Resource { declared: declarations.of(&entry.address), ..Resource::read(entry, drift, &secrets)? })
         };
-        let resources = wanted.into_iter().map(read).collect::<Result<_, Refusal>>()?;
+        let resources = wanted.into_iter().map(read).collect::<Result<_, PlanError>>()?;
         Ok(Selection { resources, secrets })
     }
 }

@@ -10,7 +10,7 @@ use crate::util::input::{InputError, Position};
 
 /// Each message completes a sentence about the input.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum PlanError {
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]
@@ -119,10 +119,10 @@ const TELLING_KEYS: &[(&[&str], WrongInput)] = &[
     (&["poolguard_snapshot"], WrongInput::Snapshot),
 ];
 
-impl Refusal {
+impl PlanError {
     /// Whether `terraform show -json` would turn this input into a plan.
     pub fn is_saved_plan(&self) -> bool {
-        matches!(self, Refusal::Other(WrongInput::SavedPlan | WrongInput::Encrypted | WrongInput::Bookmark))
+        matches!(self, PlanError::Other(WrongInput::SavedPlan | WrongInput::Encrypted | WrongInput::Bookmark))
     }
 
     pub fn remedy(&self) -> &'static str {
@@ -130,18 +130,18 @@ impl Refusal {
             _ if self.is_saved_plan() => {
                 "name the file as an argument, or convert it with: terraform show -json tfplan > plan.json"
             }
-            Refusal::Other(WrongInput::Wrapped) => {
+            PlanError::Other(WrongInput::Wrapped) => {
                 "use setup-terraform v3 or set terraform_wrapper: false, then run: terraform show -json tfplan > plan.json"
             }
-            Refusal::Other(WrongInput::Mixed) => {
+            PlanError::Other(WrongInput::Mixed) => {
                 "keep standard error out of the file (no 2>&1): terraform show -json tfplan > plan.json, or terragrunt run --all --json-out-dir DIR -- plan"
             }
-            Refusal::Malformed { flaw: Flaw::Yaml(_), .. } => "mend the manifest's YAML, and plan again",
-            Refusal::FormatVersion => "pass the output of terraform show -json unchanged, or upgrade poolguard",
-            Refusal::Errored => {
+            PlanError::Malformed { flaw: Flaw::Yaml(_), .. } => "mend the manifest's YAML, and plan again",
+            PlanError::FormatVersion => "pass the output of terraform show -json unchanged, or upgrade poolguard",
+            PlanError::Errored => {
                 "mend what terraform plan reported, then run: terraform plan -out tfplan && terraform show -json tfplan > plan.json"
             }
-            Refusal::Input(InputError::TooLarge(_) | InputError::OutOfMemory(_)) => {
+            PlanError::Input(InputError::TooLarge(_) | InputError::OutOfMemory(_)) => {
                 "check that this is the output of terraform show -json, or plan the configuration in parts"
             }
             _ => "make the right file with: terraform plan -out tfplan && terraform show -json tfplan > plan.json",
@@ -149,9 +149,9 @@ impl Refusal {
     }
 
     /// For a JSON object, at the start of `rest`, that lacks the keys of a plan.
-    pub(super) fn other_json(rest: &str) -> Refusal {
+    pub(super) fn other_json(rest: &str) -> PlanError {
         let keys = top_level_keys(rest);
-        Refusal::Other(told_by(&keys).unwrap_or(match (keys.contains_key("format_version"), keys.len()) {
+        PlanError::Other(told_by(&keys).unwrap_or(match (keys.contains_key("format_version"), keys.len()) {
             (true, 1) => WrongInput::EmptyState,
             (true, _) => WrongInput::NoPlannedValues,
             (false, _) => WrongInput::NoFormatVersion,
@@ -159,7 +159,7 @@ impl Refusal {
     }
 
     /// For input that failed to parse at the document which starts `rest`.
-    pub(super) fn unparsed(whole: &str, rest: &str, error: &serde_json::Error) -> Refusal {
+    pub(super) fn unparsed(whole: &str, rest: &str, error: &serde_json::Error) -> PlanError {
         let is_object = rest.trim_start().starts_with('{');
         let is_json = serde_json::from_str::<IgnoredAny>(rest).is_ok();
         let wrong = match told_by(&top_level_keys(rest)) {
@@ -173,14 +173,14 @@ impl Refusal {
             None => {
                 let position = Position::of(error);
                 return match error.classify() {
-                    Category::Eof => Refusal::Truncated(position),
-                    Category::Data => Refusal::Misshapen(position),
-                    _ if is_json => Refusal::Unbuildable(position),
-                    _ => Refusal::Syntax(position),
+                    Category::Eof => PlanError::Truncated(position),
+                    Category::Data => PlanError::Misshapen(position),
+                    _ if is_json => PlanError::Unbuildable(position),
+                    _ => PlanError::Syntax(position),
                 };
             }
         };
-        Refusal::Other(wrong)
+        PlanError::Other(wrong)
     }
 }
 

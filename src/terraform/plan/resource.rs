@@ -3,7 +3,7 @@
 use super::declared::Declared;
 use super::document::Entry;
 use super::path::{Path, Step};
-use super::refusal::{Flaw, Refusal};
+use super::refusal::{Flaw, PlanError};
 use super::secrets::Secrets;
 use super::tree::{self, Raw};
 use super::value::Value;
@@ -34,7 +34,7 @@ impl Action {
         matches!(self, Action::Create | Action::Replace { .. } | Action::CreateAndForget)
     }
 
-    pub(super) fn of(entry: &Entry<'_>) -> Result<Action, Refusal> {
+    pub(super) fn of(entry: &Entry<'_>) -> Result<Action, PlanError> {
         // Most of a large plan is this, and it is asked more than once.
         if entry.change.actions.is_some_and(|raw| raw.get() == r#"["no-op"]"#) {
             return Ok(Action::Keep);
@@ -91,11 +91,11 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub(super) fn read(entry: &Entry<'_>, drift: Option<&Entry<'_>>, secrets: &Secrets) -> Result<Resource, Refusal> {
+    pub(super) fn read(entry: &Entry<'_>, drift: Option<&Entry<'_>>, secrets: &Secrets) -> Result<Resource, PlanError> {
         let change = &entry.change;
         // A value that is secret on one side would give the other away.
         let masks = [tree(entry, change.before_sensitive)?, tree(entry, change.after_sensitive)?];
-        let side = |value: Raw<'_>, unknown: Raw<'_>| -> Result<Value, Refusal> {
+        let side = |value: Raw<'_>, unknown: Raw<'_>| -> Result<Value, PlanError> {
             let mut value = tree(entry, value)?;
             value.mark_unknown(&tree(entry, unknown)?);
             masks.iter().for_each(|mask| value.mark_sensitive(mask));
@@ -170,10 +170,10 @@ fn reason(hint: Option<&str>) -> Reason {
     }
 }
 
-fn tree(entry: &Entry<'_>, raw: Raw<'_>) -> Result<Value, Refusal> {
+fn tree(entry: &Entry<'_>, raw: Raw<'_>) -> Result<Value, PlanError> {
     tree::of(raw).map_err(|error| malformed(entry, error.into()))
 }
 
-fn malformed(entry: &Entry<'_>, flaw: Flaw) -> Refusal {
-    Refusal::Malformed { address: text::shortened(&entry.address, 200).into_owned(), flaw }
+fn malformed(entry: &Entry<'_>, flaw: Flaw) -> PlanError {
+    PlanError::Malformed { address: text::shortened(&entry.address, 200).into_owned(), flaw }
 }

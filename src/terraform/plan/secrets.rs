@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::first_secrecy;
-use super::harvest::Harvest;
-use super::refusal::Refusal;
+use super::refusal::PlanError;
 use super::secret_names::Named;
+use super::secret_scan::SecretScan;
 use super::value::Value;
 use crate::util::text;
 
@@ -41,17 +41,17 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub(super) fn new(harvest: Harvest<'_>, secrecy: Secrecy) -> Result<Secrets, Refusal> {
+    pub(super) fn new(secret_scan: SecretScan<'_>, secrecy: Secrecy) -> Result<Secrets, PlanError> {
         let (long, short): (BTreeSet<String>, _) =
-            harvest.values.into_iter().partition(|secret| secret.len() >= SHORTEST_SUBSTRING);
+            secret_scan.values.into_iter().partition(|secret| secret.len() >= SHORTEST_SUBSTRING);
         let mut by_start: BTreeMap<Vec<u8>, Vec<String>> = BTreeMap::new();
         for spelling in long.into_iter().flat_map(spellings) {
             let start = spelling.bytes().take(LONGEST_PATTERN).collect();
             by_start.entry(start).or_default().push(spelling);
         }
         let searcher = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(by_start.keys());
-        let starts = (!by_start.is_empty()).then(searcher).transpose().map_err(|_| Refusal::TooManySecrets)?;
-        Ok(Secrets { secrecy, short, keys: harvest.keys, starts, long: by_start.into_values().collect() })
+        let starts = (!by_start.is_empty()).then(searcher).transpose().map_err(|_| PlanError::TooManySecrets)?;
+        Ok(Secrets { secrecy, short, keys: secret_scan.keys, starts, long: by_start.into_values().collect() })
     }
 
     pub fn occur_in(&self, text: &str) -> bool {

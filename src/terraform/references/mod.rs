@@ -7,28 +7,28 @@ mod trace;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use moves::{Hitch, Move, Renaming};
+pub use moves::{Move, MoveProblem, Renaming};
 pub use reach::Locals;
 use trace::Tracer;
 
-use crate::terraform::plan::{Action, Address, Change, Graph, Path, Plan, Resource, Secrets, Turnover};
+use crate::terraform::plan::{Action, Address, Change, CreatedAndDeleted, Graph, Path, Plan, Resource, Secrets};
 
 /// What a change comes from, where that is outside its resource.
 #[derive(Clone)]
-pub struct Lead {
-    pub source: Source,
-    pub basis: Basis,
+pub struct Upstream {
+    pub source: UpstreamSource,
+    pub basis: UpstreamBasis,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Basis {
+pub enum UpstreamBasis {
     /// The plan lacks the reference, and the values only fit.
     Likeness,
     Reference,
 }
 
 #[derive(Clone)]
-pub enum Source {
+pub enum UpstreamSource {
     /// The other resource's own changes.
     Edit { resource: Rc<Resource>, changes: Vec<Change> },
     /// A resource that is new, or is made again with no edit of its own.
@@ -54,8 +54,8 @@ pub enum Wait {
 
 #[derive(Default)]
 pub struct Causes {
-    leads: HashMap<String, Vec<(Path, Lead)>>,
-    turnover: Turnover,
+    leads: HashMap<String, Vec<(Path, Upstream)>>,
+    created_and_deleted: CreatedAndDeleted,
 }
 
 impl Causes {
@@ -78,12 +78,12 @@ impl Causes {
         let all = resources.map(|resource| (resource, leads(resource))).filter(|(_, leads)| !leads.is_empty());
         Causes {
             leads: all.map(|(resource, leads)| (resource.address.clone(), leads)).collect(),
-            turnover: if deletes { plan.turnover() } else { Turnover::default() },
+            created_and_deleted: if deletes { plan.created_and_deleted() } else { CreatedAndDeleted::default() },
         }
     }
 
     /// Empty where the change is the resource's own, or nothing is known.
-    pub fn behind(&self, resource: &Resource, path: &Path) -> Vec<&Lead> {
+    pub fn behind(&self, resource: &Resource, path: &Path) -> Vec<&Upstream> {
         let leads = self.leads.get(&resource.address).into_iter().flatten();
         leads.filter(|(own, _)| own.overlaps(path)).map(|(_, lead)| lead).collect()
     }
@@ -91,7 +91,8 @@ impl Causes {
     /// The outermost module instance that goes as a whole with a deleted resource.
     pub fn module_ended_with(&self, resource: &Resource) -> Option<String> {
         let modules = Address::parse(&resource.address)?.modules;
-        let ended = (1..=modules.len()).map(|depth| &modules[..depth]).find(|module| self.turnover.ends(module))?;
+        let ended =
+            (1..=modules.len()).map(|depth| &modules[..depth]).find(|module| self.created_and_deleted.ends(module))?;
         Some(crate::terraform::plan::ModuleAddress(ended).to_string())
     }
 
@@ -99,7 +100,7 @@ impl Causes {
     pub fn deleted_beside(&self, resource: &Resource) -> Vec<String> {
         let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
         let values = resource.before.to_string();
-        let beside = self.turnover.deleted_in(&address.modules).take(moves::MOST_NEIGHBOURS);
+        let beside = self.created_and_deleted.deleted_in(&address.modules).take(moves::MOST_NEIGHBOURS);
         let named = beside.filter(|(other, name)| {
             other.kind != address.kind && name.as_ref().is_some_and(|name| values.contains(name))
         });

@@ -1,6 +1,6 @@
 //! Which `moved` blocks turn a deletion and a creation into a rename.
 
-use super::{Causes, Lead, Source};
+use super::{Causes, Upstream, UpstreamSource};
 use crate::terraform::plan::{Address, Change, Instance, ModuleAddress, Path, Resource, Step, diff};
 
 /// In a larger module, the resources that merely share it with a pool say nothing of that pool.
@@ -24,12 +24,12 @@ pub struct Renaming {
     pub moves: Vec<Move>,
     /// Whether other resources move with it, and so keep their ids.
     pub has_company: bool,
-    pub hitch: Option<Hitch>,
+    pub problem: Option<MoveProblem>,
 }
 
 /// Why the moves alone do not keep everything.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Hitch {
+pub enum MoveProblem {
     OtherType,
     /// This resource moves too, and gets another name.
     Renames(String),
@@ -44,10 +44,10 @@ impl Causes {
             let mut rests = renaming.moves.iter().filter_map(|own| address.strip_prefix(&own.to));
             rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        let is_from_elsewhere = |lead: &&Lead| match &lead.source {
-            Source::Made(made) => !moves_along(&made.address),
-            Source::Deferred { data, .. } => !moves_along(data),
-            Source::Edit { .. } | Source::LookedUp { .. } => true,
+        let is_from_elsewhere = |lead: &&Upstream| match &lead.source {
+            UpstreamSource::Made(made) => !moves_along(&made.address),
+            UpstreamSource::Deferred { data, .. } => !moves_along(data),
+            UpstreamSource::Edit { .. } | UpstreamSource::LookedUp { .. } => true,
         };
         let may_differ = |change: &Change| match self.behind(new, &change.path).as_slice() {
             _ if !change.after.holds_unknown() => !(change.before.is_empty() && change.after.is_empty()),
@@ -71,28 +71,32 @@ impl Causes {
         let (from, to) = (Address::parse(&old.address)?, Address::parse(&new.address)?);
         let own = Move { from: from.to_string(), to: to.to_string() };
         if from.kind != to.kind {
-            return Some(Renaming { moves: vec![own], has_company: false, hitch: Some(Hitch::OtherType) });
+            return Some(Renaming { moves: vec![own], has_company: false, problem: Some(MoveProblem::OtherType) });
         }
         if let Some((old_module, new_module)) = self.moved_module(&from, &to) {
             let counterpart = |address: &Address| Address {
                 modules: [new_module, &address.modules[old_module.len()..]].concat(),
                 ..address.clone()
             };
-            let others: Vec<&Address> =
-                self.turnover.deleted_in(old_module).map(|(other, _)| other).filter(|other| **other != from).collect();
+            let others: Vec<&Address> = self
+                .created_and_deleted
+                .deleted_in(old_module)
+                .map(|(other, _)| other)
+                .filter(|other| **other != from)
+                .collect();
             return Some(Renaming {
                 moves: vec![Move {
                     from: ModuleAddress(old_module).to_string(),
                     to: ModuleAddress(new_module).to_string(),
                 }],
                 has_company: !others.is_empty(),
-                hitch: others.into_iter().find_map(|other| self.hitch(other, &counterpart(other))),
+                problem: others.into_iter().find_map(|other| self.problem(other, &counterpart(other))),
             });
         }
         let pairs = self.moved_alike(&from, &to);
-        let hitch = pairs.iter().find_map(|(from, to)| self.hitch(from, to));
+        let problem = pairs.iter().find_map(|(from, to)| self.problem(from, to));
         let others = pairs.iter().map(|(from, to)| Move { from: from.to_string(), to: to.to_string() });
-        Some(Renaming { has_company: !pairs.is_empty(), moves: [own].into_iter().chain(others).collect(), hitch })
+        Some(Renaming { has_company: !pairs.is_empty(), moves: [own].into_iter().chain(others).collect(), problem })
     }
 
     /// The two module instances, if all of one became the other.
@@ -102,13 +106,16 @@ impl Causes {
         outermost_first
             .map(|inner| (&from.modules[..from.modules.len() - inner], &to.modules[..to.modules.len() - inner]))
             .find(|(old, new)| {
-                !old.is_empty() && !new.is_empty() && self.turnover.ends(old) && self.turnover.starts(new)
+                !old.is_empty()
+                    && !new.is_empty()
+                    && self.created_and_deleted.ends(old)
+                    && self.created_and_deleted.starts(new)
             })
     }
 
     /// The resources of other types whose module and key change as this one's do.
     fn moved_alike(&self, from: &Address, to: &Address) -> Vec<(Address, Address)> {
-        let beside = self.turnover.deleted_in(&from.modules).map(|(other, _)| other).take(MOST_NEIGHBOURS);
+        let beside = self.created_and_deleted.deleted_in(&from.modules).map(|(other, _)| other).take(MOST_NEIGHBOURS);
         let alike = beside.filter(|other| {
             other.modules == from.modules && other.kind != from.kind && other.resource.key == from.resource.key
         });
@@ -116,13 +123,13 @@ impl Causes {
             let resource = Instance { key: to.resource.key.clone(), ..other.resource.clone() };
             (other.clone(), Address { modules: to.modules.clone(), resource, ..other.clone() })
         });
-        paired.filter(|(_, new)| self.turnover.created.contains_key(new)).collect()
+        paired.filter(|(_, new)| self.created_and_deleted.created.contains_key(new)).collect()
     }
 
-    fn hitch(&self, from: &Address, to: &Address) -> Option<Hitch> {
-        match (self.turnover.deleted.get(from)?, self.turnover.created.get(to)) {
-            (_, None) => Some(Hitch::Leaves(from.to_string())),
-            (Some(old), Some(Some(new))) if old != new => Some(Hitch::Renames(from.to_string())),
+    fn problem(&self, from: &Address, to: &Address) -> Option<MoveProblem> {
+        match (self.created_and_deleted.deleted.get(from)?, self.created_and_deleted.created.get(to)) {
+            (_, None) => Some(MoveProblem::Leaves(from.to_string())),
+            (Some(old), Some(Some(new))) if old != new => Some(MoveProblem::Renames(from.to_string())),
             _ => None,
         }
     }

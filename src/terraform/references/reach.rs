@@ -2,22 +2,22 @@
 
 use std::collections::HashSet;
 
-use crate::terraform::plan::{Address, Graph, Holder, Instance, Mode, Path, Reference};
+use crate::terraform::plan::{Address, Graph, Instance, Mode, Path, Reference, ReferenceHolder};
 
 /// What a local of a module refers to. A plan does not say, and None means that no file does either.
 pub type Locals<'l> = dyn Fn(&[Instance], &str) -> Option<Vec<Reference>> + 'l;
 
 const MOST_STEPS: usize = 2000;
 
-pub struct Target {
+pub struct Referenced {
     /// A missing key stands for all instances.
     pub address: Address,
     pub attribute: Option<String>,
 }
 
 #[derive(Default)]
-pub struct Reach {
-    pub targets: Vec<Target>,
+pub struct ReferencedResources {
+    pub targets: Vec<Referenced>,
     /// The modules in which a reference could not be followed.
     pub gaps: Vec<Vec<Instance>>,
     /// The variables that the argument itself uses.
@@ -31,15 +31,17 @@ struct Use {
     reference: Reference,
 }
 
-impl Reach {
-    pub fn of(address: &Address, path: &Path, graph: &Graph<'_, '_>, locals: &Locals<'_>) -> Reach {
+impl ReferencedResources {
+    pub fn of(address: &Address, path: &Path, graph: &Graph<'_, '_>, locals: &Locals<'_>) -> ReferencedResources {
         let Some(own) = graph.references(address, path) else {
-            return Reach { gaps: vec![address.modules.clone()], ..Reach::default() };
+            return ReferencedResources { gaps: vec![address.modules.clone()], ..ReferencedResources::default() };
         };
         let inputs = own.iter().filter(|reference| reference.name(0) == Some("var"));
-        let mut reach =
-            Reach { inputs: inputs.filter_map(|input| input.name(1).map(str::to_owned)).collect(), ..Reach::default() };
-        let mut pending = uses(own, Some(Holder::Resource(address)), &address.modules, graph);
+        let mut reach = ReferencedResources {
+            inputs: inputs.filter_map(|input| input.name(1).map(str::to_owned)).collect(),
+            ..ReferencedResources::default()
+        };
+        let mut pending = uses(own, Some(ReferenceHolder::Resource(address)), &address.modules, graph);
         let mut seen = HashSet::new();
         while let Some(next) = pending.pop().filter(|_| seen.len() < MOST_STEPS) {
             if seen.insert(next.clone()) {
@@ -53,7 +55,7 @@ impl Reach {
         let (mode, parts) = match (reference.name(0).unwrap_or_default(), &reference.0[1..]) {
             ("var", [name, ..]) if !modules.is_empty() => {
                 let given = graph.argument(&modules, &name.name);
-                return uses(given, Some(Holder::Call(&modules)), &modules[..modules.len() - 1], graph);
+                return uses(given, Some(ReferenceHolder::Call(&modules)), &modules[..modules.len() - 1], graph);
             }
             ("local", [name, ..]) => {
                 let found = locals(&modules, &name.name);
@@ -70,14 +72,19 @@ impl Reach {
         };
         if let [kind, resource, attribute @ ..] = parts {
             let address = Address { modules, mode, kind: kind.name.clone(), resource: resource.clone() };
-            self.targets.push(Target { address, attribute: attribute.first().map(|name| name.name.clone()) });
+            self.targets.push(Referenced { address, attribute: attribute.first().map(|name| name.name.clone()) });
         }
         Vec::new()
     }
 }
 
 /// `each.value` stands for what its block repeats over.
-fn uses(mut all: Vec<Reference>, holder: Option<Holder<'_>>, modules: &[Instance], graph: &Graph<'_, '_>) -> Vec<Use> {
+fn uses(
+    mut all: Vec<Reference>,
+    holder: Option<ReferenceHolder<'_>>,
+    modules: &[Instance],
+    graph: &Graph<'_, '_>,
+) -> Vec<Use> {
     let repeats = all.iter().any(|reference| reference.name(0) == Some("each") && reference.name(1) != Some("key"));
     all.extend(holder.filter(|_| repeats).into_iter().flat_map(|holder| graph.repetition(holder)));
     all.into_iter().rev().map(|reference| Use { modules: modules.to_vec(), reference }).collect()

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::reach::{Locals, Reach, Target};
-use super::{Basis, Lead, Source, Wait};
+use super::reach::{Locals, Referenced, ReferencedResources};
+use super::{Upstream, UpstreamBasis, UpstreamSource, Wait};
 use crate::terraform::plan::{
-    Action, Address, Change, Graph, Holder, Instance, Mode, ModuleAddress, Path, PathSet, Reason, Resource, Value, diff,
+    Action, Address, Change, Graph, Instance, Mode, ModuleAddress, Path, PathSet, Reason, ReferenceHolder, Resource,
+    Value, diff,
 };
 use crate::util::grouping::grouped;
 
@@ -26,7 +27,7 @@ pub struct Tracer<'t, 'p, 'a> {
     graph: &'t Graph<'p, 'a>,
     locals: &'t Locals<'t>,
     /// Thousands of pools may share one template.
-    upstream: RefCell<HashMap<String, Vec<Lead>>>,
+    upstream: RefCell<HashMap<String, Vec<Upstream>>>,
     by_handle: RefCell<HashMap<Vec<Instance>, ByHandle>>,
 }
 
@@ -35,11 +36,11 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
         Tracer { graph, locals, upstream: RefCell::default(), by_handle: RefCell::default() }
     }
 
-    pub fn leads(&self, resource: &Resource) -> Vec<(Path, Lead)> {
+    pub fn leads(&self, resource: &Resource) -> Vec<(Path, Upstream)> {
         self.leads_of(resource, &telling_changes(resource))
     }
 
-    fn leads_of(&self, resource: &Resource, changes: &[Change]) -> Vec<(Path, Lead)> {
+    fn leads_of(&self, resource: &Resource, changes: &[Change]) -> Vec<(Path, Upstream)> {
         let of_change = |change: &Change| {
             let path = change.path.clone();
             self.behind(resource, change, 0).into_iter().map(move |lead| (path.clone(), lead))
@@ -48,22 +49,22 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     /// Where each unknown argument of a new resource comes from.
-    pub fn unknowns(&self, resource: &Resource) -> Vec<(Path, Lead)> {
+    pub fn unknowns(&self, resource: &Resource) -> Vec<(Path, Upstream)> {
         let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
         let mut all = diff(&Path::default(), &Value::Null, &resource.after);
         all.retain(|change| change.after.holds_unknown() && self.graph.references(&address, &change.path).is_some());
         self.leads_of(resource, &all)
     }
 
-    fn behind(&self, resource: &Resource, change: &Change, depth: usize) -> Vec<Lead> {
+    fn behind(&self, resource: &Resource, change: &Change, depth: usize) -> Vec<Upstream> {
         let Some(address) = Address::parse(&resource.address).filter(|_| depth < LONGEST_CHAIN) else {
             return Vec::new();
         };
         let holder = resource.held_in.as_deref().map(Path::key).unwrap_or_default();
-        let reach = Reach::of(&address, &holder.join(&change.path), self.graph, self.locals);
-        let asker = Asker { resource, address: &address, change, depth };
+        let reach = ReferencedResources::of(&address, &holder.join(&change.path), self.graph, self.locals);
+        let asker = TracedChange { resource, address: &address, change, depth };
         let referenced = reach.targets.iter().flat_map(|target| self.in_target(target, &asker, &reach));
-        let leads: Vec<Lead> = referenced.collect();
+        let leads: Vec<Upstream> = referenced.collect();
         if !leads.is_empty() {
             return leads;
         }
@@ -72,12 +73,15 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
         guessed.unwrap_or_default()
     }
 
-    fn in_target(&self, target: &Target, asker: &Asker<'_>, reach: &Reach) -> Vec<Lead> {
+    fn in_target(&self, target: &Referenced, asker: &TracedChange<'_>, reach: &ReferencedResources) -> Vec<Upstream> {
         let change = asker.change;
         if !change.after.holds_unknown() && target.address.mode == Mode::Data {
             let found =
                 self.graph.lookups(&target.address).take(MOST_CANDIDATES).find(|(_, result)| is_new_in(result, change));
-            return found.map(|(data, _)| looked_up(data, change, reach, Basis::Reference)).into_iter().collect();
+            return found
+                .map(|(data, _)| looked_up(data, change, reach, UpstreamBasis::Reference))
+                .into_iter()
+                .collect();
         }
         let attribute = target.attribute.as_deref().map(Path::key).unwrap_or_default();
         let lead = |other: Rc<Resource>| match change.after.holds_unknown() {
@@ -93,7 +97,7 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     /// Of a block's pending instances, those that the asker may use. A plan leaves out a computed key.
-    fn instances(&self, pattern: &Address, asker: &Asker<'_>) -> Vec<Rc<Resource>> {
+    fn instances(&self, pattern: &Address, asker: &TracedChange<'_>) -> Vec<Rc<Resource>> {
         let own_key = Instance { key: asker.address.resource.key.clone(), ..pattern.resource.clone() };
         let twin = Address { resource: own_key, ..pattern.clone() };
         let twins = self.graph.pending(&twin).filter(|_| pattern.resource.key.is_none() && twin.resource.key.is_some());
@@ -110,12 +114,15 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     /// Without a reference, what in the module fits the change.
-    fn in_module(&self, module: &[Instance], asker: &Asker<'_>, reach: &Reach) -> Vec<Lead> {
+    fn in_module(&self, module: &[Instance], asker: &TracedChange<'_>, reach: &ReferencedResources) -> Vec<Upstream> {
         if !asker.change.after.holds_unknown() {
             let is_telling = texts(&asker.change.after).iter().any(|text| text.len() >= SHORTEST_TELLING);
             let mut lookups = self.graph.lookups_in(module).take(if is_telling { MOST_CANDIDATES } else { 0 });
             let found = lookups.find(|(_, result)| is_new_in(result, asker.change));
-            return found.map(|(data, _)| looked_up(data, asker.change, reach, Basis::Likeness)).into_iter().collect();
+            return found
+                .map(|(data, _)| looked_up(data, asker.change, reach, UpstreamBasis::Likeness))
+                .into_iter()
+                .collect();
         }
         // An id that the resource held is as good as a reference.
         if let Some(named) = self.named_in(module, asker) {
@@ -123,10 +130,10 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
         }
         let is_argument = self.graph.references(asker.address, &asker.change.path).is_some() || asker.is_forcing();
         let deferred = self.graph.pending_in(module, Mode::Data).take(if is_argument { 3 } else { 0 });
-        deferred.map(|data| Lead { basis: Basis::Likeness, ..self.deferred(&data) }).collect()
+        deferred.map(|data| Upstream { basis: UpstreamBasis::Likeness, ..self.deferred(&data) }).collect()
     }
 
-    fn named_in(&self, module: &[Instance], asker: &Asker<'_>) -> Option<Rc<Resource>> {
+    fn named_in(&self, module: &[Instance], asker: &TracedChange<'_>) -> Option<Rc<Resource>> {
         let index = || {
             let pending = self.graph.pending_in(module, Mode::Managed);
             grouped(
@@ -144,11 +151,11 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     /// Why `other` has values that are unknown until apply.
-    fn of_unknown(&self, other: &Rc<Resource>, depth: usize) -> Vec<Lead> {
+    fn of_unknown(&self, other: &Rc<Resource>, depth: usize) -> Vec<Upstream> {
         if let Some(known) = self.upstream.borrow().get(&other.address) {
             return known.clone();
         }
-        let made = || vec![Lead { source: Source::Made(other.clone()), basis: Basis::Reference }];
+        let made = || vec![Upstream { source: UpstreamSource::Made(other.clone()), basis: UpstreamBasis::Reference }];
         let leads = match other.action {
             Action::Keep => vec![self.deferred(other)],
             Action::Update => self.of_changes(other, telling_changes(other), depth),
@@ -165,7 +172,7 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
     }
 
     /// What is behind each of the changes of `other`. Those with nothing behind them are its own.
-    fn of_changes(&self, other: &Rc<Resource>, changes: Vec<Change>, depth: usize) -> Vec<Lead> {
+    fn of_changes(&self, other: &Rc<Resource>, changes: Vec<Change>, depth: usize) -> Vec<Upstream> {
         let (mut leads, mut own) = (Vec::new(), Vec::new());
         for change in changes {
             let further = self.behind(other, &change, depth + 1);
@@ -175,27 +182,30 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
             leads.extend(further);
         }
         leads.truncate(MOST_CHANGES);
-        let edit = (!own.is_empty()).then(|| Source::Edit { resource: other.clone(), changes: own });
-        edit.map(|source| Lead { source, basis: Basis::Reference }).into_iter().chain(leads).collect()
+        let edit = (!own.is_empty()).then(|| UpstreamSource::Edit { resource: other.clone(), changes: own });
+        edit.map(|source| Upstream { source, basis: UpstreamBasis::Reference }).into_iter().chain(leads).collect()
     }
 
-    fn deferred(&self, data: &Resource) -> Lead {
+    fn deferred(&self, data: &Resource) -> Upstream {
         let wait = match (data.reason, Address::parse(&data.address).and_then(|address| self.depends_on(&address))) {
             (Reason::ArgumentUnknown, _) => Wait::UnknownArgument,
             (_, Some(wait)) => wait,
             (Reason::DependencyPending, None) => Wait::ChangedReference,
             _ => Wait::Unstated,
         };
-        Lead { source: Source::Deferred { data: data.address.clone(), wait }, basis: Basis::Reference }
+        Upstream {
+            source: UpstreamSource::Deferred { data: data.address.clone(), wait },
+            basis: UpstreamBasis::Reference,
+        }
     }
 
     /// The nearest `depends_on` around a data source that names something which may change.
     fn depends_on(&self, data: &Address) -> Option<Wait> {
         let calls = (1..=data.modules.len()).rev().map(|depth| &data.modules[..depth]);
-        let of_calls =
-            calls.map(|calls| (Holder::Call(calls), ModuleAddress(calls).to_string(), &calls[..calls.len() - 1]));
+        let of_calls = calls
+            .map(|calls| (ReferenceHolder::Call(calls), ModuleAddress(calls).to_string(), &calls[..calls.len() - 1]));
         let mut holders =
-            [(Holder::Resource(data), data.to_string(), data.modules.as_slice())].into_iter().chain(of_calls);
+            [(ReferenceHolder::Resource(data), data.to_string(), data.modules.as_slice())].into_iter().chain(of_calls);
         holders.find_map(|(holder, name, module)| {
             let may_change = |target: &String| match Address::parse(target).filter(|target| target.kind != "module") {
                 Some(target) => self.graph.pending(&Address { modules: module.to_vec(), ..target }).next().is_some(),
@@ -210,14 +220,14 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
 }
 
 /// The change that is being traced.
-struct Asker<'a> {
+struct TracedChange<'a> {
     resource: &'a Resource,
     address: &'a Address,
     change: &'a Change,
     depth: usize,
 }
 
-impl Asker<'_> {
+impl TracedChange<'_> {
     /// The ids that the old value holds, and those beside it in its block, as beside a template's version.
     fn old_handles(&self) -> Vec<String> {
         let steps = self.change.path.0.len();
@@ -266,9 +276,10 @@ fn is_new_in(result: &Value, change: &Change) -> bool {
         && old.difference(&new).all(|gone| !returned.contains(gone))
 }
 
-fn looked_up(data: &Address, change: &Change, reach: &Reach, basis: Basis) -> Lead {
-    let source = Source::LookedUp { data: data.to_string(), change: change.clone(), inputs: reach.inputs.clone() };
-    Lead { source, basis }
+fn looked_up(data: &Address, change: &Change, reach: &ReferencedResources, basis: UpstreamBasis) -> Upstream {
+    let source =
+        UpstreamSource::LookedUp { data: data.to_string(), change: change.clone(), inputs: reach.inputs.clone() };
+    Upstream { source, basis }
 }
 
 /// A resource of any type may hold a script or a whole document under any name.

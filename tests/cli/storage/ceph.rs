@@ -200,7 +200,7 @@ fn an_osd_is_data_even_where_no_volume_is_seen() {
 fn the_namespace_that_ceph_runs_in_may_take_every_volume() {
     let elsewhere = |object: Value| object.with("metadata.namespace", json!("disks"));
     let objects = || [elsewhere(daemon("osd", "w1")), data(json!({})), node("w1")];
-    let deleted = |name| crate::disposals::namespace(name).objects(|items| items.extend(objects()));
+    let deleted = |name| crate::storage_deletions::namespace(name).objects(|items| items.extend(objects()));
     assert_eq!(rows(&deleted("disks")), ["shop/data: may-be-lost, 1 to 0"]);
     assert_eq!(rows(&deleted("previews")), [""; 0]);
 }

@@ -1,6 +1,6 @@
 //! The scheduler's hard constraints, one in each file.
 
-mod neighbours;
+mod pod_affinity;
 mod ports;
 pub mod resources;
 pub mod selector;
@@ -10,13 +10,13 @@ mod volumes;
 
 use spread::Skews;
 
-use super::cast::Shape;
-use super::machines::{Machine, MachineId};
-use super::world::World;
+use super::machines::{MachineId, SimulatedNode};
+use super::pod_set::PodClass;
+use super::state::ClusterState;
 
 /// Why a pod cannot run on a node, from the furthest from fitting to the nearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Bar {
+pub(super) enum FailedFilter {
     Cordon,
     Selector,
     /// A position among the pod's volumes.
@@ -32,40 +32,40 @@ pub(super) enum Bar {
 
 /// One pod's constraints, with what they need to know of the whole cluster as it is now.
 pub(super) struct Constraints<'w, 'a> {
-    shape: &'w Shape<'a>,
+    class: &'w PodClass<'a>,
     skews: Skews<'w>,
 }
 
 /// What no other pod has a part in.
-pub(super) fn bar_of_machine(shape: &Shape<'_>, machine: &Machine) -> Option<Bar> {
-    if !selector::admits(shape.demands, machine) {
-        return Some(Bar::Selector);
+pub(super) fn failed_node_filter(class: &PodClass<'_>, machine: &SimulatedNode) -> Option<FailedFilter> {
+    if !selector::admits(class.scheduling, machine) {
+        return Some(FailedFilter::Selector);
     }
-    volumes::unreachable(shape, machine)
-        .map(Bar::Volume)
-        .or_else(|| taints::untolerated(shape.demands, machine).map(|_| Bar::Taint))
+    volumes::unreachable(class, machine)
+        .map(FailedFilter::Volume)
+        .or_else(|| taints::untolerated(class.scheduling, machine).map(|_| FailedFilter::Taint))
 }
 
 impl<'w, 'a> Constraints<'w, 'a> {
-    pub fn of(shape: &'w Shape<'a>, world: &World<'w, 'a>) -> Constraints<'w, 'a> {
-        Constraints { shape, skews: Skews::of(shape, world) }
+    pub fn of(class: &'w PodClass<'a>, state: &ClusterState<'w, 'a>) -> Constraints<'w, 'a> {
+        Constraints { class, skews: Skews::of(class, state) }
     }
 
     /// The cheapest test comes first.
-    pub fn admit(&self, machine: MachineId, world: &World<'w, 'a>) -> bool {
-        resources::fit(self.shape, machine, world) && self.bar(machine, world).is_none()
+    pub fn admit(&self, machine: MachineId, state: &ClusterState<'w, 'a>) -> bool {
+        resources::fit(self.class, machine, state) && self.failed_filter(machine, state).is_none()
     }
 
-    pub fn bar(&self, machine: MachineId, world: &World<'w, 'a>) -> Option<Bar> {
-        let (shape, host) = (self.shape, &world.hosts[machine]);
-        if !host.is_present || host.is_cordoned && !taints::tolerates_cordon(shape.demands) {
-            return Some(Bar::Cordon);
+    pub fn failed_filter(&self, machine: MachineId, state: &ClusterState<'w, 'a>) -> Option<FailedFilter> {
+        let (class, host) = (self.class, &state.nodes[machine]);
+        if !host.is_present || host.is_cordoned && !taints::tolerates_cordon(class.scheduling) {
+            return Some(FailedFilter::Cordon);
         }
-        bar_of_machine(shape, &world.machines[machine])
-            .or_else(|| ports::taken(shape, machine, world).map(Bar::Port))
-            .or_else(|| self.skews.exceeded(shape, machine, world).map(Bar::Spread))
-            .or_else(|| neighbours::missing(shape, machine, world).map(Bar::Affinity))
-            .or_else(|| neighbours::repelling(shape, machine, world).map(Bar::AntiAffinity))
-            .or_else(|| (!resources::fit(shape, machine, world)).then_some(Bar::Resources))
+        failed_node_filter(class, &state.machines[machine])
+            .or_else(|| ports::taken(class, machine, state).map(FailedFilter::Port))
+            .or_else(|| self.skews.exceeded(class, machine, state).map(FailedFilter::Spread))
+            .or_else(|| pod_affinity::missing(class, machine, state).map(FailedFilter::Affinity))
+            .or_else(|| pod_affinity::repelling(class, machine, state).map(FailedFilter::AntiAffinity))
+            .or_else(|| (!resources::fit(class, machine, state)).then_some(FailedFilter::Resources))
     }
 }

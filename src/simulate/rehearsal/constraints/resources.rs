@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::kubernetes::demands::Amounts;
-use crate::simulate::rehearsal::cast::Shape;
+use crate::kubernetes::scheduling_spec::Amounts;
 use crate::simulate::rehearsal::machines::MachineId;
-use crate::simulate::rehearsal::world::World;
+use crate::simulate::rehearsal::pod_set::PodClass;
+use crate::simulate::rehearsal::state::ClusterState;
 
 const ALWAYS: [&str; 3] = ["cpu", "memory", "pods"];
 pub const CPU: usize = 0;
@@ -30,10 +30,14 @@ pub fn requests(names: &[&str], requests: &Amounts) -> Vec<u64> {
 }
 
 /// A machine of unknown size is given the benefit of the doubt.
-pub(in crate::simulate::rehearsal) fn fit(shape: &Shape<'_>, machine: MachineId, world: &World<'_, '_>) -> bool {
-    shape
+pub(in crate::simulate::rehearsal) fn fit(
+    class: &PodClass<'_>,
+    machine: MachineId,
+    state: &ClusterState<'_, '_>,
+) -> bool {
+    class
         .requests
         .iter()
         .enumerate()
-        .all(|(resource, request)| world.free(machine, resource).is_none_or(|free| *request <= free))
+        .all(|(resource, request)| state.free(machine, resource).is_none_or(|free| *request <= free))
 }

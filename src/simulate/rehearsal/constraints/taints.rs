@@ -1,7 +1,7 @@
 //! Taints and tolerations.
 
-use crate::kubernetes::demands::{Demands, Taint, Toleration};
-use crate::simulate::rehearsal::machines::Machine;
+use crate::kubernetes::scheduling_spec::{SchedulingSpec, Taint, Toleration};
+use crate::simulate::rehearsal::machines::SimulatedNode;
 
 fn covers(toleration: &Toleration, key: &str, value: &str, effect: &str) -> bool {
     (toleration.key.is_empty() || toleration.key == key)
@@ -9,25 +9,25 @@ fn covers(toleration: &Toleration, key: &str, value: &str, effect: &str) -> bool
         && toleration.value.as_ref().is_none_or(|own| own == value)
 }
 
-fn tolerations<'d>(demands: &'d Demands, taint: &'d Taint) -> impl Iterator<Item = &'d Toleration> {
-    demands.tolerations.iter().filter(|toleration| covers(toleration, &taint.key, &taint.value, &taint.effect))
+fn tolerations<'d>(scheduling: &'d SchedulingSpec, taint: &'d Taint) -> impl Iterator<Item = &'d Toleration> {
+    scheduling.tolerations.iter().filter(|toleration| covers(toleration, &taint.key, &taint.value, &taint.effect))
 }
 
 pub(in crate::simulate::rehearsal) fn untolerated<'m>(
-    demands: &Demands,
-    machine: &'m Machine,
+    scheduling: &SchedulingSpec,
+    machine: &'m SimulatedNode,
 ) -> Option<&'m (Taint, bool)> {
-    machine.taints.iter().find(|(taint, _)| tolerations(demands, taint).next().is_none())
+    machine.taints.iter().find(|(taint, _)| tolerations(scheduling, taint).next().is_none())
 }
 
-pub fn tolerates_cordon(demands: &Demands) -> bool {
-    demands
+pub fn tolerates_cordon(scheduling: &SchedulingSpec) -> bool {
+    scheduling
         .tolerations
         .iter()
         .any(|toleration| covers(toleration, "node.kubernetes.io/unschedulable", "", "NoSchedule"))
 }
 
 /// A toleration with a time limit only delays the eviction.
-pub fn evicts(taint: &Taint, demands: &Demands) -> bool {
-    taint.effect == "NoExecute" && tolerations(demands, taint).all(|toleration| toleration.is_timed)
+pub fn evicts(taint: &Taint, scheduling: &SchedulingSpec) -> bool {
+    taint.effect == "NoExecute" && tolerations(scheduling, taint).all(|toleration| toleration.is_timed)
 }

@@ -2,15 +2,15 @@
 
 use super::selector;
 use crate::kubernetes::facts::{Volume, zone_of};
-use crate::simulate::rehearsal::cast::Shape;
-use crate::simulate::rehearsal::machines::Machine;
+use crate::simulate::rehearsal::machines::SimulatedNode;
+use crate::simulate::rehearsal::pod_set::PodClass;
 
-pub(super) fn unreachable(shape: &Shape<'_>, machine: &Machine) -> Option<usize> {
+pub(super) fn unreachable(class: &PodClass<'_>, machine: &SimulatedNode) -> Option<usize> {
     let is_in_zone = |volume: &Volume| {
         volume.zones.is_empty()
             || zone_of(&machine.labels).is_none_or(|zone| volume.zones.iter().any(|own| own == zone))
     };
-    shape.volumes.iter().position(|volume| match volume.affinity.is_empty() {
+    class.volumes.iter().position(|volume| match volume.affinity.is_empty() {
         true => !is_in_zone(volume),
         false => !selector::meets(&volume.affinity, machine),
     })

@@ -10,27 +10,27 @@ use crate::simulate::storage::layout::SiteId;
 pub(super) const DEPLOYMENTS: &str = "deployments.apps";
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum CephRole {
     Osd,
     Mon,
 }
 
-pub(super) struct Daemon<'f> {
+pub(super) struct CephDaemon<'f> {
     pub namespace: &'f str,
     pub name: &'f str,
-    pub role: Role,
+    pub role: CephRole,
     pub sites: Vec<SiteId>,
     labels: &'f Labels,
 }
 
-impl<'f> Daemon<'f> {
+impl<'f> CephDaemon<'f> {
     pub fn label(&self, key: &str) -> Option<&'f str> {
         self.labels.get(key).map(String::as_str)
     }
 }
 
 /// A drained daemon's pod has no node, and a scaled-down one has no pod, so Deployments count before pods.
-pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<Daemon<'f>> {
+pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<CephDaemon<'f>> {
     let mut found: BTreeMap<(&str, &str), (&Labels, Vec<NodeId>)> = BTreeMap::new();
     for pod in &index.facts.pods {
         let Some(workload) = pod.workload.as_ref().filter(|workload| role(&workload.labels).is_some()) else {
@@ -57,15 +57,15 @@ pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<D
             Some(claim) => placement.sites_of_claim(&format!("{namespace}/{claim}"), index),
             None => vec![placement.site(&nodes)],
         };
-        Some(Daemon { namespace, name, role: role(labels)?, sites, labels })
+        Some(CephDaemon { namespace, name, role: role(labels)?, sites, labels })
     };
     found.into_iter().filter_map(daemon).collect()
 }
 
-fn role(labels: &Labels) -> Option<Role> {
+fn role(labels: &Labels) -> Option<CephRole> {
     match labels.get("app")?.as_str() {
-        "rook-ceph-osd" => Some(Role::Osd),
-        "rook-ceph-mon" if !labels.contains_key("mon_canary") => Some(Role::Mon),
+        "rook-ceph-osd" => Some(CephRole::Osd),
+        "rook-ceph-mon" if !labels.contains_key("mon_canary") => Some(CephRole::Mon),
         _ => None,
     }
 }

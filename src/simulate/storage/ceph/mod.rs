@@ -4,20 +4,20 @@ mod daemons;
 
 use std::collections::{BTreeMap, HashMap};
 
-use daemons::{DEPLOYMENTS, Daemon, Role};
+use daemons::{CephDaemon, CephRole, DEPLOYMENTS};
 
 use super::layout::Layout;
 use super::placement::LayoutId;
-use super::{Holder, Keeper, Placement, Survey, System, Unlocated, pinned};
+use super::{DataHolder, Placement, StorageOwner, SystemReader, SystemVolumes, Unlocated, pinned};
 use crate::kubernetes::Index;
 use crate::kubernetes::facts::{Object, Volume};
 
-pub(super) const SYSTEM: System = System { name: "Ceph", place };
+pub(super) const SYSTEM: SystemReader = SystemReader { name: "Ceph", place };
 
 /// One Ceph cluster, which is one namespace.
-struct Cluster<'d, 'f> {
-    keeper: Keeper<'f>,
-    osds: Vec<&'d Daemon<'f>>,
+struct CephCluster<'d, 'f> {
+    owner: StorageOwner<'f>,
+    osds: Vec<&'d CephDaemon<'f>>,
     /// Without the Deployments, an OSD that has no pod is not seen.
     is_partial: bool,
     /// For a pool that the evidence does not describe.
@@ -27,68 +27,68 @@ struct Cluster<'d, 'f> {
     filesystems: HashMap<&'f str, Vec<LayoutId>>,
 }
 
-fn place<'f>(placement: &mut Placement<'f>, survey: &Survey<'f>) {
-    let index = survey.index;
+fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
+    let index = found.index;
     let daemons = daemons::all(placement, index);
     let (external, own): (Vec<&Object>, Vec<&Object>) =
         index.objects("cephclusters.ceph.rook.io").iter().partition(|cluster| cluster.is_on("spec.external.enable"));
     let is_external =
         |volume: &Volume| external.iter().any(|cluster| volume.attributes.get("clusterID") == Some(&cluster.namespace));
-    let volumes: Vec<&Volume> = survey.volumes.iter().copied().filter(|volume| !is_external(volume)).collect();
+    let volumes: Vec<&Volume> = found.volumes.iter().copied().filter(|volume| !is_external(volume)).collect();
     let is_partial = !index.facts.listed.contains(DEPLOYMENTS);
-    let has_osds = daemons.iter().any(|daemon| daemon.role == Role::Osd);
+    let has_osds = daemons.iter().any(|daemon| daemon.role == CephRole::Osd);
     if is_partial && !daemons.is_empty() || !own.is_empty() && !has_osds {
-        placement.unlocated.insert(survey.lacks(DEPLOYMENTS));
+        placement.unlocated.insert(found.lacks(DEPLOYMENTS));
     }
     if own.iter().any(|cluster| cluster.field("status.ceph.health") == Some("HEALTH_ERR")) {
         placement.unlocated.insert(Unlocated::Unhealthy { system: SYSTEM.name });
     }
     let by_namespace = daemons.chunk_by(|a, b| a.namespace == b.namespace);
-    let clusters: Vec<Cluster<'_, 'f>> =
-        by_namespace.map(|daemons| Cluster::place(placement, survey, daemons, is_partial)).collect();
+    let clusters: Vec<CephCluster<'_, 'f>> =
+        by_namespace.map(|daemons| CephCluster::place(placement, found, daemons, is_partial)).collect();
     if !has_osds {
         // With every Deployment listed and no OSD among them, the volumes are of a cluster elsewhere.
         return pinned::place_unlocated(
             placement,
-            survey,
+            found,
             if is_partial { &volumes } else { &[] },
-            survey.lacks(DEPLOYMENTS),
+            found.lacks(DEPLOYMENTS),
         );
     }
     // A clusterID that names no namespace may be a hash for any of them, or for a cluster elsewhere.
-    let all_osds = daemons.iter().filter(|daemon| daemon.role == Role::Osd).map(|osd| osd.sites.clone());
+    let all_osds = daemons.iter().filter(|daemon| daemon.role == CephRole::Osd).map(|osd| osd.sites.clone());
     let anywhere = placement.layout(Layout { pieces: 1, is_partial: true, ..Layout::in_each(all_osds.collect()) });
     for volume in volumes {
         let id = volume.attributes.get("clusterID").map(String::as_str);
-        match clusters.iter().find(|cluster| cluster.keeper.namespace == id) {
-            Some(cluster) => placement.add_volume(volume, cluster.keeper, cluster.layouts_of(volume)),
-            None => placement.add_volume(volume, survey.keeper(None), vec![anywhere]),
+        match clusters.iter().find(|cluster| cluster.owner.namespace == id) {
+            Some(cluster) => placement.add_volume(volume, cluster.owner, cluster.layouts_of(volume)),
+            None => placement.add_volume(volume, found.owner(None), vec![anywhere]),
         }
     }
 }
 
-impl<'d, 'f> Cluster<'d, 'f> {
+impl<'d, 'f> CephCluster<'d, 'f> {
     fn place(
         placement: &mut Placement<'f>,
-        survey: &Survey<'f>,
-        daemons: &'d [Daemon<'f>],
+        found: &SystemVolumes<'f>,
+        daemons: &'d [CephDaemon<'f>],
         is_partial: bool,
-    ) -> Cluster<'d, 'f> {
+    ) -> CephCluster<'d, 'f> {
         let namespace = daemons[0].namespace;
-        let keeper = survey.keeper(Some(namespace));
-        daemons
-            .iter()
-            .for_each(|daemon| placement.hold(&daemon.sites, Holder { keeper, kind: "Deployment", name: daemon.name }));
-        let (osds, mons): (Vec<&Daemon<'f>>, Vec<&Daemon<'f>>) =
-            daemons.iter().partition(|daemon| daemon.role == Role::Osd);
-        let each = |daemons: &[&Daemon<'f>]| daemons.iter().map(|daemon| daemon.sites.clone()).collect();
+        let owner = found.owner(Some(namespace));
+        daemons.iter().for_each(|daemon| {
+            placement.hold(&daemon.sites, DataHolder { owner, kind: "Deployment", name: daemon.name })
+        });
+        let (osds, mons): (Vec<&CephDaemon<'f>>, Vec<&CephDaemon<'f>>) =
+            daemons.iter().partition(|daemon| daemon.role == CephRole::Osd);
+        let each = |daemons: &[&CephDaemon<'f>]| daemons.iter().map(|daemon| daemon.sites.clone()).collect();
         let quorum = placement.layout(Layout { is_partial, rebuilds: true, ..Layout::quorum(each(&mons)) });
-        placement.add_service(format!("the quorum of {namespace}/rook-ceph-mon"), keeper, vec![quorum]);
+        placement.add_service(format!("the quorum of {namespace}/rook-ceph-mon"), owner, vec![quorum]);
         let any_pool =
             placement.layout(Layout { pieces: 1, is_partial, rebuilds: true, ..Layout::in_each(each(&osds)) });
         let mut cluster =
-            Cluster { keeper, osds, is_partial, any_pool, pools: HashMap::new(), filesystems: HashMap::new() };
-        cluster.place_pools(placement, survey.index, namespace);
+            CephCluster { owner, osds, is_partial, any_pool, pools: HashMap::new(), filesystems: HashMap::new() };
+        cluster.place_pools(placement, found.index, namespace);
         cluster
     }
 
@@ -99,7 +99,7 @@ impl<'d, 'f> Cluster<'d, 'f> {
         for pool in own("cephblockpools.ceph.rook.io") {
             let layout = self.layout(placement, pool, "spec");
             self.pools.insert(pool.field("spec.name").unwrap_or(&pool.name).to_owned(), layout);
-            placement.add_service(format!("the block pool {namespace}/{}", pool.name), self.keeper, vec![layout]);
+            placement.add_service(format!("the block pool {namespace}/{}", pool.name), self.owner, vec![layout]);
         }
         for filesystem in own("cephfilesystems.ceph.rook.io") {
             let mut layouts = vec![self.layout(placement, filesystem, "spec.metadataPool")];
@@ -114,15 +114,11 @@ impl<'d, 'f> Cluster<'d, 'f> {
                 self.pools.extend(layouts.last().map(|layout| (name, *layout)));
             }
             self.filesystems.insert(&filesystem.name, layouts.iter().take(2).copied().collect());
-            placement.add_service(format!("the filesystem {namespace}/{}", filesystem.name), self.keeper, layouts);
+            placement.add_service(format!("the filesystem {namespace}/{}", filesystem.name), self.owner, layouts);
         }
         for store in own("cephobjectstores.ceph.rook.io") {
             let layouts = ["spec.metadataPool", "spec.dataPool"].map(|spec| self.layout(placement, store, spec));
-            placement.add_service(
-                format!("the object store {namespace}/{}", store.name),
-                self.keeper,
-                layouts.to_vec(),
-            );
+            placement.add_service(format!("the object store {namespace}/{}", store.name), self.owner, layouts.to_vec());
         }
     }
 
@@ -139,7 +135,7 @@ impl<'d, 'f> Cluster<'d, 'f> {
             (None, Some(size)) => (size, 1, size - size / 2),
             (None, None) => return self.any_pool,
         };
-        let fits = |osd: &&&Daemon<'f>| {
+        let fits = |osd: &&&CephDaemon<'f>| {
             let agrees = |wanted: Option<&str>, label: &str| {
                 wanted.zip(osd.label(label)).is_none_or(|(wanted, own)| wanted == own)
             };

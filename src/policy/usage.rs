@@ -16,7 +16,7 @@ use crate::severity::{Level, Severity};
 pub(super) type WaiverId = (Option<PathBuf>, usize);
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct SettingsUsage {
     used_waivers: HashSet<WaiverId>,
     matched_pools: HashSet<(PathBuf, usize)>,
     providers: HashSet<String>,
@@ -47,7 +47,7 @@ pub enum StaleSetting<'a> {
     ProfileTable(&'a IdleTable),
 }
 
-impl Ledger {
+impl SettingsUsage {
     pub(super) fn note_used(&mut self, waivers: &[WaiverId]) {
         self.used_waivers.extend(waivers.iter().cloned());
     }
@@ -80,7 +80,7 @@ impl Ledger {
             .chain(pools)
             .chain(config.idle_tables.iter().map(StaleSetting::ProfileTable))
             .collect();
-        self.weigh(stale, settings)
+        self.with_level(stale, settings)
     }
 
     /// The same for `--waive`, and for the `names` of `--provider-version`.
@@ -89,7 +89,7 @@ impl Ledger {
             |name: &&&str| is_whole_run && !self.providers.iter().any(|used| profiles::same_provider(name, used));
         let versions = names.iter().filter(is_idle).map(|name| StaleSetting::ProviderVersion(name));
         let stale = self.stale_waivers(settings.for_this_run, settings.today, is_whole_run).chain(versions).collect();
-        self.weigh(stale, settings)
+        self.with_level(stale, settings)
     }
 
     fn stale_waivers<'a>(
@@ -107,12 +107,12 @@ impl Ledger {
         })
     }
 
-    fn weigh<'a>(&mut self, stale: Vec<StaleSetting<'a>>, settings: Settings<'_>) -> Vec<Stale<'a>> {
+    fn with_level<'a>(&mut self, stale: Vec<StaleSetting<'a>>, settings: Settings<'_>) -> Vec<Stale<'a>> {
         let Some(severity) = settings.level(Rule::StaleWaiver, Severity::Note) else {
             stale.iter().for_each(|_| self.note_lowered(settings.config, Rule::StaleWaiver, Severity::Note, &[]));
             return Vec::new();
         };
-        let weighed = |setting: StaleSetting<'a>| {
+        let leveled = |setting: StaleSetting<'a>| {
             let parts = match setting {
                 StaleSetting::Expired(waiver, _) | StaleSetting::Unused(waiver) => {
                     let (rule, address) =
@@ -126,6 +126,6 @@ impl Ledger {
             let fingerprint = fingerprint::digits([Rule::StaleWaiver.id()].into_iter().chain(parts));
             Stale { setting, severity, is_blocking: settings.fail_on.blocks(severity), fingerprint }
         };
-        stale.into_iter().map(weighed).collect()
+        stale.into_iter().map(leveled).collect()
     }
 }

@@ -1,35 +1,35 @@
 //! Ties each change that a finding is about to the edit behind it, or to what stands in for one.
 
-use super::scene::Scene;
+use super::context::PlanContext;
 use crate::impact::{Cause, Loss};
-use crate::inventory::{Forcing, Ground, Pool};
+use crate::inventory::{Forcing, ForcingReason, Pool};
 use crate::rules::{Bounds, Breach, Subject, Violation};
 use crate::simulate::Outcome;
-use crate::terraform::highlight::Mark;
+use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Change, Path, PathSet, Resource, Value, diff};
-use crate::terraform::references::{Basis, Lead, Source};
+use crate::terraform::references::{Upstream, UpstreamBasis, UpstreamSource};
 use crate::util::grouping::distinct_by;
 use crate::util::span::Origin;
 
-const MOST_THREADS: usize = 12;
+const MOST_ROOTS: usize = 12;
 
-pub struct Story<'a> {
-    pub scene: &'a Scene<'a>,
+pub struct RootCauses<'a> {
+    pub context: &'a PlanContext<'a>,
     pub subject: &'a Resource,
-    pub threads: Vec<Thread<'a>>,
+    pub roots: Vec<RootCause<'a>>,
     /// What no longer lists the subject, if that is why it is deleted.
     removal: Option<Origin>,
 }
 
-pub struct Thread<'a> {
+pub struct RootCause<'a> {
     /// The resource and the change that ask for what the finding is about.
     pub asker: &'a Resource,
     pub asked: Change,
-    pub spring: Spring<'a>,
+    pub kind: CauseKind<'a>,
     pub origin: Option<Origin>,
 }
 
-pub enum Spring<'a> {
+pub enum CauseKind<'a> {
     /// The change is itself the edit.
     Own,
     /// The configuration is as it was, and refresh found another value.
@@ -43,47 +43,52 @@ pub enum Spring<'a> {
     /// An edit of another resource.
     Upstream { resource: &'a Resource, change: &'a Change },
     /// Something else outside the resource.
-    Outside(&'a Lead),
+    Outside(&'a Upstream),
 }
 
-impl<'a> Story<'a> {
-    pub fn of(subject: &Subject<'a>, violation: &Violation<'a>, scene: &'a Scene<'a>) -> Story<'a> {
+impl<'a> RootCauses<'a> {
+    pub fn of(subject: &Subject<'a>, violation: &Violation<'a>, context: &'a PlanContext<'a>) -> RootCauses<'a> {
         let forcing = if let Subject::Pool(outcome) = subject { outcome.pool.forcing.as_slice() } else { &[] };
-        Story::told(subject.resource(), asking(subject, violation), forcing, scene)
+        RootCauses::told(subject.resource(), asking(subject, violation), forcing, context)
     }
 
     /// Of all that apply does to a pool, whichever rule reports it.
-    pub fn of_losses(outcome: &'a Outcome<'a>, scene: &'a Scene<'a>) -> Story<'a> {
+    pub fn of_losses(outcome: &'a Outcome<'a>, context: &'a PlanContext<'a>) -> RootCauses<'a> {
         let (pool, losses) = (outcome.pool, Vec::from_iter(&outcome.impact.losses));
-        Story::told(pool.resource, of_losses(pool, &losses), &pool.forcing, scene)
+        RootCauses::told(pool.resource, of_losses(pool, &losses), &pool.forcing, context)
     }
 
-    fn told(resource: &'a Resource, asking: Asking<'a>, forcing: &[Forcing], scene: &'a Scene<'a>) -> Story<'a> {
-        let mut threads = Vec::new();
+    fn told(
+        resource: &'a Resource,
+        asking: Asking<'a>,
+        forcing: &[Forcing],
+        context: &'a PlanContext<'a>,
+    ) -> RootCauses<'a> {
+        let mut roots = Vec::new();
         for (asker, changes) in asking {
-            let changes: Vec<&Change> = changes.iter().take(MOST_THREADS).collect();
-            let origins = origins(scene, asker, &changes);
-            threads
-                .extend(changes.into_iter().zip(origins).flat_map(|(change, own)| follow(asker, change, own, scene)));
+            let changes: Vec<&Change> = changes.iter().take(MOST_ROOTS).collect();
+            let origins = origins(context, asker, &changes);
+            roots
+                .extend(changes.into_iter().zip(origins).flat_map(|(change, own)| follow(asker, change, own, context)));
         }
         let unread: Vec<&Path> =
-            forcing.iter().filter(|one| one.ground == Ground::Unread).map(|one| &one.path).collect();
-        for thread in threads.iter_mut().filter(|thread| unread.iter().any(|path| path.overlaps(&thread.asked.path))) {
-            (thread.spring, thread.origin) = (Spring::Unread, None);
+            forcing.iter().filter(|one| one.reason == ForcingReason::Unread).map(|one| &one.path).collect();
+        for root in roots.iter_mut().filter(|root| unread.iter().any(|path| path.overlaps(&root.asked.path))) {
+            (root.kind, root.origin) = (CauseKind::Unread, None);
         }
         // Beside an edit that is certain, a new argument is one too.
-        if threads.iter().any(|thread| matches!(thread.spring, Spring::Own)) {
-            let added = threads.iter_mut().filter(|thread| matches!(thread.spring, Spring::Unstored));
-            added.for_each(|thread| thread.spring = Spring::Own);
+        if roots.iter().any(|root| matches!(root.kind, CauseKind::Own)) {
+            let added = roots.iter_mut().filter(|root| matches!(root.kind, CauseKind::Unstored));
+            added.for_each(|root| root.kind = CauseKind::Own);
         }
-        let identity = |thread: &Thread<'a>| (thread.edit().map(|(edited, _)| &edited.address), thread.identity());
-        let mut threads = distinct_by(threads, identity);
-        threads.truncate(MOST_THREADS);
-        let locator = scene.locator.filter(|_| resource.action == Action::Delete && resource.deposed.is_none());
-        Story {
-            scene,
+        let identity = |root: &RootCause<'a>| (root.edit().map(|(edited, _)| &edited.address), root.identity());
+        let mut roots = distinct_by(roots, identity);
+        roots.truncate(MOST_ROOTS);
+        let locator = context.locator.filter(|_| resource.action == Action::Delete && resource.deposed.is_none());
+        RootCauses {
+            context,
             subject: resource,
-            threads,
+            roots,
             removal: locator.and_then(|locator| locator.origin_of_removal(resource)),
         }
     }
@@ -91,7 +96,7 @@ impl<'a> Story<'a> {
     /// The most telling first.
     pub fn origins(&self) -> Vec<Origin> {
         let mut origins: Vec<Origin> = Vec::new();
-        for origin in self.threads.iter().flat_map(|thread| &thread.origin).chain(&self.removal) {
+        for origin in self.roots.iter().flat_map(|root| &root.origin).chain(&self.removal) {
             if !origins.iter().any(|known| known.span.is_at(&origin.span)) {
                 origins.push(origin.clone());
             }
@@ -99,68 +104,78 @@ impl<'a> Story<'a> {
         origins
     }
 
-    pub fn is_all(&self, holds: impl Fn(&Spring<'_>) -> bool) -> bool {
-        !self.threads.is_empty() && self.threads.iter().all(|thread| holds(&thread.spring))
+    pub fn is_all(&self, holds: impl Fn(&CauseKind<'_>) -> bool) -> bool {
+        !self.roots.is_empty() && self.roots.iter().all(|root| holds(&root.kind))
     }
 
     /// Whether a data source that is read late is all there is to it.
     pub fn is_only_deferred(&self) -> bool {
-        self.is_all(|spring| matches!(spring, Spring::Outside(Lead { source: Source::Deferred { .. }, .. })))
+        self.is_all(|kind| matches!(kind, CauseKind::Outside(Upstream { source: UpstreamSource::Deferred { .. }, .. })))
     }
 }
 
-impl<'a> Thread<'a> {
+impl<'a> RootCause<'a> {
     /// The resource that somebody edited, and that change.
     pub fn edit(&self) -> Option<(&'a Resource, &Change)> {
-        match self.spring {
-            Spring::Own | Spring::Unstored => Some((self.asker, &self.asked)),
-            Spring::Upstream { resource, change } => Some((resource, change)),
+        match self.kind {
+            CauseKind::Own | CauseKind::Unstored => Some((self.asker, &self.asked)),
+            CauseKind::Upstream { resource, change } => Some((resource, change)),
             _ => None,
         }
     }
 
     fn identity(&self) -> (Path, String) {
-        let outside = match self.spring {
-            Spring::Outside(Lead { source: Source::Deferred { data, .. } | Source::LookedUp { data, .. }, .. }) => data,
-            Spring::Outside(Lead { source: Source::Made(made), .. }) => &made.address,
+        let outside = match self.kind {
+            CauseKind::Outside(Upstream {
+                source: UpstreamSource::Deferred { data, .. } | UpstreamSource::LookedUp { data, .. },
+                ..
+            }) => data,
+            CauseKind::Outside(Upstream { source: UpstreamSource::Made(made), .. }) => &made.address,
             _ => "",
         };
         (self.edit().map_or(&self.asked, |(_, change)| change).path.clone(), outside.to_owned())
     }
 }
 
-fn origins(scene: &Scene<'_>, resource: &Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
-    let found = scene.locator.filter(|_| !changes.is_empty()).map(|locator| locator.origins(resource, changes));
+fn origins(context: &PlanContext<'_>, resource: &Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
+    let found = context.locator.filter(|_| !changes.is_empty()).map(|locator| locator.origins(resource, changes));
     found.unwrap_or_else(|| vec![None; changes.len()])
 }
 
-fn follow<'a>(asker: &'a Resource, asked: &Change, own: Option<Origin>, scene: &'a Scene<'a>) -> Vec<Thread<'a>> {
-    let thread = |spring, origin| Thread { asker, asked: asked.clone(), spring, origin };
+fn follow<'a>(
+    asker: &'a Resource,
+    asked: &Change,
+    own: Option<Origin>,
+    context: &'a PlanContext<'a>,
+) -> Vec<RootCause<'a>> {
+    let root = |kind, origin| RootCause { asker, asked: asked.clone(), kind, origin };
     let is_known = !asked.after.holds_unknown();
-    let mut leads = scene.causes.behind(asker, &asked.path);
-    leads.retain(|lead| lead.basis == Basis::Reference || own.is_none() || !is_known);
+    let mut leads = context.causes.behind(asker, &asked.path);
+    leads.retain(|lead| lead.basis == UpstreamBasis::Reference || own.is_none() || !is_known);
     if has_drifted(asker, asked) {
-        return vec![thread(Spring::Drift, None)];
+        return vec![root(CauseKind::Drift, None)];
     }
     if leads.is_empty() {
-        let spring = own_spring(asker, asked);
-        let origin = own.filter(|_| is_known && !matches!(spring, Spring::Unwritten));
-        return vec![thread(spring, origin)];
+        let kind = own_spring(asker, asked);
+        let origin = own.filter(|_| is_known && !matches!(kind, CauseKind::Unwritten));
+        return vec![root(kind, origin)];
     }
-    let of_lead = |lead: &'a Lead| match &lead.source {
-        Source::Edit { resource, changes } => {
-            let changes: Vec<&Change> = changes.iter().take(MOST_THREADS).collect();
-            let found = origins(scene, resource, &changes);
+    let of_lead = |lead: &'a Upstream| match &lead.source {
+        UpstreamSource::Edit { resource, changes } => {
+            let changes: Vec<&Change> = changes.iter().take(MOST_ROOTS).collect();
+            let found = origins(context, resource, &changes);
             changes
                 .into_iter()
                 .zip(found)
-                .map(|(change, origin)| thread(Spring::Upstream { resource, change }, origin))
+                .map(|(change, origin)| root(CauseKind::Upstream { resource, change }, origin))
                 .collect()
         }
-        Source::Made(made) if made.action == Action::Create => vec![thread(Spring::Outside(lead), own.clone())],
-        _ => vec![thread(Spring::Outside(lead), None)],
+        UpstreamSource::Made(made) if made.action == Action::Create => {
+            vec![root(CauseKind::Outside(lead), own.clone())]
+        }
+        _ => vec![root(CauseKind::Outside(lead), None)],
     };
-    leads.into_iter().take(MOST_THREADS).flat_map(of_lead).collect()
+    leads.into_iter().take(MOST_ROOTS).flat_map(of_lead).collect()
 }
 
 /// Whether apply only puts back what state had before refresh.
@@ -170,7 +185,7 @@ pub fn has_drifted(resource: &Resource, change: &Change) -> bool {
     state.is_some_and(|state| is_alike(state, &change.after) && !is_alike(state, &change.before))
 }
 
-fn own_spring<'a>(resource: &Resource, change: &Change) -> Spring<'a> {
+fn own_spring<'a>(resource: &Resource, change: &Change) -> CauseKind<'a> {
     let steps = change.path.0.len();
     let is_forcing = resource.replace_paths.iter().any(|path| path.overlaps(&change.path));
     let is_argument = steps > 0 && change.path.argument() == change.path && is_forcing;
@@ -180,14 +195,14 @@ fn own_spring<'a>(resource: &Resource, change: &Change) -> Spring<'a> {
     };
     let is_scalar = |value: &Value| value.exposed_text().is_some() && !value.is_empty();
     match &resource.declared.arguments {
-        _ if !is_argument || resource.held_in.is_some() => Spring::Own,
+        _ if !is_argument || resource.held_in.is_some() => CauseKind::Own,
         Some(arguments)
             if steps == 1 && !is_configured(arguments) && change.after == Value::Null && is_scalar(&change.before) =>
         {
-            Spring::Unwritten
+            CauseKind::Unwritten
         }
-        _ if is_in_old_block && change.before.is_empty() && is_scalar(&change.after) => Spring::Unstored,
-        _ => Spring::Own,
+        _ if is_in_old_block && change.before.is_empty() && is_scalar(&change.after) => CauseKind::Unstored,
+        _ => CauseKind::Own,
     }
 }
 
@@ -242,7 +257,7 @@ fn of_losses<'a>(pool: &Pool<'a>, losses: &[&Loss<'a>]) -> Asking<'a> {
 
 fn at<'p>(resource: &Resource, changes: &'p [Change], paths: impl Iterator<Item = &'p Path>) -> Vec<Change> {
     let paths: PathSet<'_> = paths.collect();
-    let asking = changes.iter().filter(|change| paths.overlaps(&change.path)).take(Mark::MOST);
+    let asking = changes.iter().filter(|change| paths.overlaps(&change.path)).take(Highlight::MOST);
     let mut whole: Vec<Change> = asking.map(|change| change.of_whole_block(resource)).collect();
     whole.dedup_by(|a, b| a.path == b.path);
     whole

@@ -3,7 +3,7 @@
 use super::links::Links;
 use super::select::Typed;
 use crate::profiles::Sides;
-use crate::profiles::profile::{Ordered, PoolProfile};
+use crate::profiles::profile::{PoolProfile, Requested};
 use crate::terraform::plan::{Action, Resource, Step, Value};
 
 pub(super) fn carry_out(resources: &mut [Typed]) {
@@ -17,11 +17,11 @@ pub(super) fn carry_out(resources: &mut [Typed]) {
 }
 
 /// An order acts when it is made or changed. Deleting it takes nothing back.
-pub(super) fn action(planned: Action, does: Ordered) -> Option<Action> {
+pub(super) fn action(planned: Action, does: Requested) -> Option<Action> {
     let acts = planned.creates() || planned == Action::Update;
     acts.then_some(match does {
-        Ordered::Resize => Action::Update,
-        Ordered::Delete => Action::Delete,
+        Requested::Resize => Action::Update,
+        Requested::Delete => Action::Delete,
     })
 }
 

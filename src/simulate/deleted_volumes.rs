@@ -2,28 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::Terrain;
-use super::storage::{Fate, Keeper, Thing, VolumeOutcome};
-use crate::inventory::live_nodes::{Doubt, Standing};
-use crate::inventory::{Disposal, Uninstalling};
+use super::ClusterModel;
+use super::storage::{DataKind, StorageOwner, VolumeFate, VolumeOutcome};
+use crate::inventory::live_nodes::{EvidenceDoubt, EvidenceDoubts};
+use crate::inventory::{StorageDeletion, Uninstalling};
 use crate::kubernetes::facts::{Claim, Kind, Volume};
-use crate::profiles::disposals::Sort;
 use crate::profiles::storage::STORAGE;
+use crate::profiles::storage_objects::StorageObjectKind;
 use crate::util::grouping::grouped;
 
-pub struct Fallout<'a> {
-    pub disposal: &'a Disposal<'a>,
+pub struct DeletedVolumes<'a> {
+    pub deletion: &'a StorageDeletion<'a>,
     /// None without cluster evidence.
     pub seen: Option<Seen<'a>>,
 }
 
 pub struct Seen<'a> {
-    pub volumes: Vec<Hit<'a>>,
+    pub volumes: Vec<AffectedVolume<'a>>,
     /// Why these may not be all.
-    pub doubts: Vec<Doubt<'a>>,
+    pub doubts: Vec<EvidenceDoubt<'a>>,
 }
 
-pub struct Hit<'a> {
+pub struct AffectedVolume<'a> {
     pub outcome: VolumeOutcome<'a>,
     pub reclaim_policy: Option<&'a str>,
     pub caveat: Option<Caveat>,
@@ -41,8 +41,8 @@ pub enum Caveat {
 }
 
 /// The volumes, by all that may take them away.
-pub(super) struct Holdings<'a> {
-    terrain: &'a Terrain<'a>,
+pub(super) struct VolumeIndex<'a> {
+    model: &'a ClusterModel<'a>,
     by_claim: HashMap<&'a str, Vec<&'a Volume>>,
     by_namespace: HashMap<&'a str, Vec<&'a Volume>>,
     /// By name, and by handle in lower case.
@@ -53,9 +53,9 @@ pub(super) struct Holdings<'a> {
     claims_of_unseen_owners: HashMap<&'a str, Vec<&'a Claim>>,
 }
 
-impl<'a> Holdings<'a> {
-    pub fn new(terrain: &'a Terrain<'a>) -> Holdings<'a> {
-        let (facts, placement) = (terrain.index.facts, &terrain.placement);
+impl<'a> VolumeIndex<'a> {
+    pub fn new(model: &'a ClusterModel<'a>) -> VolumeIndex<'a> {
+        let (facts, placement) = (model.index.facts, &model.placement);
         let lasting = || facts.volumes.iter().filter(|volume| !placement.is_ephemeral(volume));
         let claimed = || {
             lasting()
@@ -82,8 +82,8 @@ impl<'a> Holdings<'a> {
             };
             claim.release.as_deref().or_else(of_owner)
         };
-        Holdings {
-            terrain,
+        VolumeIndex {
+            model,
             by_claim: grouped(claimed()),
             by_namespace: grouped(claimed().map(|(claim, volume)| (namespace_of(claim), volume))),
             by_id: grouped(lasting().flat_map(ids)),
@@ -101,14 +101,14 @@ impl<'a> Holdings<'a> {
         }
     }
 
-    pub fn see(&self, disposal: &Disposal<'_>, standing: &Standing<'a>) -> Seen<'a> {
-        let name = disposal.name.exposed_text().unwrap_or_default();
-        let namespace = disposal.namespace.exposed_text().filter(|namespace| !namespace.is_empty());
+    pub fn see(&self, deletion: &StorageDeletion<'_>, evidence_doubts: &EvidenceDoubts<'a>) -> Seen<'a> {
+        let name = deletion.name.exposed_text().unwrap_or_default();
+        let namespace = deletion.namespace.exposed_text().filter(|namespace| !namespace.is_empty());
         let qualified = format!("{}/{name}", namespace.as_deref().unwrap_or("default"));
-        let reclaimed = |volumes: Option<&Vec<&'a Volume>>| -> Vec<Hit<'a>> {
+        let reclaimed = |volumes: Option<&Vec<&'a Volume>>| -> Vec<AffectedVolume<'a>> {
             volumes.into_iter().flatten().map(|volume| self.reclaimed(volume)).collect()
         };
-        let owned = disposal
+        let owned = deletion
             .kind
             .as_ref()
             .and_then(|kind| self.claims_by_owner.get(kind.as_str()))
@@ -116,46 +116,54 @@ impl<'a> Holdings<'a> {
             .flatten()
             .copied();
         let is_its_own = |claim: &&Claim| {
-            claim.owners.iter().any(|(kind, owner)| Some(kind) == disposal.kind.as_ref() && *owner == name)
+            claim.owners.iter().any(|(kind, owner)| Some(kind) == deletion.kind.as_ref() && *owner == name)
                 && namespace.as_ref().is_none_or(|namespace| namespace == namespace_of(&claim.name))
         };
-        let mut hits = match disposal.sort {
-            Sort::Claim => reclaimed(self.by_claim.get(qualified.as_str())),
-            Sort::Volume => reclaimed(self.by_id.get(&name.to_lowercase())),
-            Sort::Disk => self
+        let mut affected = match deletion.object_kind {
+            StorageObjectKind::Claim => reclaimed(self.by_claim.get(qualified.as_str())),
+            StorageObjectKind::Volume => reclaimed(self.by_id.get(&name.to_lowercase())),
+            StorageObjectKind::Disk => self
                 .by_id
                 .get(&name.to_lowercase())
                 .into_iter()
                 .flatten()
-                .map(|volume| self.hit(volume, Fate::Lost))
+                .map(|volume| self.hit(volume, VolumeFate::Lost))
                 .collect(),
-            Sort::Namespace => {
+            StorageObjectKind::Namespace => {
                 reclaimed(self.by_namespace.get(name.as_str())).into_iter().chain(self.served_from(&name)).collect()
             }
-            Sort::Release => self.of_claims(
+            StorageObjectKind::Release => self.of_claims(
                 self.claims_by_release.get(qualified.as_str()).into_iter().flatten().copied(),
-                Sort::Release,
+                StorageObjectKind::Release,
             ),
-            Sort::Definition => self.of_claims(owned, Sort::Definition),
-            Sort::Object => self.of_claims(owned.filter(is_its_own), Sort::Object),
+            StorageObjectKind::Crd => self.of_claims(owned, StorageObjectKind::Crd),
+            StorageObjectKind::Object => self.of_claims(owned.filter(is_its_own), StorageObjectKind::Object),
         };
-        hits.extend(disposal.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &name)));
-        if disposal.sort == Sort::Release {
-            hits.extend(self.of_inferred_owners(namespace.as_deref().unwrap_or("default"), &name));
+        affected.extend(deletion.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &name)));
+        if deletion.object_kind == StorageObjectKind::Release {
+            affected.extend(self.of_inferred_owners(namespace.as_deref().unwrap_or("default"), &name));
         }
-        for hit in
-            hits.iter_mut().filter(|hit| hit.outcome.fate == Fate::Retained && disposal.unretained.contains(hit.volume))
+        for hit in affected
+            .iter_mut()
+            .filter(|hit| hit.outcome.fate == VolumeFate::Retained && deletion.unretained.contains(hit.volume))
         {
-            hit.outcome = VolumeOutcome { fate: Fate::MayBeLost, copies_after: 0, ..hit.outcome };
+            hit.outcome = VolumeOutcome { fate: VolumeFate::MayBeLost, copies_after: 0, ..hit.outcome };
             (hit.reclaim_policy, hit.caveat) = (None, Some(Caveat::PolicyChanges));
         }
-        Seen { doubts: self.doubts(disposal, &qualified, standing), volumes: gravest_of_each(hits) }
+        Seen { doubts: self.doubts(deletion, &qualified, evidence_doubts), volumes: gravest_of_each(affected) }
     }
 
-    fn doubts(&self, disposal: &Disposal<'_>, qualified: &str, standing: &Standing<'a>) -> Vec<Doubt<'a>> {
-        let facts = self.terrain.index.facts;
-        let needs_owners =
-            matches!(disposal.sort, Sort::Release | Sort::Definition | Sort::Object) && disposal.uninstall.is_none();
+    fn doubts(
+        &self,
+        deletion: &StorageDeletion<'_>,
+        qualified: &str,
+        evidence_doubts: &EvidenceDoubts<'a>,
+    ) -> Vec<EvidenceDoubt<'a>> {
+        let facts = self.model.index.facts;
+        let needs_owners = matches!(
+            deletion.object_kind,
+            StorageObjectKind::Release | StorageObjectKind::Crd | StorageObjectKind::Object
+        ) && deletion.uninstall.is_none();
         let knows_owners = facts.has(Kind::Claims) && !facts.lacks_claim_owners;
         let lacking = [
             (!facts.has(Kind::Volumes)).then_some(Kind::Volumes),
@@ -164,83 +172,88 @@ impl<'a> Holdings<'a> {
         let lacking: Vec<Kind> = lacking.into_iter().flatten().collect();
         let is_bound_as_in_state =
             |volume: &String| self.by_claim.get(qualified).into_iter().flatten().any(|own| own.name == *volume);
-        let is_other_cluster = match disposal.sort {
-            Sort::Claim => !disposal.volume.as_ref().is_none_or(is_bound_as_in_state),
-            Sort::Volume => {
-                !disposal.name.exposed_text().is_some_and(|name| self.by_id.contains_key(&name.to_lowercase()))
+        let is_other_cluster = match deletion.object_kind {
+            StorageObjectKind::Claim => !deletion.volume.as_ref().is_none_or(is_bound_as_in_state),
+            StorageObjectKind::Volume => {
+                !deletion.name.exposed_text().is_some_and(|name| self.by_id.contains_key(&name.to_lowercase()))
             }
             _ => false,
         };
-        let own =
-            [(!lacking.is_empty()).then_some(Doubt::Lacks(lacking)), is_other_cluster.then_some(Doubt::OtherVolume)];
-        standing.doubts.iter().cloned().chain(own.into_iter().flatten()).collect()
+        let own = [
+            (!lacking.is_empty()).then_some(EvidenceDoubt::Lacks(lacking)),
+            is_other_cluster.then_some(EvidenceDoubt::OtherVolume),
+        ];
+        evidence_doubts.doubts.iter().cloned().chain(own.into_iter().flatten()).collect()
     }
 
-    fn of_claims(&self, claims: impl Iterator<Item = &'a Claim>, deleted_by: Sort) -> Vec<Hit<'a>> {
-        let hits = |claim: &'a Claim| {
+    fn of_claims(
+        &self,
+        claims: impl Iterator<Item = &'a Claim>,
+        deleted_by: StorageObjectKind,
+    ) -> Vec<AffectedVolume<'a>> {
+        let affected = |claim: &'a Claim| {
             self.by_claim.get(claim.name.as_str()).into_iter().flatten().map(move |volume| {
                 match self.reclaimed(volume) {
-                    hit if deleted_by == Sort::Release
+                    hit if deleted_by == StorageObjectKind::Release
                         && claim.is_kept_by_helm
-                        && hit.outcome.fate != Fate::Retained =>
+                        && hit.outcome.fate != VolumeFate::Retained =>
                     {
-                        Hit { caveat: Some(Caveat::KeptByHelm), ..self.hit(volume, Fate::MayBeLost) }
+                        AffectedVolume { caveat: Some(Caveat::KeptByHelm), ..self.hit(volume, VolumeFate::MayBeLost) }
                     }
                     hit => hit,
                 }
             })
         };
-        claims.flat_map(hits).collect()
+        claims.flat_map(affected).collect()
     }
 
     /// Charts name and label their objects after the release.
-    fn of_inferred_owners(&self, namespace: &str, release: &str) -> Vec<Hit<'a>> {
+    fn of_inferred_owners(&self, namespace: &str, release: &str) -> Vec<AffectedVolume<'a>> {
         let is_named_so =
             |owner: &str| owner.strip_prefix(release).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
         let seems_its = |claim: &&&Claim| {
             claim.instance.as_deref() == Some(release) || claim.owners.iter().any(|(_, owner)| is_named_so(owner))
         };
         let claims = self.claims_of_unseen_owners.get(namespace).into_iter().flatten().filter(seems_its).copied();
-        let doubted = |hit: Hit<'a>| match hit.outcome.fate {
-            Fate::Retained => hit,
-            _ => Hit {
-                outcome: VolumeOutcome { fate: Fate::MayBeLost, ..hit.outcome },
+        let doubted = |hit: AffectedVolume<'a>| match hit.outcome.fate {
+            VolumeFate::Retained => hit,
+            _ => AffectedVolume {
+                outcome: VolumeOutcome { fate: VolumeFate::MayBeLost, ..hit.outcome },
                 caveat: Some(Caveat::OwnerInferred),
                 ..hit
             },
         };
-        self.of_claims(claims, Sort::Object).into_iter().map(doubted).collect()
+        self.of_claims(claims, StorageObjectKind::Object).into_iter().map(doubted).collect()
     }
 
     fn volumes_of_system(&self, name: &str) -> impl Iterator<Item = &'a Volume> {
         let is_its =
             move |volume: &&Volume| STORAGE.system_of(&volume.driver).is_some_and(|system| system.name == name);
-        self.terrain.index.facts.volumes.iter().filter(is_its)
+        self.model.index.facts.volumes.iter().filter(is_its)
     }
 
     /// The volumes of the storage systems that run in a namespace.
-    fn served_from(&self, namespace: &str) -> Vec<Hit<'a>> {
+    fn served_from(&self, namespace: &str) -> Vec<AffectedVolume<'a>> {
         let by_custom =
             STORAGE.systems.iter().filter(|system| system.namespace == namespace).map(|system| system.name.as_str());
-        let systems: BTreeSet<&str> =
-            self.terrain.placement.keepers_in(namespace).into_iter().chain(by_custom).collect();
+        let systems: BTreeSet<&str> = self.model.placement.owners_in(namespace).into_iter().chain(by_custom).collect();
         systems
             .into_iter()
             .flat_map(|system| self.volumes_of_system(system))
-            .map(|volume| self.hit(volume, Fate::MayBeLost))
+            .map(|volume| self.hit(volume, VolumeFate::MayBeLost))
             .collect()
     }
 
-    fn uninstalled(&self, uninstall: Uninstalling, name: &str) -> Vec<Hit<'a>> {
+    fn uninstalled(&self, uninstall: Uninstalling, name: &str) -> Vec<AffectedVolume<'a>> {
         let facts = uninstall.facts;
         let is_confirmed = facts.certain_if_setting.as_ref().is_some_and(|wanted| {
-            let mut settings = self.terrain.index.objects(&wanted.resource).iter();
+            let mut settings = self.model.index.objects(&wanted.resource).iter();
             settings.any(|setting| setting.name == wanted.name && setting.field("value") == Some(&wanted.is))
         });
         let fate = match uninstall.is_certain || is_confirmed && !uninstall.skips_hooks {
-            true => Fate::Lost,
-            false if facts.keeps_data => Fate::MayBeOutOfService,
-            false => Fate::MayBeLost,
+            true => VolumeFate::Lost,
+            false if facts.keeps_data => VolumeFate::MayBeOutOfService,
+            false => VolumeFate::MayBeLost,
         };
         let has_name = |volume: &Volume, key: &String| {
             let value = if key == "handle" { volume.handle.as_ref() } else { volume.attributes.get(key) };
@@ -252,36 +265,36 @@ impl<'a> Holdings<'a> {
     }
 
     /// What its reclaim policy makes of a volume whose claim goes.
-    fn reclaimed(&self, volume: &'a Volume) -> Hit<'a> {
+    fn reclaimed(&self, volume: &'a Volume) -> AffectedVolume<'a> {
         let fate = match volume.reclaim_policy.as_deref() {
-            Some("Retain") => Fate::Retained,
-            Some(_) => Fate::Lost,
-            None => Fate::MayBeLost,
+            Some("Retain") => VolumeFate::Retained,
+            Some(_) => VolumeFate::Lost,
+            None => VolumeFate::MayBeLost,
         };
-        Hit { reclaim_policy: volume.reclaim_policy.as_deref(), ..self.hit(volume, fate) }
+        AffectedVolume { reclaim_policy: volume.reclaim_policy.as_deref(), ..self.hit(volume, fate) }
     }
 
-    fn hit(&self, volume: &'a Volume, fate: Fate) -> Hit<'a> {
-        let placement = &self.terrain.placement;
+    fn hit(&self, volume: &'a Volume, fate: VolumeFate) -> AffectedVolume<'a> {
+        let placement = &self.model.placement;
         let name = placement.name_of(volume);
         let copies = placement.copies_of(name).unwrap_or(1);
         let outcome = VolumeOutcome {
             name,
-            thing: Thing::Volume,
+            kind: DataKind::Volume,
             size: volume.size.as_deref(),
-            keeper: Keeper {
+            owner: StorageOwner {
                 name: STORAGE.system_of(&volume.driver).map_or(&volume.driver, |system| &system.name),
                 namespace: None,
             },
             application: None,
             copies_now: copies,
             copies_needed: 1,
-            copies_after: if fate >= Fate::MayBeLost { 0 } else { copies },
+            copies_after: if fate >= VolumeFate::MayBeLost { 0 } else { copies },
             fate,
             backup: placement.backup_of(name),
             goes_with_pools: false,
         };
-        Hit { outcome, reclaim_policy: None, caveat: None, volume: &volume.name }
+        AffectedVolume { outcome, reclaim_policy: None, caveat: None, volume: &volume.name }
     }
 }
 
@@ -290,22 +303,22 @@ fn namespace_of(claim: &str) -> &str {
 }
 
 /// The worst off first.
-fn gravest_of_each(mut hits: Vec<Hit<'_>>) -> Vec<Hit<'_>> {
-    hits.sort_by_key(|hit| hit.outcome.fate);
-    let by_name: BTreeMap<&str, Hit<'_>> = hits.into_iter().map(|hit| (hit.outcome.name, hit)).collect();
-    let mut hits: Vec<Hit<'_>> = by_name.into_values().collect();
-    hits.sort_by_key(|hit| std::cmp::Reverse(hit.outcome.fate));
-    hits
+fn gravest_of_each(mut affected: Vec<AffectedVolume<'_>>) -> Vec<AffectedVolume<'_>> {
+    affected.sort_by_key(|hit| hit.outcome.fate);
+    let by_name: BTreeMap<&str, AffectedVolume<'_>> = affected.into_iter().map(|hit| (hit.outcome.name, hit)).collect();
+    let mut affected: Vec<AffectedVolume<'_>> = by_name.into_values().collect();
+    affected.sort_by_key(|hit| std::cmp::Reverse(hit.outcome.fate));
+    affected
 }
 
-impl<'a> Fallout<'a> {
-    pub fn hits(&self) -> &[Hit<'a>] {
+impl<'a> DeletedVolumes<'a> {
+    pub fn affected(&self) -> &[AffectedVolume<'a>] {
         self.seen.as_ref().map_or(&[], |seen| &seen.volumes)
     }
 
     /// Whether the evidence shows all that goes.
     pub fn is_settled(&self) -> bool {
-        let holds_more = self.disposal.uninstall.is_some_and(|uninstall| uninstall.facts.holds_more);
+        let holds_more = self.deletion.uninstall.is_some_and(|uninstall| uninstall.facts.holds_more);
         !holds_more && self.seen.as_ref().is_some_and(|seen| seen.doubts.is_empty())
     }
 }

@@ -4,15 +4,12 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::kubernetes::facts::Budget;
-
-pub(super) static KNOWN: LazyLock<Known> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../rules/scheduling.toml")).expect("every rehearsal parses it")
-});
+pub static SCHEDULING: LazyLock<SchedulingFacts> =
+    LazyLock::new(|| toml::from_str(include_str!("../../rules/scheduling.toml")).expect("every rehearsal parses it"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub(super) struct Known {
+pub struct SchedulingFacts {
     pub machine_type_labels: Vec<String>,
     pub machine_labels: Vec<String>,
     pub cluster_labels: Vec<String>,
@@ -22,7 +19,7 @@ pub(super) struct Known {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Provisioner {
+pub struct Provisioner {
     pub name: String,
     pub label: String,
 }
@@ -37,13 +34,9 @@ struct LiftedBudget {
     beside: Option<String>,
 }
 
-impl Known {
-    pub fn lifter_of(&self, budget: &Budget) -> Option<&str> {
-        let selects = |key: &String, value: Option<&String>| {
-            budget.selector.iter().any(|need| {
-                need.key == *key && need.operator == "In" && value.is_none_or(|value| need.values.contains(value))
-            })
-        };
+impl SchedulingFacts {
+    /// The operator that lifts a budget. `selects` tells whether the budget selects a key, with that value if one is given.
+    pub fn lifter(&self, selects: impl Fn(&String, Option<&String>) -> bool) -> Option<&str> {
         let fits = |known: &&LiftedBudget| {
             selects(&known.key, Some(&known.value)) && known.beside.iter().all(|key| selects(key, None))
         };

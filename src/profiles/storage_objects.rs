@@ -1,4 +1,4 @@
-//! The resources whose deletion can destroy volumes, from `rules/disposals.toml`.
+//! The resources whose deletion can destroy volumes, from `rules/storage_deletions.toml`.
 
 use std::sync::LazyLock;
 
@@ -6,22 +6,23 @@ use serde::Deserialize;
 
 use super::{Condition, Names};
 
-pub static DISPOSALS: LazyLock<Disposals> =
-    LazyLock::new(|| toml::from_str(include_str!("../../rules/disposals.toml")).expect("every corpus test parses it"));
+pub static STORAGE_OBJECTS: LazyLock<StorageObjects> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../rules/storage-objects.toml")).expect("every corpus test parses it")
+});
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Disposals {
+pub struct StorageObjects {
     #[serde(rename = "resource")]
-    resources: Vec<Disposable>,
+    resources: Vec<StorageObjectType>,
     #[serde(rename = "uninstall")]
     pub uninstalls: Vec<Uninstall>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Disposable {
-    pub is: Sort,
+pub struct StorageObjectType {
+    pub is: StorageObjectKind,
     types: Vec<String>,
     /// Where these are empty, the object's metadata has them.
     pub name: Names,
@@ -40,12 +41,13 @@ pub struct Disposable {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
 #[serde(rename_all = "kebab-case")]
-pub enum Sort {
+pub enum StorageObjectKind {
     Claim,
     Volume,
     Namespace,
     Release,
-    Definition,
+    #[serde(rename = "definition")]
+    Crd,
     Disk,
     #[default]
     Object,
@@ -78,8 +80,8 @@ pub struct ClusterSetting {
     pub is: String,
 }
 
-impl Disposals {
-    pub fn of(&self, kind: &str) -> Option<&Disposable> {
+impl StorageObjects {
+    pub fn of(&self, kind: &str) -> Option<&StorageObjectType> {
         self.resources.iter().find(|resource| resource.types.iter().any(|own| own == kind))
     }
 }

@@ -11,47 +11,47 @@ use super::tree::Raw;
 use super::{Plan, Value};
 
 /// What a resource is called in its cloud. For comparing, never for showing.
-type Name = Option<String>;
+type CloudName = Option<String>;
 
 #[derive(Default)]
-pub struct Turnover {
-    pub deleted: BTreeMap<Address, Name>,
-    pub created: BTreeMap<Address, Name>,
+pub struct CreatedAndDeleted {
+    pub deleted: BTreeMap<Address, CloudName>,
+    pub created: BTreeMap<Address, CloudName>,
     /// The module instances that hold a resource which stays.
     inhabited: BTreeSet<Vec<Instance>>,
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct NamedValues {
     name: Option<Value>,
     name_prefix: Option<Value>,
 }
 
 impl Plan<'_> {
-    pub fn turnover(&self) -> Turnover {
-        let mut turnover = Turnover::default();
+    pub fn created_and_deleted(&self) -> CreatedAndDeleted {
+        let mut created_and_deleted = CreatedAndDeleted::default();
         for entry in
             self.document.changes().filter(|entry| entry.mode == ResourceMode::Managed && entry.deposed.is_none())
         {
             let Some(address) = Address::parse(&entry.address) else { continue };
             match Action::of(entry) {
-                Ok(Action::Delete) => _ = turnover.deleted.insert(address, name(entry.change.before)),
-                Ok(Action::Create) => _ = turnover.created.insert(address, name(entry.change.after)),
-                _ => turnover
+                Ok(Action::Delete) => _ = created_and_deleted.deleted.insert(address, name(entry.change.before)),
+                Ok(Action::Create) => _ = created_and_deleted.created.insert(address, name(entry.change.after)),
+                _ => created_and_deleted
                     .inhabited
                     .extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec())),
             }
         }
-        turnover
+        created_and_deleted
     }
 }
 
-fn name(object: Raw<'_>) -> Name {
-    let Named { name, name_prefix } = serde_json::from_str(object?.get()).ok()?;
+fn name(object: Raw<'_>) -> CloudName {
+    let NamedValues { name, name_prefix } = serde_json::from_str(object?.get()).ok()?;
     [name_prefix, name].into_iter().flatten().find_map(|name| name.public_text())
 }
 
-impl Turnover {
+impl CreatedAndDeleted {
     /// Whether the plan deletes all of this module instance.
     pub fn ends(&self, module: &[Instance]) -> bool {
         !self.inhabited.contains(module) && inside(&self.created, module).next().is_none()
@@ -62,15 +62,15 @@ impl Turnover {
         !self.inhabited.contains(module) && inside(&self.deleted, module).next().is_none()
     }
 
-    pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t Name)> {
+    pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
         inside(&self.deleted, module)
     }
 }
 
 fn inside<'t>(
-    all: &'t BTreeMap<Address, Name>,
+    all: &'t BTreeMap<Address, CloudName>,
     module: &'t [Instance],
-) -> impl Iterator<Item = (&'t Address, &'t Name)> {
+) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
     let first = Address {
         modules: module.to_vec(),
         mode: super::Mode::Managed,

@@ -21,7 +21,7 @@ pub struct Revision {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Stamp {
+pub(super) struct RunMarker {
     pub revision: Revision,
     /// Shows a token that cannot ask for its user which comment it wrote.
     pub seal: Option<String>,
@@ -54,13 +54,13 @@ impl Revision {
     }
 }
 
-impl Stamp {
+impl RunMarker {
     /// Only the first line counts, since the rest holds text from a plan.
-    pub fn read(body: &str) -> Stamp {
+    pub fn read(body: &str) -> RunMarker {
         let fields =
             body.trim_start().lines().next().and_then(|line| line.split_once(START)).map_or("", |(_, rest)| rest);
         let field = |name: &str| fields.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('='));
-        Stamp {
+        RunMarker {
             revision: Revision {
                 commit: field("commit").and_then(|commit| commit.parse().ok()),
                 run: field("run").and_then(|run| run.parse().ok()),
@@ -70,7 +70,7 @@ impl Stamp {
     }
 }
 
-impl fmt::Display for Stamp {
+impl fmt::Display for RunMarker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fields = [
             self.revision.commit.as_ref().map(|commit| format!(" commit={commit}")),

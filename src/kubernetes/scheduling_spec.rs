@@ -8,7 +8,7 @@ use super::facts::{Labels, Requirement};
 pub type Amounts = BTreeMap<String, u64>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Demands {
+pub struct SchedulingSpec {
     pub labels: Labels,
     /// The kind and name of its controller, or "Pod" and its own name.
     pub owner: (String, String),
@@ -16,8 +16,8 @@ pub struct Demands {
     /// It may run on a node that meets every requirement of one term, or on any if there is no term.
     pub node_terms: Vec<Vec<Requirement>>,
     pub tolerations: Vec<Toleration>,
-    pub attracted_by: Vec<Neighbours>,
-    pub repelled_by: Vec<Neighbours>,
+    pub attracted_by: Vec<PodAffinityTerm>,
+    pub repelled_by: Vec<PodAffinityTerm>,
     pub spreads: Vec<Spread>,
     pub host_ports: Vec<HostPort>,
     pub priority: i64,
@@ -47,7 +47,7 @@ pub struct Toleration {
 
 /// The pods that a selector matches, counted by the value of one node label.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Neighbours {
+pub struct PodAffinityTerm {
     /// None for all.
     pub namespaces: Option<Vec<String>>,
     pub topology_key: String,
@@ -61,7 +61,7 @@ pub struct Spread {
     /// Whether nodes that the pod's affinity, or its tolerations, rule out are left out of the count.
     pub honours_affinity: bool,
     pub honours_taints: bool,
-    pub among: Neighbours,
+    pub among: PodAffinityTerm,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,13 +72,13 @@ pub struct HostPort {
     pub address: Option<String>,
 }
 
-impl Demands {
+impl SchedulingSpec {
     pub fn is_daemon(&self) -> bool {
         matches!(self.owner.0.as_str(), "DaemonSet" | "Node")
     }
 
     /// Those that select other pods.
-    pub fn neighbours(&self) -> impl Iterator<Item = &Neighbours> {
+    pub fn pod_terms(&self) -> impl Iterator<Item = &PodAffinityTerm> {
         self.attracted_by.iter().chain(&self.repelled_by).chain(self.spreads.iter().map(|spread| &spread.among))
     }
 }

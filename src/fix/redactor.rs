@@ -10,10 +10,10 @@ use hcl_edit::template::HeredocTemplate;
 use hcl_edit::visit::{self, Visit};
 use hcl_edit::{Decorated, Formatted, Number, Spanned};
 
-use super::Obstacle;
+use super::PatchError;
 use super::diff::CONTEXT;
 use super::edit::{self, Edit};
-use crate::terraform::hcl::{self, File, Hop, Shape, Traced};
+use crate::terraform::hcl::{self, File, TraceStep, Traced, TracedValue};
 use crate::terraform::plan::{Path, Resource, Secrets, Step, Value, is_secret_name};
 use crate::util::span;
 use crate::util::text;
@@ -28,25 +28,25 @@ pub fn bare(line: &str) -> &str {
     line.trim_start_matches('\u{feff}').trim()
 }
 
-pub struct Guard<'a> {
+pub struct DiffRedactor<'a> {
     secrets: &'a Secrets,
     /// What the plan shows openly of the resource.
     public: HashSet<String>,
     /// Where the values that the plan hides are spelt out.
-    hidden: Vec<Hop>,
+    hidden: Vec<TraceStep>,
 }
 
-impl<'a> Guard<'a> {
-    pub fn new(resource: &Resource, settings: &Traced, secrets: &'a Secrets) -> Guard<'a> {
+impl<'a> DiffRedactor<'a> {
+    pub fn new(resource: &Resource, settings: &Traced, secrets: &'a Secrets) -> DiffRedactor<'a> {
         let mut public = hcl::public_texts(resource);
         public.extend(resource.address.split(['.', '[', ']', '"']).map(str::to_owned));
         let mut hidden = Vec::new();
         [&resource.before, &resource.after].into_iter().for_each(|side| gather_hidden(settings, side, &mut hidden));
-        Guard { secrets, public, hidden }
+        DiffRedactor { secrets, public, hidden }
     }
 
     /// The lines that a diff of `edits` may show. `copied` is the part of a file that they repeat.
-    pub fn showable(&self, edits: &[Edit], copied: Option<Range<usize>>) -> Result<Showable, Obstacle> {
+    pub fn showable(&self, edits: &[Edit], copied: Option<Range<usize>>) -> Result<Showable, PatchError> {
         let mut showable = Showable::new();
         for edit in edits {
             let (file, text) = (edit.file, edit.file.text());
@@ -61,7 +61,7 @@ impl<'a> Guard<'a> {
             if shown.into_iter().any(|range| holds_secret(&secret, range))
                 || !lines().all(|line| self.is_harmless(line))
             {
-                return Err(Obstacle::Secret);
+                return Err(PatchError::Secret);
             }
             showable.extend(lines().map(|line| bare(line).to_owned()));
             secret.extend(Hiding::of(file).documents);
@@ -127,20 +127,20 @@ fn lines_near(file: &File, lines: &Range<usize>) -> Vec<Range<usize>> {
     before.chain(after).collect()
 }
 
-fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<Hop>) {
+fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TraceStep>) {
     match (&written.shape, planned) {
         _ if !planned.holds_sensitive() => {}
-        (Shape::Map(map), Value::Map(_)) => {
+        (TracedValue::Map(map), Value::Map(_)) => {
             map.iter().for_each(|(key, part)| gather_hidden(&written.part(part), planned.at(&Path::key(key)), hidden));
         }
-        (Shape::List(items), Value::List(parts)) if items.len() == parts.len() => {
+        (TracedValue::List(items), Value::List(parts)) if items.len() == parts.len() => {
             (0..items.len()).for_each(|index| gather_hidden(&written.get(&Step::Index(index)), &parts[index], hidden));
         }
         _ => gather_spelt(written, hidden),
     }
 }
 
-fn gather_spelt(value: &Traced, hidden: &mut Vec<Hop>) {
+fn gather_spelt(value: &Traced, hidden: &mut Vec<TraceStep>) {
     hidden.extend(value.trail.iter().filter(|hop| hop.is_whole && hop.value.is_some_and(spells_something)).cloned());
     value.children().chain(value.operands.iter()).for_each(|part| gather_spelt(part, hidden));
 }

@@ -7,20 +7,20 @@ use hcl_edit::expr::{Array, Expression, Object};
 use hcl_edit::visit::{self, Visit};
 use hcl_edit::{Decorated, Formatted, Number, Span as _, Spanned};
 
-use super::file::Owner;
-use super::traced::Hop;
+use super::file::FileOwner;
+use super::traced::TraceStep;
 use crate::terraform::plan::{self, Resource, Secrets, Value};
 use crate::util::span::{self, Lines, Span};
 
 /// What the plan says of the text that a resource's source may hold.
-pub struct Screen<'a> {
+pub struct ExcerptFilter<'a> {
     secrets: &'a Secrets,
     public: HashSet<String>,
 }
 
-impl<'a> Screen<'a> {
-    pub fn new(resource: &Resource, secrets: &'a Secrets) -> Screen<'a> {
-        Screen { secrets, public: public_texts(resource) }
+impl<'a> ExcerptFilter<'a> {
+    pub fn new(resource: &Resource, secrets: &'a Secrets) -> ExcerptFilter<'a> {
+        ExcerptFilter { secrets, public: public_texts(resource) }
     }
 
     /// The span of `name = value`, which is at `range`. A value that may hold a secret is left out.
@@ -33,7 +33,7 @@ impl<'a> Screen<'a> {
         span
     }
 
-    pub fn hop(&self, hop: &Hop, label: &str) -> Span {
+    pub fn hop(&self, hop: &TraceStep, label: &str) -> Span {
         let lines = &hop.file.lines;
         let span = match hop.value {
             Some(value) if plan::is_secret_name(hop.name) => {
@@ -45,7 +45,7 @@ impl<'a> Screen<'a> {
                 lines.span(hop.range.start..hop.range.start + header.len(), label)
             }
         };
-        Span { is_installed: hop.file.owner == Owner::Installer, ..span }
+        Span { is_installed: hop.file.owner == FileOwner::Installer, ..span }
     }
 
     fn may_show(&self, text: &str, value: &Expression) -> bool {

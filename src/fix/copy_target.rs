@@ -8,18 +8,18 @@ use hcl_edit::expr::Expression;
 use super::Copied;
 use super::edit::{self, Edit};
 use super::layout;
-use crate::terraform::hcl::{File, Hop, Role, Traced};
+use crate::terraform::hcl::{File, StepRole, TraceStep, Traced};
 use crate::terraform::plan::{Address, Key};
 
 #[derive(Clone)]
-pub struct Unit {
+pub struct CopyTarget {
     pub file: &'static File,
     pub range: Range<usize>,
-    form: Form,
+    form: TargetSyntax,
 }
 
 #[derive(Clone)]
-enum Form {
+enum TargetSyntax {
     /// A resource or a module call, with the range of its name.
     Block(Range<usize>),
     /// An entry of a map, with the range of its key.
@@ -28,57 +28,61 @@ enum Form {
     Element(usize),
 }
 
-impl Unit {
+impl CopyTarget {
     /// The units that `value` passes through on its way to `address`, the smallest first.
-    pub fn around(value: &Traced, address: &Address) -> Vec<Unit> {
+    pub fn around(value: &Traced, address: &Address) -> Vec<CopyTarget> {
         let keys: Vec<&Key> = address.levels().filter_map(|(_, instance)| instance.key.as_ref()).collect();
-        let hops: Vec<&Hop> = value.hops().collect();
-        let unit = |hop: &&Hop| match hop.role {
-            Role::Entry => Unit::entry(hop, &keys),
-            Role::Element(_) if !keys.is_empty() => Unit::element(hop, &hops),
-            Role::Setting | Role::Argument | Role::Block => Unit::block_around(hop),
+        let hops: Vec<&TraceStep> = value.hops().collect();
+        let target = |hop: &&TraceStep| match hop.role {
+            StepRole::Entry => CopyTarget::entry(hop, &keys),
+            StepRole::Element(_) if !keys.is_empty() => CopyTarget::element(hop, &hops),
+            StepRole::Setting | StepRole::Argument | StepRole::Block => CopyTarget::block_around(hop),
             _ => None,
         };
-        let mut units: Vec<Unit> = hops.iter().filter_map(unit).collect();
-        units.extend(value.operands.iter().flat_map(|operand| Unit::around(operand, address)));
-        units.sort_by_key(|unit| matches!(unit.form, Form::Block(_)));
-        crate::util::grouping::distinct_by(units, |unit| (unit.file.path(), unit.range.clone()))
+        let mut targets: Vec<CopyTarget> = hops.iter().filter_map(target).collect();
+        targets.extend(value.operands.iter().flat_map(|operand| CopyTarget::around(operand, address)));
+        targets.sort_by_key(|target| matches!(target.form, TargetSyntax::Block(_)));
+        crate::util::grouping::distinct_by(targets, |target| (target.file.path(), target.range.clone()))
     }
 
     /// Only an entry whose key is part of the pool's address can stand for it.
-    fn entry(hop: &Hop, keys: &[&Key]) -> Option<Unit> {
+    fn entry(hop: &TraceStep, keys: &[&Key]) -> Option<CopyTarget> {
         let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(hop.name)));
         let quotes = 2 * usize::from(hop.file.text()[hop.range.clone()].starts_with('"'));
         let key = hop.range.start..hop.range.start + hop.name.len() + quotes;
         let has_no_escapes = hop.file.text().get(key.clone())?.trim_matches('"') == hop.name;
-        let unit = Unit { file: hop.file, range: hop.range.clone(), form: Form::Entry(key) };
-        (is_in_address && has_no_escapes && !hop.name.is_empty()).then_some(unit)
+        let target = CopyTarget { file: hop.file, range: hop.range.clone(), form: TargetSyntax::Entry(key) };
+        (is_in_address && has_no_escapes && !hop.name.is_empty()).then_some(target)
     }
 
     /// Its copy goes last in the list, where it shifts no index.
-    fn element(hop: &Hop, trail: &[&Hop]) -> Option<Unit> {
+    fn element(hop: &TraceStep, trail: &[&TraceStep]) -> Option<CopyTarget> {
         hop.value.filter(|value| !hop.is_whole && (value.is_object() || value.is_func_call()))?;
         let list = trail.iter().filter(|outer| outer.holds(hop)).find_map(|outer| outer.value?.as_array());
         let last = list.and_then(|list| list.iter().last()?.span()).unwrap_or(hop.range.clone());
-        Some(Unit { file: hop.file, range: hop.range.clone(), form: Form::Element(last.end) })
+        Some(CopyTarget { file: hop.file, range: hop.range.clone(), form: TargetSyntax::Element(last.end) })
     }
 
-    fn block_around(hop: &Hop) -> Option<Unit> {
+    fn block_around(hop: &TraceStep) -> Option<CopyTarget> {
         let block =
             hop.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&hop.range.start)))?;
-        Some(Unit { file: hop.file, range: block.span()?, form: Form::Block(block.labels.last()?.span()?) })
+        Some(CopyTarget {
+            file: hop.file,
+            range: block.span()?,
+            form: TargetSyntax::Block(block.labels.last()?.span()?),
+        })
     }
 
     pub fn kind(&self) -> Copied {
         match self.form {
-            Form::Block(_) if self.file.text()[self.range.clone()].starts_with("module") => Copied::ModuleCall,
-            Form::Block(_) => Copied::Resource,
-            Form::Entry(_) => Copied::MapEntry,
-            Form::Element(_) => Copied::ListElement,
+            TargetSyntax::Block(_) if self.file.text()[self.range.clone()].starts_with("module") => Copied::ModuleCall,
+            TargetSyntax::Block(_) => Copied::Resource,
+            TargetSyntax::Entry(_) => Copied::MapEntry,
+            TargetSyntax::Element(_) => Copied::ListElement,
         }
     }
 
-    pub fn holds(&self, hop: &Hop) -> bool {
+    pub fn holds(&self, hop: &TraceStep) -> bool {
         hop.is_within(self.file, &self.range)
     }
 
@@ -105,9 +109,9 @@ impl Unit {
             Edit::insert(file, end, format!("{joiner}{version}"))
         };
         let label = match &self.form {
-            Form::Block(label) => Some(extended(label, "_")),
-            Form::Entry(key) => Some(extended(key, joiner)),
-            Form::Element(_) => None,
+            TargetSyntax::Block(label) => Some(extended(label, "_")),
+            TargetSyntax::Entry(key) => Some(extended(key, joiner)),
+            TargetSyntax::Element(_) => None,
         };
         let copy = edit::edited(&text[self.range.clone()], self.range.start, label.iter().chain(&renaming));
         let lines = file.lines_around(&self.range);
@@ -115,12 +119,12 @@ impl Unit {
         let has_own_lines = layout::starts_line(file, self.range.start);
         let gap = if has_own_lines { format!("{}{indent}", layout::newline(file)) } else { " ".to_owned() };
         match self.form {
-            Form::Block(_) => Edit::insert_lines(file, lines.end, &[String::new(), format!("{indent}{copy}")]),
-            Form::Entry(_) if has_own_lines && (rest.is_empty() || rest == "," || rest.starts_with('#')) => {
+            TargetSyntax::Block(_) => Edit::insert_lines(file, lines.end, &[String::new(), format!("{indent}{copy}")]),
+            TargetSyntax::Entry(_) if has_own_lines && (rest.is_empty() || rest == "," || rest.starts_with('#')) => {
                 Edit::insert_lines(file, lines.end, &[format!("{indent}{copy}{}", if rest == "," { rest } else { "" })])
             }
-            Form::Entry(_) => Edit::insert(file, self.range.end, format!(",{gap}{copy}")),
-            Form::Element(last_end) => Edit::insert(file, last_end, format!(",{gap}{copy}")),
+            TargetSyntax::Entry(_) => Edit::insert(file, self.range.end, format!(",{gap}{copy}")),
+            TargetSyntax::Element(last_end) => Edit::insert(file, last_end, format!(",{gap}{copy}")),
         }
     }
 }

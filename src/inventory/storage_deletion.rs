@@ -5,16 +5,16 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use super::signs;
-use crate::profiles::disposals::{DISPOSALS, Disposable, Sort, Uninstall};
+use crate::profiles::storage_objects::{STORAGE_OBJECTS, StorageObjectKind, StorageObjectType, Uninstall};
 use crate::profiles::{Attribute, Condition, Names, Scope, Sides, Truth};
 use crate::terraform::plan::{Action, Resource, Value};
 
 /// Any Kubernetes object may own claims.
-static ANY_OBJECT: LazyLock<Disposable> = LazyLock::new(Disposable::default);
+static ANY_OBJECT: LazyLock<StorageObjectType> = LazyLock::new(StorageObjectType::default);
 
-pub struct Disposal<'a> {
+pub struct StorageDeletion<'a> {
     pub resource: &'a Resource,
-    pub sort: Sort,
+    pub object_kind: StorageObjectKind,
     pub name: &'a Value,
     /// Null where the plan leaves it to the provider.
     pub namespace: &'a Value,
@@ -43,19 +43,19 @@ pub struct Uninstalling {
 
 /// One side of a resource, with the facts about its type.
 #[derive(Clone, Copy)]
-struct Side<'a> {
+struct ObjectState<'a> {
     resource: &'a Resource,
     values: &'a Value,
-    facts: &'static Disposable,
+    facts: &'static StorageObjectType,
 }
 
-pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
+pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<StorageDeletion<'a>> {
     let sides = |values: fn(&'a Resource) -> &'a Value| {
-        resources.iter().filter_map(move |resource| Side::of(resource, values(resource)))
+        resources.iter().filter_map(move |resource| ObjectState::of(resource, values(resource)))
     };
     let created = sides(|resource| &resource.after).filter(|side| side.resource.action == Action::Create);
     let created: HashMap<_, &Resource> = created.filter_map(|side| Some((side.identity()?, side.resource))).collect();
-    let existing: Vec<Side<'a>> =
+    let existing: Vec<ObjectState<'a>> =
         sides(|resource| &resource.before).filter(|side| *side.values != Value::Null).collect();
     let disks: HashSet<String> = existing
         .iter()
@@ -64,18 +64,18 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
     let stateful = existing.iter().filter(|side| side.holds_data());
     let namespaces: HashSet<String> = stateful.filter_map(|side| side.namespace().exposed_text()).collect();
     let updated = sides(|resource| &resource.after)
-        .filter(|side| side.facts.is == Sort::Volume && side.resource.action == Action::Update);
-    let is_unretained = |side: &Side<'a>| {
+        .filter(|side| side.facts.is == StorageObjectKind::Volume && side.resource.action == Action::Update);
+    let is_unretained = |side: &ObjectState<'a>| {
         let policy = side.facts.reclaim_policy.first(side.values);
         *policy != Value::Null && policy.exposed_text().as_deref() != Some("Retain")
     };
     let unretained: Rc<HashSet<String>> =
         Rc::new(updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect());
-    let disposal = |side: &Side<'a>| {
+    let deletion = |side: &ObjectState<'a>| {
         let name = side.name().exposed_text().unwrap_or_default();
-        Disposal {
+        StorageDeletion {
             resource: side.resource,
-            sort: side.facts.is,
+            object_kind: side.facts.is,
             name: side.name(),
             namespace: side.namespace(),
             kind: side.kind(),
@@ -87,19 +87,19 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<Disposal<'a>> {
             unretained: unretained.clone(),
             successor: side.identity().and_then(|identity| created.get(&identity).copied()),
             shows_data: match side.facts.is {
-                Sort::Namespace => signs::names_data(&name) || namespaces.contains(&name),
-                Sort::Disk => disks.contains(&name.to_lowercase()),
+                StorageObjectKind::Namespace => signs::names_data(&name) || namespaces.contains(&name),
+                StorageObjectKind::Disk => disks.contains(&name.to_lowercase()),
                 _ => side.holds_data(),
             },
         }
     };
-    existing.iter().filter(|side| side.resource.action.destroys()).map(disposal).collect()
+    existing.iter().filter(|side| side.resource.action.destroys()).map(deletion).collect()
 }
 
-impl<'a> Side<'a> {
-    fn of(resource: &'a Resource, values: &'a Value) -> Option<Side<'a>> {
-        let facts = DISPOSALS.of(&resource.kind).or_else(|| resource.held_in.as_ref().map(|_| &*ANY_OBJECT))?;
-        Some(Side { resource, values, facts })
+impl<'a> ObjectState<'a> {
+    fn of(resource: &'a Resource, values: &'a Value) -> Option<ObjectState<'a>> {
+        let facts = STORAGE_OBJECTS.of(&resource.kind).or_else(|| resource.held_in.as_ref().map(|_| &*ANY_OBJECT))?;
+        Some(ObjectState { resource, values, facts })
     }
 
     fn at(&self, path: &str) -> &'a Value {
@@ -122,17 +122,17 @@ impl<'a> Side<'a> {
 
     fn kind(&self) -> Option<String> {
         match self.facts.is {
-            Sort::Definition => Some(format!(
+            StorageObjectKind::Crd => Some(format!(
                 "{}/{}",
                 self.at("spec.group").exposed_text()?,
                 self.at("spec.names.kind").exposed_text()?
             )),
-            Sort::Object => Some(self.facts.kind.as_ref().unwrap_or(&self.resource.kind).clone()),
+            StorageObjectKind::Object => Some(self.facts.kind.as_ref().unwrap_or(&self.resource.kind).clone()),
             _ => None,
         }
     }
 
-    fn identity(&self) -> Option<(Sort, Option<String>, Option<String>, String)> {
+    fn identity(&self) -> Option<(StorageObjectKind, Option<String>, Option<String>, String)> {
         Some((self.facts.is, self.kind(), self.namespace().exposed_text(), self.name().exposed_text()?))
     }
 
@@ -145,7 +145,7 @@ impl<'a> Side<'a> {
     }
 
     fn holds_data(&self) -> bool {
-        matches!(self.facts.is, Sort::Claim | Sort::Volume)
+        matches!(self.facts.is, StorageObjectKind::Claim | StorageObjectKind::Volume)
             || self.meets_any(&self.facts.owns_claims)
             || self.uninstall().is_some()
     }
@@ -153,9 +153,9 @@ impl<'a> Side<'a> {
     fn uninstall(&self) -> Option<Uninstalling> {
         let chart = self.facts.chart.first(self.values).exposed_text().unwrap_or_default();
         let name = self.name().exposed_text().unwrap_or_default();
-        let facts = DISPOSALS.uninstalls.iter().find(|uninstall| match self.facts.is {
-            Sort::Release => uninstall.charts.iter().any(|own| own == chart_name(&chart)),
-            Sort::Definition => uninstall.definitions.contains(&name),
+        let facts = STORAGE_OBJECTS.uninstalls.iter().find(|uninstall| match self.facts.is {
+            StorageObjectKind::Release => uninstall.charts.iter().any(|own| own == chart_name(&chart)),
+            StorageObjectKind::Crd => uninstall.definitions.contains(&name),
             _ => uninstall.kinds.contains(&self.resource.kind),
         })?;
         Some(Uninstalling {

@@ -6,15 +6,15 @@ use jiff::civil::Date;
 
 use super::Settings;
 use super::fingerprint::First;
-use super::ledger::WaiverId;
-use super::precedence::Cover;
+use super::precedence::WaiverScope;
+use super::usage::WaiverId;
 use crate::policy::config::{Waiver, Waivers};
 use crate::registry::Rule;
 use crate::rules::Subject;
 use crate::severity::Severity;
 
 #[derive(Clone)]
-pub enum Waiving<'a> {
+pub enum WaiverStatus<'a> {
     Unwaived,
     Waived {
         waiver: &'a Waiver,
@@ -29,10 +29,10 @@ pub enum Waiving<'a> {
     OverHiddenId(&'a str),
 }
 
-impl Waiving<'_> {
-    pub(super) fn cover(&self) -> Option<Cover> {
-        let Waiving::Waived { waiver, .. } = self else { return None };
-        Some(if waiver.change.is_some() { Cover::Change } else { Cover::Rule })
+impl WaiverStatus<'_> {
+    pub(super) fn cover(&self) -> Option<WaiverScope> {
+        let WaiverStatus::Waived { waiver, .. } = self else { return None };
+        Some(if waiver.change.is_some() { WaiverScope::Change } else { WaiverScope::Rule })
     }
 }
 
@@ -43,32 +43,39 @@ pub(super) fn consult<'a>(
     severity: Severity,
     (current, first): (&str, Option<First>),
     settings: Settings<'a>,
-) -> (Waiving<'a>, Vec<WaiverId>) {
+) -> (WaiverStatus<'a>, Vec<WaiverId>) {
     let prints: Vec<&str> = [current].into_iter().chain(first.as_ref().map(|first| first.digits.as_str())).collect();
     let naming = |set: &'a Waivers| {
         set.naming(rule, &subject.resource().address, &prints).into_iter().map(move |position| (set, position))
     };
     let standing = |(set, position): (&'a Waivers, usize)| {
         let waiver = &set.all[position];
-        let waiving = match (waiver.change.as_deref(), waiver.expired(settings.today)) {
-            (Some(change), _) if !prints.contains(&change) => Waiving::ForAnotherChange(change),
+        let waiver_status = match (waiver.change.as_deref(), waiver.expired(settings.today)) {
+            (Some(change), _) if !prints.contains(&change) => WaiverStatus::ForAnotherChange(change),
             (Some(change), _) if change != current && first.as_ref().is_some_and(|first| first.is_over_hidden_id) => {
-                Waiving::OverHiddenId(change)
+                WaiverStatus::OverHiddenId(change)
             }
-            (_, Some(last_day)) => Waiving::Expired(last_day),
-            (_, None) => Waiving::Waived { waiver, file: set.file.as_deref(), severity },
+            (_, Some(last_day)) => WaiverStatus::Expired(last_day),
+            (_, None) => WaiverStatus::Waived { waiver, file: set.file.as_deref(), severity },
         };
-        (waiving, (set.file.clone(), position))
+        (waiver_status, (set.file.clone(), position))
     };
     let standings: Vec<_> =
         [&settings.config.waivers, settings.for_this_run].into_iter().flat_map(naming).map(standing).collect();
-    let rank = |waiving: &&Waiving<'_>| match waiving {
-        Waiving::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
-        Waiving::OverHiddenId(_) => 2,
-        Waiving::Expired(_) => 3,
-        Waiving::ForAnotherChange(_) | Waiving::Unwaived => 4,
+    let rank = |waiver_status: &&WaiverStatus<'_>| match waiver_status {
+        WaiverStatus::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
+        WaiverStatus::OverHiddenId(_) => 2,
+        WaiverStatus::Expired(_) => 3,
+        WaiverStatus::ForAnotherChange(_) | WaiverStatus::Unwaived => 4,
     };
-    let most_telling =
-        standings.iter().map(|(waiving, _)| waiving).min_by_key(rank).cloned().unwrap_or(Waiving::Unwaived);
-    (most_telling, standings.into_iter().filter(|(waiving, _)| waiving.cover().is_some()).map(|(_, id)| id).collect())
+    let most_telling = standings
+        .iter()
+        .map(|(waiver_status, _)| waiver_status)
+        .min_by_key(rank)
+        .cloned()
+        .unwrap_or(WaiverStatus::Unwaived);
+    (
+        most_telling,
+        standings.into_iter().filter(|(waiver_status, _)| waiver_status.cover().is_some()).map(|(_, id)| id).collect(),
+    )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::impact::{Cause, Order};
+use crate::impact::{ArrivalOrder, Cause};
 use crate::inventory::{Cluster, Pool};
 use crate::simulate::Outcome;
 use crate::terraform::hcl::Locator;
@@ -11,7 +11,7 @@ use crate::terraform::references::Causes;
 
 type ClusterKey = (String, Vec<Option<String>>);
 
-pub struct Scene<'a> {
+pub struct PlanContext<'a> {
     pub outcomes: &'a [Outcome<'a>],
     pub clusters: &'a [Cluster<'a>],
     pub causes: &'a Causes,
@@ -25,17 +25,18 @@ pub struct Scene<'a> {
     heirs: HashSet<&'a str>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> PlanContext<'a> {
     pub fn new(
         outcomes: &'a [Outcome<'a>],
         clusters: &'a [Cluster<'a>],
         causes: &'a Causes,
         locator: Option<Locator<'a>>,
         plan: &'a str,
-    ) -> Scene<'a> {
+    ) -> PlanContext<'a> {
         let (mut losses, mut heirs) = (HashMap::new(), HashSet::new());
         for outcome in outcomes {
-            let comes_first = outcome.impact.arrival.as_ref().is_some_and(|new| new.order == Order::BeforeTheOldGo);
+            let comes_first =
+                outcome.impact.arrival.as_ref().is_some_and(|new| new.order == ArrivalOrder::BeforeTheOldGo);
             let leaves_a_gap = outcome.impact.losses.iter().any(|loss| loss.ends_pool()) && !comes_first;
             if let Some(cluster) = cluster_key(outcome.pool).filter(|_| outcome.pool.exists()) {
                 let count: &mut Option<usize> = losses.entry(cluster).or_insert(Some(0));
@@ -47,7 +48,7 @@ impl<'a> Scene<'a> {
             }));
         }
         heirs.extend(shifted(outcomes));
-        Scene { outcomes, clusters, causes, locator, plan, losses, heirs }
+        PlanContext { outcomes, clusters, causes, locator, plan, losses, heirs }
     }
 
     /// How many pools go together, if those are all that the plan has in this pool's cluster.

@@ -6,9 +6,9 @@ use super::edit::{Edit, EditKey};
 
 /// Edits that can all be made. The same edit counts once.
 #[derive(Default)]
-pub struct Ledger(BTreeMap<EditKey, Edit>);
+pub struct EditSet(BTreeMap<EditKey, Edit>);
 
-impl Ledger {
+impl EditSet {
     /// Takes all of `edits`, or none if one overlaps another.
     pub fn admit(&mut self, edits: &[Edit]) -> bool {
         let mut added = Vec::new();

@@ -19,7 +19,7 @@ const SWITCHES: &[&str] = &["true", "false", "enabled", "disabled", "required", 
 const SHORTEST_NAMED: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Harvest<'a> {
+pub(super) struct SecretScan<'a> {
     pub values: BTreeSet<String>,
     /// The keys of sensitive maps.
     pub keys: BTreeSet<String>,
@@ -35,75 +35,75 @@ struct Marked<'a> {
     searcher: Finder<'static>,
 }
 
-type Outcome = Result<(), TreeError>;
+type ScanResult = Result<(), TreeError>;
 
-impl<'a> Harvest<'a> {
-    pub fn of(document: &Document<'a>) -> Result<Harvest<'a>, TreeError> {
-        let mut harvest = Harvest::of_changes(document)?;
+impl<'a> SecretScan<'a> {
+    pub fn of(document: &Document<'a>) -> Result<SecretScan<'a>, TreeError> {
+        let mut secret_scan = SecretScan::of_changes(document)?;
         let deferred = document.deferred_changes.iter().flatten().filter_map(|late| late.resource_change.as_ref());
         for entry in deferred.clone() {
-            harvest.change(&entry.change)?;
+            secret_scan.change(&entry.change)?;
         }
         let mut searched = HashSet::with_capacity(document.entries().count());
         for entry in document.entries().chain(deferred) {
             let (before, after) = (entry.change.before.map(RawValue::get), entry.change.after.map(RawValue::get));
-            harvest.named_in(entry.change.before)?;
-            harvest.named_in(entry.change.after.filter(|_| before != after))?;
+            secret_scan.named_in(entry.change.before)?;
+            secret_scan.named_in(entry.change.after.filter(|_| before != after))?;
             searched.insert(&*entry.address);
         }
         for (name, output) in document.output_changes.iter().flatten() {
-            harvest.declared(name, false, output.before)?;
-            harvest.declared(name, false, output.after)?;
+            secret_scan.declared(name, false, output.before)?;
+            secret_scan.declared(name, false, output.after)?;
         }
         let deferred_actions =
             document.deferred_action_invocations.iter().flatten().flat_map(|late| &late.action_invocation);
         for action in document.action_invocations.iter().flatten().chain(deferred_actions) {
-            harvest.marked_in(action.config_values, action.config_sensitive)?;
-            harvest.named_in(action.config_values)?;
+            secret_scan.marked_in(action.config_values, action.config_sensitive)?;
+            secret_scan.named_in(action.config_values)?;
         }
         let prior = document.prior_state.as_ref().and_then(|state| state.values.as_ref());
         for state in prior.into_iter().chain(&document.planned_values) {
             for (name, output) in state.outputs.iter().flatten() {
-                harvest.declared(name, output.sensitive == Some(true), output.value)?;
+                secret_scan.declared(name, output.sensitive == Some(true), output.value)?;
             }
-            harvest.state_module(&state.root_module, &searched)?;
+            secret_scan.state_module(&state.root_module, &searched)?;
         }
         for (name, variable) in document.variables.iter().flatten() {
-            harvest.declared(name, false, variable.value)?;
+            secret_scan.declared(name, false, variable.value)?;
         }
         if let Some(configuration) = &document.configuration {
             for (name, value) in configuration.provider_config.values().flat_map(|provider| provider.expressions.iter())
             {
-                harvest.expression(name, false, Some(value))?;
+                secret_scan.expression(name, false, Some(value))?;
             }
-            harvest.configured_module(&configuration.root_module)?;
+            secret_scan.configured_module(&configuration.root_module)?;
         }
-        Ok(harvest)
+        Ok(secret_scan)
     }
 
     /// What the changes and the root variables mark. Stored fingerprints depend on this staying as it is.
-    pub fn of_changes(document: &Document<'a>) -> Result<Harvest<'a>, TreeError> {
-        let mut harvest = Harvest::default();
+    pub fn of_changes(document: &Document<'a>) -> Result<SecretScan<'a>, TreeError> {
+        let mut secret_scan = SecretScan::default();
         let outputs = document.output_changes.iter().flat_map(|outputs| outputs.values());
         for change in document.entries().map(|entry| &entry.change).chain(outputs) {
-            harvest.change(change)?;
+            secret_scan.change(change)?;
         }
         let declared = document.configuration.as_ref().map(|configuration| &configuration.root_module.variables);
         for (name, variable) in document.variables.iter().flatten() {
             if declared.and_then(|declared| declared.get(name)).is_some_and(|declaration| declaration.sensitive) {
-                harvest.scalars(&tree::of(variable.value)?);
+                secret_scan.scalars(&tree::of(variable.value)?);
             }
         }
-        Ok(harvest)
+        Ok(secret_scan)
     }
 
-    fn change(&mut self, change: &EntryChange<'a>) -> Outcome {
+    fn change(&mut self, change: &EntryChange<'a>) -> ScanResult {
         self.marked_in(change.before, change.before_sensitive)?;
         self.marked_in(change.after, change.after_sensitive)
     }
 
     /// `searched` are the addresses whose values were searched for names already.
-    fn state_module(&mut self, module: &StateModule<'a>, searched: &HashSet<&str>) -> Outcome {
+    fn state_module(&mut self, module: &StateModule<'a>, searched: &HashSet<&str>) -> ScanResult {
         for resource in &module.resources {
             self.marked_in(resource.values, resource.sensitive_values)?;
             self.named_in(resource.values.filter(|_| !searched.contains(&*resource.address)))?;
@@ -111,7 +111,7 @@ impl<'a> Harvest<'a> {
         module.child_modules.iter().try_for_each(|child| self.state_module(child, searched))
     }
 
-    fn configured_module(&mut self, module: &Module<'a>) -> Outcome {
+    fn configured_module(&mut self, module: &Module<'a>) -> ScanResult {
         for (name, variable) in module.variables.iter() {
             self.declared(name, variable.sensitive, variable.default)?;
         }
@@ -129,7 +129,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// The value of a variable or an output.
-    fn declared(&mut self, name: &str, is_marked: bool, value: Raw<'_>) -> Outcome {
+    fn declared(&mut self, name: &str, is_marked: bool, value: Raw<'_>) -> ScanResult {
         if is_marked {
             self.scalars(&tree::of(value)?);
         } else if may_be_named(name, value) {
@@ -139,7 +139,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// An expression of the configuration holds its value only where that is a constant.
-    fn expression(&mut self, name: &str, is_marked: bool, expression: Raw<'_>) -> Outcome {
+    fn expression(&mut self, name: &str, is_marked: bool, expression: Raw<'_>) -> ScanResult {
         if is_marked || may_be_named(name, expression) {
             let value = constants(tree::of(expression)?);
             if is_marked { self.scalars(&value) } else { self.named(name, &value) }
@@ -148,7 +148,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// Parses only the attributes that are marked and set.
-    fn marked_in(&mut self, value: Raw<'_>, mask: Raw<'a>) -> Outcome {
+    fn marked_in(&mut self, value: Raw<'_>, mask: Raw<'a>) -> ScanResult {
         let (Some(value), Some(mask)) = (value, mask.filter(|mask| has_mark(mask))) else { return Ok(()) };
         if !mask.get().starts_with('{') || !value.get().starts_with('{') {
             return self.marked(value, mask);
@@ -163,7 +163,7 @@ impl<'a> Harvest<'a> {
         set.iter().try_for_each(|own| values.get(&own.name).map_or(Ok(()), |value| self.marked(value, own.mask)))
     }
 
-    fn marked(&mut self, value: &RawValue, mask: &RawValue) -> Outcome {
+    fn marked(&mut self, value: &RawValue, mask: &RawValue) -> ScanResult {
         let mut value = tree::of(Some(value))?;
         value.mark_sensitive(&tree::of(Some(mask))?);
         self.sensitive_parts(&value);
@@ -191,7 +191,7 @@ impl<'a> Harvest<'a> {
     }
 
     /// Parses only the attributes in which a credential's name may stand.
-    fn named_in(&mut self, object: Raw<'_>) -> Outcome {
+    fn named_in(&mut self, object: Raw<'_>) -> ScanResult {
         let Some(object) = object.filter(|object| may_name_credential(object.get())) else { return Ok(()) };
         attributes(object).into_iter().try_for_each(|(name, value)| self.declared(&name, false, Some(value)))
     }
