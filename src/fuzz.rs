@@ -54,7 +54,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
     };
     let judge = |plan: &plan::Plan<'_>| {
         let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
-            let resources = Resources::select(plan, &config.catalog, Secrecy::Current).ok()?;
+            let resources = Resources::select(plan, &config.catalog, Secrecy::Full).ok()?;
             let evaluation = root.map(|root| Evaluation::new(Sources::new(root, None).into(), plan.inputs().into()));
             let context = Context {
                 cluster: model.as_ref().map(|model| (evidence(model.index), model)),
@@ -64,7 +64,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
                     fail_on: FailOn::Error,
                     today: Default::default(),
                 },
-                as_first_shown: None,
+                first_reading: None,
                 live_count: &|_| None,
                 locator: evaluation.as_ref().map(|evaluation| Locator { evaluation, secrets: &resources.secrets }),
                 causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),

@@ -103,12 +103,10 @@ impl<'a> Run<'a> {
     ) -> Option<PlanReport> {
         self.live_counts.note_plan(&inventory.pools);
         self.usage.note_plan(&plan.config, &inventory.pools, &plan.providers);
-        let as_first_shown =
-            plan.as_first_shown.as_ref().and_then(|resources| resources.inventory(&plan.root.versions).ok());
         let context = Context {
             cluster,
             settings: self.settings(&plan.config),
-            as_first_shown: as_first_shown.as_ref(),
+            first_reading: plan.first_reading.as_ref().map(|reading| (reading, &*plan.root.versions)),
             live_count: &|pool| self.live_counts.of(pool),
             causes: &plan.causes,
             plan: if plan.file.is_some() { &plan.name } else { "PLAN" },

@@ -8,6 +8,7 @@ use super::discover::Input;
 use super::saved_plan;
 use super::workspace::{Root, Workspace, folder_of};
 use crate::inventory::Resources;
+use crate::policy::FirstReading;
 use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::terraform::hcl;
@@ -28,7 +29,7 @@ pub struct Loaded {
     pub providers: Vec<String>,
     pub resources: Resources,
     /// Only where a waiver has a fingerprint, which may be of the first kind.
-    pub as_first_shown: Option<Resources>,
+    pub first_reading: Option<FirstReading>,
     pub causes: Causes,
     pub root: Root,
     /// None where the root is not known.
@@ -86,8 +87,7 @@ fn keep(
     args: &CheckArgs,
     workspace: &mut Workspace<'_>,
 ) -> Result<Option<Loaded>, PlanError> {
-    let select = |secrecy| Resources::select(plan, &config.catalog, secrecy);
-    let resources = select(Secrecy::Current)?;
+    let resources = Resources::select(plan, &config.catalog, Secrecy::Full)?;
     let planned = resources.iter().filter(|resource| !matches!(resource.action, Action::Delete | Action::Forget));
     let folder = workspace.root_folder(input, &planned.map(|resource| resource.address.as_str()).collect::<Vec<_>>());
     let Some(root) = workspace.root(folder.as_deref()) else { return Ok(None) };
@@ -101,7 +101,7 @@ fn keep(
         resource_changes: plan.resource_changes(),
         is_partial: plan.is_partial(),
         providers: plan.providers().into_iter().map(str::to_owned).collect(),
-        as_first_shown: has_fingerprints.then(|| select(Secrecy::First)).transpose()?,
+        first_reading: has_fingerprints.then(|| FirstReading::of(plan, &config.catalog)).transpose()?,
         causes: Causes::of(plan, &resources.secrets, resources.iter(), &locals),
         evaluation,
         resources,

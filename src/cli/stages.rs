@@ -8,7 +8,8 @@ use crate::finding::{Finding, RehearsalReport};
 use crate::impact;
 use crate::inventory::live_nodes::{self, Evidence};
 use crate::inventory::{Inventory, Pool, Unreadable};
-use crate::policy::{self, Settings, SettingsUsage};
+use crate::policy::{self, FirstReading, Settings, SettingsUsage};
+use crate::profiles::Versions;
 use crate::rules;
 use crate::simulate::{self, ClusterModel, Stake, rehearsal};
 use crate::terraform::hcl::Locator;
@@ -18,7 +19,7 @@ use crate::terraform::references::Causes;
 pub struct Context<'a> {
     pub cluster: Option<(Evidence<'a>, &'a ClusterModel<'a>)>,
     pub settings: Settings<'a>,
-    pub as_first_shown: Option<&'a Inventory<'a>>,
+    pub first_reading: Option<(&'a FirstReading, &'a Versions)>,
     pub live_count: &'a dyn Fn(&Pool<'_>) -> Option<u64>,
     /// None where the plan's files are not at hand.
     pub locator: Option<Locator<'a>>,
@@ -55,8 +56,9 @@ pub fn judge(
     let deleted_volumes = simulate::deleted_volumes(&inventory.storage_deletions, model.zip(evidence_doubts));
     let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
     let charges = rules::judge(&outcomes, &inventory.clusters, &access, &deleted_volumes, played.and_then(Result::ok));
-    let decisions =
-        charges.iter().flat_map(|charge| policy::decide(charge, context.settings, context.as_first_shown, usage));
+    let index = model.map(|model| model.index);
+    let first = context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &outcomes, index));
+    let decisions = charges.iter().flat_map(|charge| policy::decide(charge, context.settings, first.as_ref(), usage));
     let plan_context = PlanContext::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
     let mut findings = explain::findings(&decisions.collect::<Vec<_>>(), &plan_context);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));

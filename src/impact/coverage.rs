@@ -24,7 +24,7 @@ fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
     let plans =
         files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written") && !is_edited(file));
     let types = |plans: &[Plan<'_>]| {
-        let resources = Resources::select(&plans[0], catalog, Secrecy::Current).unwrap();
+        let resources = Resources::select(&plans[0], catalog, Secrecy::Full).unwrap();
         resources.iter().map(|resource| resource.kind.clone()).collect::<Vec<_>>()
     };
     plans.flat_map(|file| plan::read(&std::fs::read(file).unwrap(), types).unwrap()).collect()

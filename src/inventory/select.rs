@@ -33,7 +33,7 @@ impl Resources {
             for name in profile.pools.iter().flat_map(|pool| &pool.decoded) {
                 manifest::decode(&mut resource, name, &selection.secrets);
             }
-            if secrecy == Secrecy::Current {
+            if matches!(secrecy, Secrecy::Full) {
                 profile.pools.iter().for_each(|pool| hidden_sizes::conceal(&mut resource, pool));
             }
             typed.push(Typed { resource, profile });

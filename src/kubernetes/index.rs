@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::facts::{DisruptionBudget, Facts, Labels, Node, Object, Pod, Requirement, Volume};
+use super::facts::{DisruptionBudget, Facts, Labels, Node, Object, Pod, Requirement, Volume, is_zone_key};
 use crate::util::grouping::grouped;
 
 /// A position in [`Facts::nodes`].
@@ -102,6 +102,17 @@ impl<'f> Index<'f> {
         };
         let nodes: BTreeSet<NodeId> = pins.iter().flat_map(|need| named(need)).collect();
         (!pins.is_empty()).then(|| Vec::from_iter(nodes))
+    }
+
+    /// A local volume may be pinned by any label. None if its affinity names only zones, or nothing.
+    pub fn nodes_of_local_volume(&self, affinity: &[Vec<Requirement>]) -> Option<Vec<NodeId>> {
+        let is_place = |need: &Requirement| is_zone_key(&need.key) || need.key.ends_with("/region");
+        let of_term = |term: &Vec<Requirement>| {
+            let by_any_label = || (!term.iter().all(is_place)).then(|| self.nodes_meeting(term));
+            self.nodes_pinned_by(std::slice::from_ref(term)).or_else(by_any_label)
+        };
+        let pins: Vec<Vec<NodeId>> = affinity.iter().filter_map(of_term).collect();
+        (!pins.is_empty()).then(|| BTreeSet::from_iter(pins.concat()).into_iter().collect())
     }
 
     pub fn objects(&self, resource: &str) -> &[&'f Object] {

@@ -5,17 +5,11 @@ use std::collections::BTreeSet;
 use sha2::{Digest, Sha256};
 
 use super::spelling;
-use crate::inventory::{Inventory, Pool};
+use crate::inventory::Pool;
 use crate::rules::{Breach, Subject, Violation};
 use crate::simulate::storage::{VolumeFate, VolumeOutcome};
 use crate::simulate::{DeletedVolumes, Outcome};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
-
-/// A fingerprint of the first kind, which leaves out the action, a hidden id and linked resources.
-pub struct First {
-    pub digits: String,
-    pub is_over_hidden_id: bool,
-}
 
 pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hash = Sha256::new();
@@ -108,36 +102,8 @@ fn of_linked(resource: &Resource) -> Vec<String> {
     [action(resource.action).to_owned()].into_iter().chain(decided.flat_map(spelling::change)).collect()
 }
 
-/// `inventory` hides values as they were hidden then.
-pub fn first(subject: &Subject<'_>, violation: &Violation<'_>, inventory: &Inventory<'_>) -> Option<First> {
-    let (identity, changes, counts_losses): (_, Vec<&Change>, _) = match subject {
-        Subject::Other { .. } => return None,
-        Subject::Pool(outcome) if outcome.pool.profile.was_guessed => {
-            let pool = &inventory.pools[outcome.position];
-            (identity(pool), pool.changes.iter().collect(), false)
-        }
-        Subject::Pool(outcome) => {
-            let pool = &inventory.pools[outcome.position];
-            let goes_whole =
-                outcome.impact.losses.iter().any(|loss| loss.is_of_whole_pool()) || outcome.impact.scales_to_zero();
-            (identity(pool), lasting_changes(pool).collect(), goes_whole)
-        }
-        Subject::Cluster { position, .. } => {
-            let cluster = &inventory.clusters[*position];
-            (vec![cluster.id()], cluster.changes.iter().collect(), true)
-        }
-    };
-    let spelt: Vec<String> = identity.iter().map(|part| spelling::value(part)).collect();
-    let head = [violation.rule().id().to_owned(), subject.resource().address.clone(), spelt.join(" ")];
-    let lost = claims(subject, violation, |volume| counts_losses && volume.goes_with_pools);
-    Some(First {
-        digits: digits(head.into_iter().chain(changes.into_iter().flat_map(spelling::change)).chain(lost)),
-        is_over_hidden_id: identity[0].is_sensitive(),
-    })
-}
-
 /// What tells a pool from its namesake in another cluster. One inside a cluster has no id of its own.
-fn identity<'p>(pool: &'p Pool<'_>) -> Vec<&'p Value> {
+pub(super) fn identity<'p>(pool: &'p Pool<'_>) -> Vec<&'p Value> {
     match pool.id().is_empty() {
         true => vec![pool.resource.before.at(&Path::key("id")), pool.name()],
         false => vec![pool.id()],
@@ -145,13 +111,13 @@ fn identity<'p>(pool: &'p Pool<'_>) -> Vec<&'p Value> {
 }
 
 /// The autoscaler moves the count between two plans of the same replacement.
-fn lasting_changes<'p>(pool: &'p Pool<'_>) -> impl Iterator<Item = &'p Change> {
+pub(super) fn lasting_changes<'p>(pool: &'p Pool<'_>) -> impl Iterator<Item = &'p Change> {
     let moving =
         pool.old.size.count.path.as_ref().filter(|_| pool.action != Action::Update && pool.refreshed.is_some());
     pool.changes.iter().filter(move |change| moving != Some(&change.path))
 }
 
-fn claims(
+pub(super) fn claims(
     subject: &Subject<'_>,
     violation: &Violation<'_>,
     is_lost: impl Fn(&VolumeOutcome<'_>) -> bool,

@@ -2,16 +2,17 @@
 
 pub mod config;
 mod fingerprint;
+mod first_fingerprint;
 mod precedence;
 mod spelling;
 mod usage;
 mod waiver_status;
 
+pub use first_fingerprint::{FirstFingerprints, FirstReading};
 use jiff::civil::Date;
 pub use usage::{SettingsUsage, Stale, StaleSetting};
 pub use waiver_status::WaiverStatus;
 
-use crate::inventory::Inventory;
 use crate::policy::config::{Config, Waivers};
 use crate::registry::{Role, Rule};
 use crate::rules::{Subject, Violation, Violations};
@@ -62,11 +63,11 @@ impl Settings<'_> {
     }
 }
 
-/// `as_first_shown` is the same plan as stored fingerprints of the first kind saw it.
+/// `first_fingerprints` is needed only where a waiver has a fingerprint.
 pub fn decide<'a>(
     charge: &'a Violations<'a>,
     settings: Settings<'a>,
-    as_first_shown: Option<&Inventory<'_>>,
+    first_fingerprints: Option<&FirstFingerprints<'_>>,
     usage: &mut SettingsUsage,
 ) -> Vec<Decision<'a>> {
     let subject = &charge.subject;
@@ -82,7 +83,7 @@ pub fn decide<'a>(
         let fingerprint = fingerprint::current(subject, violation);
         let waiver_status = match levelled {
             Some(severity) if *severity > Severity::Note => {
-                let first = as_first_shown.and_then(|inventory| fingerprint::first(subject, violation, inventory));
+                let first = first_fingerprints.and_then(|all| all.of(subject, violation));
                 waiver_status::consult(subject, violation.rule(), *severity, (&fingerprint, first), settings)
             }
             _ => (WaiverStatus::Unwaived, Vec::new()),

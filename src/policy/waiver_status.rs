@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::civil::Date;
 
 use super::Settings;
-use super::fingerprint::First;
+use super::first_fingerprint::FirstFingerprint;
 use super::precedence::WaiverScope;
 use super::usage::WaiverId;
 use crate::policy::config::{Waiver, Waivers};
@@ -41,7 +41,7 @@ pub(super) fn consult<'a>(
     subject: &Subject<'_>,
     rule: Rule,
     severity: Severity,
-    (current, first): (&str, Option<First>),
+    (current, first): (&str, Option<FirstFingerprint>),
     settings: Settings<'a>,
 ) -> (WaiverStatus<'a>, Vec<WaiverId>) {
     let prints: Vec<&str> = [current].into_iter().chain(first.as_ref().map(|first| first.digits.as_str())).collect();

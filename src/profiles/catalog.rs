@@ -138,9 +138,8 @@ impl Catalog {
                 "access" => profile.access.push(self.resolve(section, name).expect(CHECKED)),
                 "manifest" => profile.manifest = Some(self.resolve(section, name).expect(CHECKED)),
                 _ => {
-                    let was_guessed =
-                        !self.custom.contains_key(&(section, name.clone())) && guess::was_guessed_at_first(kind);
-                    profile.pools.push(PoolProfile { was_guessed, ..self.pool(name).expect(CHECKED) });
+                    let is_custom = self.custom.contains_key(&(section, name.clone()));
+                    profile.pools.push(PoolProfile { is_custom, ..self.pool(name).expect(CHECKED) });
                 }
             }
         }

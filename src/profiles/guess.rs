@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::inheritance::provider_of;
 use super::profile::{ClusterProfile, PoolProfile, TypeProfile};
 use crate::util::text;
 
@@ -15,7 +14,6 @@ static GUESS: LazyLock<Guess> =
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Guess {
     kubernetes_words: Vec<String>,
-    profiled_at_first: Vec<String>,
     pools: TypeNames,
     clusters: TypeNames,
     pool: PoolProfile,
@@ -42,11 +40,6 @@ pub(super) fn of(kind: &str) -> TypeProfile {
         profile.clusters.push(ClusterProfile { is_guess: true, ..GUESS.cluster.clone() });
     }
     profile
-}
-
-/// Whether fingerprints of the first kind knew this type only by its name.
-pub(super) fn was_guessed_at_first(kind: &str) -> bool {
-    !GUESS.profiled_at_first.iter().any(|provider| provider == provider_of(kind))
 }
 
 impl TypeNames {

@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 /// `aws`, for `aws_eks_cluster`; `karpenter`, for `karpenter.sh/NodePool`.
-pub(super) fn provider_of(kind: &str) -> &str {
+pub fn provider_of(kind: &str) -> &str {
     kind.split(['_', '.']).next().unwrap_or(kind)
 }
 

@@ -18,6 +18,7 @@ pub use attribute::{Attribute, Fragment, Names};
 pub use catalog::{Catalog, ProfileError};
 pub use condition::Condition;
 pub use dead_tables::TableFlaw;
+pub use inheritance::provider_of;
 pub use profile::TypeProfile;
 pub use scope::{AttributeOwner, Linked, Scope, Setting, Sides, Truth};
 pub use versions::{LockError, ProviderVersion, VersionOrigin, Versions, parse_version, same_provider, short_name};

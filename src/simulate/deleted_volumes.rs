@@ -292,7 +292,6 @@ impl<'a> VolumeIndex<'a> {
             copies_after: if fate >= VolumeFate::MayBeLost { 0 } else { copies },
             fate,
             backup: placement.backup_of(name),
-            goes_with_pools: false,
         };
         AffectedVolume { outcome, reclaim_policy: None, caveat: None, volume: &volume.name }
     }

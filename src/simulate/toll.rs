@@ -22,8 +22,6 @@ pub enum Risk {
 #[derive(Clone, Copy)]
 pub struct NodeToll {
     pub risk: Risk,
-    /// Whether its whole pool is ended, rolled or scaled to zero, however certain that is.
-    pub goes_with_pool: bool,
     /// Whether it goes only in a roll that waits for each drain.
     pub is_in_turn: bool,
 }
@@ -35,9 +33,6 @@ impl Toll {
         let mut toll: HashMap<NodeId, NodeToll> = HashMap::new();
         for (position, stake) in stakes.iter().enumerate() {
             let losses: Vec<&Loss<'_>> = stake.impact.losses.iter().filter(|loss| loss.takes_disks()).collect();
-            let goes_with_pool = losses
-                .iter()
-                .any(|loss| loss.extent == Extent::All && !matches!(loss.cause, Cause::MinimumChanged { .. }));
             let is_in_turn =
                 losses.iter().all(|loss| matches!((&loss.cause, &loss.manner), (Cause::Roll(_), Manner::Drained)));
             for (id, node) in stake.live_nodes.nodes() {
@@ -55,11 +50,7 @@ impl Toll {
                 };
                 toll.insert(
                     *id,
-                    NodeToll {
-                        risk,
-                        is_in_turn: is_in_turn && earlier.is_none_or(|toll| toll.is_in_turn),
-                        goes_with_pool: goes_with_pool || earlier.is_some_and(|toll| toll.goes_with_pool),
-                    },
+                    NodeToll { risk, is_in_turn: is_in_turn && earlier.is_none_or(|toll| toll.is_in_turn) },
                 );
             }
         }

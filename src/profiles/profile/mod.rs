@@ -105,9 +105,9 @@ pub struct PoolProfile {
     /// Set for a type that is known as a pool only by its name.
     #[serde(skip)]
     pub is_guess: bool,
-    /// Whether fingerprints of the first kind knew the type only by its name.
+    /// Whether the table is the user's own.
     #[serde(skip)]
-    pub was_guessed: bool,
+    pub is_custom: bool,
 }
 
 impl PoolProfile {

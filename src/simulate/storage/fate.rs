@@ -23,8 +23,6 @@ pub struct VolumeOutcome<'f> {
     pub copies_needed: u64,
     pub fate: VolumeFate,
     pub backup: Option<Backup<'f>>,
-    /// Whether every copy is on a pool that goes as a whole. Fingerprints of the first kind call that lost.
-    pub goes_with_pools: bool,
 }
 
 /// The placement, with what threatens each site.
@@ -43,14 +41,7 @@ impl<'f> Placement<'f> {
                 tolls.windows(2).all(|pair| pair[0].map(|toll| toll.risk) == pair[1].map(|toll| toll.risk));
             let risk = tolls[0].filter(|_| is_uniform).map_or(Risk::Possible, |toll| toll.risk);
             let all = |test: fn(&NodeToll) -> bool| tolls.iter().all(|toll| toll.is_some_and(test));
-            (
-                site,
-                NodeToll {
-                    risk,
-                    goes_with_pool: all(|toll| toll.goes_with_pool),
-                    is_in_turn: all(|toll| toll.is_in_turn),
-                },
-            )
+            (site, NodeToll { risk, is_in_turn: all(|toll| toll.is_in_turn) })
         };
         let threats = self.sites_on(toll.0.keys()).into_iter().map(threat).collect();
         let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new() };
@@ -149,7 +140,6 @@ impl<'f> StorageOutcome<'f> {
             copies_needed: remains.needed,
             fate: if is_spare { VolumeFate::Unclaimed } else { remains.fate },
             backup: self.placement.backup_of(&stored.name),
-            goes_with_pools: !is_spare && remains.goes_with_pools,
         }
     }
 }

@@ -40,8 +40,6 @@ pub(super) struct Layout {
     pub is_partial: bool,
     /// Whether a lost piece is made again while a drained roll waits.
     pub rebuilds: bool,
-    /// Whether fingerprints of the first kind knew where it is.
-    pub was_located_at_first: bool,
 }
 
 impl Layout {
@@ -59,7 +57,6 @@ impl Layout {
             failed: Vec::new(),
             is_partial: false,
             rebuilds: false,
-            was_located_at_first: false,
         }
     }
 
@@ -88,9 +85,7 @@ impl Layout {
             _ if at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
             _ => VolumeFate::LosesRedundancy,
         };
-        let goes_with_pool = |site: &SiteId| threats.get(site).is_some_and(|toll| toll.goes_with_pool);
-        let goes_with_pools = self.was_located_at_first && now > 0 && self.domains.iter().flatten().all(goes_with_pool);
-        Remains { fate, now, at_worst, needed: self.keeps_with, goes_with_pools }
+        Remains { fate, now, at_worst, needed: self.keeps_with }
     }
 
     /// The most domains that can lose a site. Where the service draws nodes, it draws the worst.
@@ -123,7 +118,6 @@ pub(super) struct Remains {
     pub now: u64,
     pub at_worst: u64,
     pub needed: u64,
-    pub goes_with_pools: bool,
 }
 
 #[cfg(test)]
@@ -132,7 +126,7 @@ mod tests {
 
     /// The first sites have these risks.
     fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> VolumeFate {
-        let toll = |risk: &Risk| NodeToll { risk: *risk, goes_with_pool: false, is_in_turn };
+        let toll = |risk: &Risk| NodeToll { risk: *risk, is_in_turn };
         layout.under(&(1..).zip(risks.iter().map(toll)).collect(), |_| false).fate
     }
 

@@ -97,14 +97,8 @@ impl Pieces<'_> {
                 .map(|piece| placement.site(index.nodes_named(piece.field("spec.nodeID").unwrap_or_default())))
                 .collect()
         };
-        let (needed, was_located_at_first) = (self.data_chunks.unwrap_or(1), self.data_chunks.is_none());
-        Layout {
-            keeps_with: needed,
-            serves_with: needed,
-            failed: sites(failed),
-            was_located_at_first,
-            ..Layout::copies(sites(healthy))
-        }
+        let needed = self.data_chunks.unwrap_or(1);
+        Layout { keeps_with: needed, serves_with: needed, failed: sites(failed), ..Layout::copies(sites(healthy)) }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Volumes whose node affinity says where their data is.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use super::layout::Layout;
 use super::placement::{LayoutId, Stored};
 use super::{DataKind, Placement, StorageOwner, SystemVolumes, Unlocated};
-use crate::kubernetes::facts::{Requirement, Volume, is_zone_key};
-use crate::kubernetes::{Index, NodeId};
+use crate::kubernetes::Index;
+use crate::kubernetes::facts::Volume;
 use crate::profiles::storage::STORAGE;
 
 /// The volumes that no system replicates: on one node, on the network, or of an unknown driver.
@@ -19,12 +19,12 @@ pub(super) fn place_single<'f>(placement: &mut Placement<'f>, index: &Index<'f>,
             system.and_then(|system| system.node_attributes.iter().find_map(|key| volume.attributes.get(key)));
         let locate = || {
             let by_affinity = match system {
-                Some(_) => nodes_of_local_volume(&volume.affinity, index),
+                Some(_) => index.nodes_of_local_volume(&volume.affinity),
                 None => index.nodes_pinned_by(&volume.affinity),
             };
             let nodes = by_affinity.or_else(|| Some(index.nodes_named(named_node?).to_vec()))?;
             let site = (!nodes.is_empty()).then(|| placement.site(&nodes));
-            Some(placement.layout(Layout { was_located_at_first: named_node.is_none(), ..Layout::copies(site) }))
+            Some(placement.layout(Layout::copies(site)))
         };
         let layout = *known.entry((&volume.driver, &volume.affinity, named_node)).or_insert_with(locate);
         match (layout, system) {
@@ -47,7 +47,7 @@ pub(super) fn place_unlocated<'f>(
         placement.unlocated.insert(doubt);
         let Some(nodes) = found.index.nodes_pinned_by(&volume.affinity) else { continue };
         let sites: Vec<_> = nodes.chunks(1).map(|node| placement.site(node)).collect();
-        let layout = placement.layout(Layout { was_located_at_first: true, ..Layout::copies(sites) });
+        let layout = placement.layout(Layout::copies(sites));
         add(placement, volume, &found.system.name, layout);
     }
 }
@@ -61,15 +61,4 @@ fn add<'f>(placement: &mut Placement<'f>, volume: &'f Volume, owner: &'f str, la
         layouts: vec![layout],
         peers: None,
     });
-}
-
-/// A local volume may be pinned by any label. None if its affinity names only zones, or nothing.
-fn nodes_of_local_volume(affinity: &[Vec<Requirement>], index: &Index<'_>) -> Option<Vec<NodeId>> {
-    let is_place = |need: &Requirement| is_zone_key(&need.key) || need.key.ends_with("/region");
-    let of_term = |term: &Vec<Requirement>| {
-        let by_any_label = || (!term.iter().all(is_place)).then(|| index.nodes_meeting(term));
-        index.nodes_pinned_by(std::slice::from_ref(term)).or_else(by_any_label)
-    };
-    let pins: Vec<Vec<NodeId>> = affinity.iter().filter_map(of_term).collect();
-    (!pins.is_empty()).then(|| BTreeSet::from_iter(pins.concat()).into_iter().collect())
 }

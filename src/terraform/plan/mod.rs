@@ -6,7 +6,6 @@ mod created_and_deleted;
 mod declared;
 mod diff;
 mod document;
-mod first_secrecy;
 mod graph;
 mod inputs;
 mod path;
@@ -145,8 +144,8 @@ impl<'a> Plan<'a> {
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let secret_scan = match secrecy {
             _ if wanted.is_empty() => Ok(SecretScan::default()),
-            Secrecy::Current => SecretScan::of(&self.document),
-            Secrecy::First => first_secrecy::secret_scan(&self.document, &wanted),
+            Secrecy::Full => SecretScan::of(&self.document),
+            Secrecy::Marked { always_marked, .. } => SecretScan::of_marked(&self.document, &wanted, always_marked),
         };
         let secrets = Secrets::new(secret_scan.map_err(PlanError::UnreadSecret)?, secrecy)?;
         let drifts: HashMap<_, &Entry<'_>> =

@@ -7,7 +7,8 @@ use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use super::configuration::Module;
-use super::document::{Document, EntryChange, StateModule};
+use super::document::{Document, Entry, EntryChange, StateModule};
+use super::path::Path;
 use super::secret_names::{Named, may_name_credential};
 use super::tree::{self, Raw, TreeError};
 use super::value::Value;
@@ -39,62 +40,76 @@ type ScanResult = Result<(), TreeError>;
 
 impl<'a> SecretScan<'a> {
     pub fn of(document: &Document<'a>) -> Result<SecretScan<'a>, TreeError> {
-        let mut secret_scan = SecretScan::of_changes(document)?;
+        let mut scan = SecretScan::of_changes(document)?;
         let deferred = document.deferred_changes.iter().flatten().filter_map(|late| late.resource_change.as_ref());
         for entry in deferred.clone() {
-            secret_scan.change(&entry.change)?;
+            scan.change(&entry.change)?;
         }
         let mut searched = HashSet::with_capacity(document.entries().count());
         for entry in document.entries().chain(deferred) {
             let (before, after) = (entry.change.before.map(RawValue::get), entry.change.after.map(RawValue::get));
-            secret_scan.named_in(entry.change.before)?;
-            secret_scan.named_in(entry.change.after.filter(|_| before != after))?;
+            scan.named_in(entry.change.before)?;
+            scan.named_in(entry.change.after.filter(|_| before != after))?;
             searched.insert(&*entry.address);
         }
         for (name, output) in document.output_changes.iter().flatten() {
-            secret_scan.declared(name, false, output.before)?;
-            secret_scan.declared(name, false, output.after)?;
+            scan.declared(name, false, output.before)?;
+            scan.declared(name, false, output.after)?;
         }
         let deferred_actions =
             document.deferred_action_invocations.iter().flatten().flat_map(|late| &late.action_invocation);
         for action in document.action_invocations.iter().flatten().chain(deferred_actions) {
-            secret_scan.marked_in(action.config_values, action.config_sensitive)?;
-            secret_scan.named_in(action.config_values)?;
+            scan.marked_in(action.config_values, action.config_sensitive)?;
+            scan.named_in(action.config_values)?;
         }
         let prior = document.prior_state.as_ref().and_then(|state| state.values.as_ref());
         for state in prior.into_iter().chain(&document.planned_values) {
             for (name, output) in state.outputs.iter().flatten() {
-                secret_scan.declared(name, output.sensitive == Some(true), output.value)?;
+                scan.declared(name, output.sensitive == Some(true), output.value)?;
             }
-            secret_scan.state_module(&state.root_module, &searched)?;
+            scan.state_module(&state.root_module, &searched)?;
         }
         for (name, variable) in document.variables.iter().flatten() {
-            secret_scan.declared(name, false, variable.value)?;
+            scan.declared(name, false, variable.value)?;
         }
         if let Some(configuration) = &document.configuration {
             for (name, value) in configuration.provider_config.values().flat_map(|provider| provider.expressions.iter())
             {
-                secret_scan.expression(name, false, Some(value))?;
+                scan.expression(name, false, Some(value))?;
             }
-            secret_scan.configured_module(&configuration.root_module)?;
+            scan.configured_module(&configuration.root_module)?;
         }
-        Ok(secret_scan)
+        Ok(scan)
+    }
+
+    /// What is marked, and the attribute `always_marked` of those `entries` that have no marks at all.
+    pub fn of_marked(
+        document: &Document<'a>,
+        entries: &[&Entry<'a>],
+        always_marked: &str,
+    ) -> Result<SecretScan<'a>, TreeError> {
+        let mut scan = SecretScan::of_changes(document)?;
+        let unmarked = entries.iter().map(|entry| &entry.change).filter(|change| change.before_sensitive.is_none());
+        for side in unmarked.flat_map(|change| [change.before, change.after]) {
+            scan.scalars(tree::of(side)?.at(&Path::key(always_marked)));
+        }
+        Ok(scan)
     }
 
     /// What the changes and the root variables mark. Stored fingerprints depend on this staying as it is.
-    pub fn of_changes(document: &Document<'a>) -> Result<SecretScan<'a>, TreeError> {
-        let mut secret_scan = SecretScan::default();
+    fn of_changes(document: &Document<'a>) -> Result<SecretScan<'a>, TreeError> {
+        let mut scan = SecretScan::default();
         let outputs = document.output_changes.iter().flat_map(|outputs| outputs.values());
         for change in document.entries().map(|entry| &entry.change).chain(outputs) {
-            secret_scan.change(change)?;
+            scan.change(change)?;
         }
         let declared = document.configuration.as_ref().map(|configuration| &configuration.root_module.variables);
         for (name, variable) in document.variables.iter().flatten() {
             if declared.and_then(|declared| declared.get(name)).is_some_and(|declaration| declaration.sensitive) {
-                secret_scan.scalars(&tree::of(variable.value)?);
+                scan.scalars(&tree::of(variable.value)?);
             }
         }
-        Ok(secret_scan)
+        Ok(scan)
     }
 
     fn change(&mut self, change: &EntryChange<'a>) -> ScanResult {
@@ -180,7 +195,7 @@ impl<'a> SecretScan<'a> {
         self.scalars(value);
     }
 
-    pub fn scalars(&mut self, value: &Value) {
+    fn scalars(&mut self, value: &Value) {
         let text = match value.exposed() {
             Value::String(text) => Some(text.trim().to_owned()),
             Value::Number(number) => Some(number.to_string()),

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::first_secrecy;
 use super::refusal::PlanError;
 use super::secret_names::Named;
 use super::secret_scan::SecretScan;
@@ -21,12 +20,17 @@ const SMALLEST_NUMBER: u64 = 100;
 const LONGEST_PATTERN: usize = 256;
 
 /// Which values are hidden.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 pub enum Secrecy {
+    /// All that may be secret. Only values that were hidden so may be shown.
     #[default]
-    Current,
-    /// As when users stored fingerprints of the first kind. For those alone, and never for showing.
-    First,
+    Full,
+    /// Only what the plan marks, its copies, and the attributes whose name passes the test.
+    Marked {
+        is_secret_name: fn(&str) -> bool,
+        /// The attribute that counts as marked in a plan that has no marks.
+        always_marked: &'static str,
+    },
 }
 
 #[derive(Default)]
@@ -69,7 +73,7 @@ impl Secrets {
 
     /// `has_free_keys` tells a map, whose keys a user wrote, from a block, whose keys are the schema's.
     fn conceal_below(&self, value: &mut Value, has_free_keys: bool) {
-        let is_secret_pair = self.secrecy == Secrecy::Current
+        let is_secret_pair = matches!(self.secrecy, Secrecy::Full)
             && value.as_pair().is_some_and(|(name, text)| !text.is_empty() && Named::of(name) == Named::Credential);
         match value {
             Value::String(text) if is_secret_pair || self.occur_in(text) => value.conceal(),
@@ -86,10 +90,10 @@ impl Secrets {
                 let is_kubernetes_object = map.contains_key("apiVersion");
                 for (key, item) in map.iter_mut().filter(|(_, item)| **item != Value::Null) {
                     let is_secret = match self.secrecy {
-                        Secrecy::First => first_secrecy::is_secret_name(key),
-                        Secrecy::Current if is_secret_pair && key == "value" => true,
-                        Secrecy::Current if is_instance_metadata(key, item) => !is_kubernetes_object,
-                        Secrecy::Current => Named::of(key) != Named::Plain,
+                        Secrecy::Marked { is_secret_name, .. } => is_secret_name(key),
+                        Secrecy::Full if is_secret_pair && key == "value" => true,
+                        Secrecy::Full if is_instance_metadata(key, item) => !is_kubernetes_object,
+                        Secrecy::Full => Named::of(key) != Named::Plain,
                     };
                     if is_secret { item.conceal() } else { self.conceal_below(item, true) }
                 }

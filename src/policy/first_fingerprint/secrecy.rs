@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::document::{Document, Entry};
-use super::path::Path;
-use super::secret_scan::SecretScan;
-use super::tree::{self, TreeError};
+use crate::terraform::plan::Secrecy;
+
+pub(super) const SECRECY: Secrecy = Secrecy::Marked { is_secret_name, always_marked: "password" };
 
 #[rustfmt::skip]
 const SECRET_PARTS: &[&str] = &[
@@ -19,7 +18,7 @@ const SECRET_PARTS: &[&str] = &[
 ];
 const PLAIN_PARTS: &[&str] = &["description", "subscription", "workload_metadata_config"];
 
-pub(super) fn is_secret_name(name: &str) -> bool {
+fn is_secret_name(name: &str) -> bool {
     static PARTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let spellings = SECRET_PARTS.iter().flat_map(|part| [part.to_string(), part.replace('_', "-")]);
         let parts = PLAIN_PARTS.iter().map(ToString::to_string).chain(spellings);
@@ -28,13 +27,4 @@ pub(super) fn is_secret_name(name: &str) -> bool {
         searcher.expect("a few short patterns")
     });
     PARTS.find_iter(name).any(|found| found.pattern().as_usize() >= PLAIN_PARTS.len())
-}
-
-pub(super) fn secret_scan<'a>(document: &Document<'a>, shown: &[&Entry<'a>]) -> Result<SecretScan<'a>, TreeError> {
-    let mut secret_scan = SecretScan::of_changes(document)?;
-    let unmarked = shown.iter().map(|entry| &entry.change).filter(|change| change.before_sensitive.is_none());
-    for side in unmarked.flat_map(|change| [change.before, change.after]) {
-        secret_scan.scalars(tree::of(side)?.at(&Path::key("password")));
-    }
-    Ok(secret_scan)
 }
