@@ -1,4 +1,5 @@
 mod cli;
+mod disruption;
 mod explain;
 mod finding;
 mod fix;

@@ -10,8 +10,8 @@ use crate::inventory::live_nodes::{self, Evidence};
 use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::policy::{self, FirstReading, Settings, SettingsUsage};
 use crate::profiles::Versions;
-use crate::rules;
-use crate::simulate::{self, ClusterModel, Stake, rehearsal};
+use crate::rules::{self, Analysis};
+use crate::simulate::ClusterModel;
 use crate::terraform::hcl::Locator;
 use crate::terraform::references::Causes;
 
@@ -41,29 +41,25 @@ pub fn judge(
 ) -> Result<Judgement, Unreadable> {
     let (evidence, model) = context.cluster.unzip();
     let all_live_nodes = live_nodes::find(inventory, evidence, context.live_count);
-    let impacts = impact::of(&inventory.pools, &all_live_nodes)?;
-    let stakes = inventory.pools.iter().zip(&all_live_nodes).zip(&impacts).map(|((pool, live_nodes), impact)| Stake {
-        pool,
-        live_nodes,
-        impact,
-        declared_stateful: context.settings.config.is_stateful(&pool.names()),
-    });
-    let stakes: Vec<Stake<'_>> = stakes.collect();
-    let played = model.filter(|_| !stakes.is_empty()).map(|model| rehearsal::rehearse(&stakes, model.index));
-    let played = played.as_ref().map(|played| played.as_ref().map_err(|cause| *cause));
-    let outcomes = simulate::play(&stakes, model, &context.settings.config.network_drivers);
-    let evidence_doubts = evidence.map(|evidence| live_nodes::evidence_doubts(inventory, &all_live_nodes, evidence));
-    let deleted_volumes = simulate::deleted_volumes(&inventory.storage_deletions, model.zip(evidence_doubts));
-    let access = impact::lost_access(&inventory.pools, &impacts, &inventory.grants);
-    let charges = rules::judge(&outcomes, &inventory.clusters, &access, &deleted_volumes, played.and_then(Result::ok));
+    let impact = impact::of(inventory, &all_live_nodes)?;
+    let config = context.settings.config;
+    let outcome = model.map(|model| model.play(&impact.disruption, &config.network_drivers));
+    let doubts = evidence.map(|evidence| live_nodes::evidence_doubts(inventory, &all_live_nodes, evidence));
+    let is_stateful = |pool: &Pool<'_>| config.is_stateful(&pool.names());
+    let analysis = Analysis::new(inventory, &all_live_nodes, &impact, outcome.as_ref().zip(doubts), is_stateful);
+    let charges = rules::judge(&analysis);
     let index = model.map(|model| model.index);
-    let first = context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &outcomes, index));
+    let first =
+        context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &analysis.pools, index));
     let decisions = charges.iter().flat_map(|charge| policy::decide(charge, context.settings, first.as_ref(), usage));
-    let plan_context = PlanContext::new(&outcomes, &inventory.clusters, context.causes, context.locator, context.plan);
+    let plan_context = PlanContext::new(&analysis, context.causes, context.locator, context.plan);
     let mut findings = explain::findings(&decisions.collect::<Vec<_>>(), &plan_context);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(Judgement {
         findings,
-        rehearsal: played.map(|played| explain::rehearsal(played, &outcomes)).unwrap_or_default(),
+        rehearsal: analysis
+            .rehearsal
+            .map(|played| explain::rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools))
+            .unwrap_or_default(),
     })
 }

@@ -3,12 +3,12 @@
 use super::phrases::title;
 use crate::finding::{Message, Remedy};
 use crate::impact::AccessLoss;
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::terraform::highlight::{Highlight, ShownValue};
 use crate::util::text::listed;
 
 /// `members` are the pools of `loss`, in its order.
-pub fn node_access_lost(loss: &AccessLoss<'_>, members: &[&Outcome<'_>]) -> Message {
+pub fn node_access_lost(loss: &AccessLoss<'_>, members: &[&PoolChange<'_>]) -> Message {
     let profile = loss.grant.profile;
     let pools = listed(members.iter().map(|member| title(member.pool)));
     let uses = members

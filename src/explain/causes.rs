@@ -3,8 +3,8 @@
 use super::context::PlanContext;
 use crate::impact::{Cause, Loss};
 use crate::inventory::{Forcing, ForcingReason, Pool};
+use crate::rules::PoolChange;
 use crate::rules::{Bounds, Breach, Subject, Violation};
-use crate::simulate::Outcome;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Change, Path, PathSet, Resource, Value, diff};
 use crate::terraform::references::{Upstream, UpstreamBasis, UpstreamSource};
@@ -53,7 +53,7 @@ impl<'a> RootCauses<'a> {
     }
 
     /// Of all that apply does to a pool, whichever rule reports it.
-    pub fn of_losses(outcome: &'a Outcome<'a>, context: &'a PlanContext<'a>) -> RootCauses<'a> {
+    pub fn of_losses(outcome: &'a PoolChange<'a>, context: &'a PlanContext<'a>) -> RootCauses<'a> {
         let (pool, losses) = (outcome.pool, Vec::from_iter(&outcome.impact.losses));
         RootCauses::told(pool.resource, of_losses(pool, &losses), &pool.forcing, context)
     }
@@ -228,7 +228,7 @@ fn asking<'a>(subject: &Subject<'a>, violation: &Violation<'a>) -> Asking<'a> {
     vec![(resource, own)]
 }
 
-fn of_pool<'a>(outcome: &'a Outcome<'a>, violation: &Violation<'a>) -> Asking<'a> {
+fn of_pool<'a>(outcome: &'a PoolChange<'a>, violation: &Violation<'a>) -> Asking<'a> {
     let pool = outcome.pool;
     let own = match &violation.breach {
         // Any update at all sends the count.

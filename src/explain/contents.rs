@@ -7,8 +7,9 @@ use crate::finding::AtRisk;
 use crate::inventory::{Sign, SignKind};
 use crate::kubernetes::facts::DisruptionBudget;
 use crate::rules::{Breach, Subject, Violation};
+use crate::rules::{Data, PoolChange};
 use crate::simulate::storage::DataKind;
-use crate::simulate::{Data, NodeContents, Occupancy, Outcome, WorkloadName};
+use crate::simulate::{NodeContents, Occupancy, WorkloadName};
 use crate::util::text::{HIDDEN, counted, listed};
 
 pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> AtRisk {
@@ -16,9 +17,14 @@ pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> AtRisk {
         return storage::stakes(deleted_volumes);
     }
     let Subject::Pool(outcome) = subject else {
-        return AtRisk { data_lost: lost(subject.outcomes().iter().copied()), ..AtRisk::default() };
+        let members = subject.outcomes().iter().copied();
+        if violation.takes_disks() {
+            return AtRisk { data_lost: lost(members), ..AtRisk::default() };
+        }
+        let volumes = members.flat_map(|member| member.contents).flat_map(|contents| &contents.volumes);
+        return AtRisk { volumes: volumes.map(volumes::row).collect(), ..AtRisk::default() };
     };
-    match (&outcome.contents, &violation.breach) {
+    match (outcome.contents, &violation.breach) {
         (_, Breach::VolumeStranded) => AtRisk {
             network_claims: outcome.stranded.iter().map(|stranded| stranded.claim.clone()).collect(),
             ..AtRisk::default()
@@ -41,8 +47,8 @@ pub fn stakes(subject: &Subject<'_>, violation: &Violation<'_>) -> AtRisk {
     }
 }
 
-pub fn lost<'o>(outcomes: impl IntoIterator<Item = &'o Outcome<'o>>) -> Vec<String> {
-    volumes::lost(outcomes.into_iter().flat_map(|outcome| &outcome.contents).flat_map(|contents| &contents.volumes))
+pub fn lost<'o>(outcomes: impl IntoIterator<Item = &'o PoolChange<'o>>) -> Vec<String> {
+    volumes::lost(outcomes.into_iter().flat_map(|outcome| outcome.contents).flat_map(|contents| &contents.volumes))
 }
 
 pub fn workloads(contents: &NodeContents<'_>) -> Vec<String> {
@@ -59,8 +65,8 @@ fn budget(budget: &DisruptionBudget) -> String {
 }
 
 /// What else runs on the nodes, a sentence for each kind.
-pub fn occupants(outcome: &Outcome<'_>) -> Vec<String> {
-    let Some(contents) = outcome.contents.as_ref().filter(|_| !outcome.live_nodes.nodes().is_empty()) else {
+pub fn occupants(outcome: &PoolChange<'_>) -> Vec<String> {
+    let Some(contents) = outcome.contents.filter(|_| !outcome.live_nodes.nodes().is_empty()) else {
         return Vec::new();
     };
     let lists = [
@@ -91,11 +97,11 @@ fn with_owners(paths: &BTreeSet<(&str, WorkloadName<'_>)>) -> String {
 }
 
 /// Why the nodes are taken to hold data, or not to, a sentence for each ground.
-pub fn grounds(outcome: &Outcome<'_>) -> Vec<String> {
+pub fn grounds(outcome: &PoolChange<'_>) -> Vec<String> {
     let mut seen = HashSet::new();
     // A service may list a taint twice.
     let signs = listed(outcome.pool.signs.iter().map(sign).filter(|sign| seen.insert(sign.clone())));
-    match (outcome.data(), &outcome.contents) {
+    match (outcome.data(), outcome.contents) {
         (Some(Data::Found), Some(contents)) => {
             let count = contents.volumes.iter().filter(|volume| volume.kind != DataKind::Service).count();
             let volumes = (count > 0)

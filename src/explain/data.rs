@@ -8,13 +8,13 @@ use super::{contents, procedure, removal, rename, update, volumes};
 use crate::finding::{Message, Remedy};
 use crate::impact::Cause;
 use crate::rules::Violation;
+use crate::rules::{Data, PoolChange};
 use crate::simulate::storage::VolumeFate;
-use crate::simulate::{Data, Outcome};
 use crate::terraform::highlight::Highlight;
 use crate::util::text::listed;
 
 pub fn stateful_destroy(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     violation: &Violation<'_>,
     data: Data,
     causes: &RootCauses<'_>,
@@ -50,15 +50,15 @@ pub fn stateful_destroy(
     }
 }
 
-fn only_loses_redundancy(outcome: &Outcome<'_>) -> bool {
-    outcome.contents.as_ref().is_some_and(|contents| {
+fn only_loses_redundancy(outcome: &PoolChange<'_>) -> bool {
+    outcome.contents.is_some_and(|contents| {
         let worst = contents.volumes.iter().map(|volume| volume.fate).max();
         worst == Some(VolumeFate::LosesRedundancy) && contents.data_paths.is_empty() && contents.empty_dirs.is_empty()
     })
 }
 
-pub fn volume_stranded(outcome: &Outcome<'_>) -> Message {
-    let (pool, stranded) = (outcome.pool, &outcome.stranded);
+pub fn volume_stranded(outcome: &PoolChange<'_>) -> Message {
+    let (pool, stranded) = (outcome.pool, outcome.stranded);
     let zones = match pool.old.size.zones_are_sensitive {
         true => "the pool's zone".to_owned(),
         false => listed(stranded.iter().flat_map(|one| &one.zones).collect::<BTreeSet<_>>()),

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::finding::Remedy;
 use crate::profiles::storage::{STORAGE, System};
-use crate::simulate::{Data, NodeContents, Outcome};
+use crate::rules::{Data, PoolChange};
+use crate::simulate::NodeContents;
 use crate::util::text::shell_word;
 
 const ANY_DATA: &str = "Move the data, by the application's own replication or by backup and restore, and check the copy. Then delete the local volumes that are left.";
 const EMPTY_DIRS: &str = "A drain erases an emptyDir, so move that data before you drain.";
 
 /// Empty if the nodes are not taken to hold data.
-pub fn steps(outcome: &Outcome<'_>, nodes: &[&str]) -> Vec<Remedy> {
-    match (outcome.data(), &outcome.contents) {
+pub fn steps(outcome: &PoolChange<'_>, nodes: &[&str]) -> Vec<Remedy> {
+    match (outcome.data(), outcome.contents) {
         (None, _) => Vec::new(),
         (Some(Data::Found), Some(contents)) => of_contents(contents, nodes),
         _ => {

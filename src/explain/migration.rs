@@ -6,14 +6,14 @@ use super::repair::{Choice, NoPatch};
 use crate::fix::{PoolNaming, Repair, SecondPool};
 use crate::inventory::Pool;
 use crate::profiles::Truth;
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::terraform::plan::{Action, Change, PathSet};
 use crate::util::grouping::distinct_by;
 
 /// A pool's name becomes the value of a node label.
 const LONGEST_LABEL: usize = 63;
 
-pub fn second_pool<'a>(outcome: &'a Outcome<'a>, context: &'a PlanContext<'a>) -> Choice<'a> {
+pub fn second_pool<'a>(outcome: &'a PoolChange<'a>, context: &'a PlanContext<'a>) -> Choice<'a> {
     let pool = outcome.pool;
     if pool.is_inline || pool.profile.single_node || pool.profile.order.is_some() || pool.resource.held_in.is_some() {
         return Err(NoPatch::NoOwnBlock);

@@ -34,7 +34,7 @@ pub use settings::{let_through, stale};
 use crate::finding::{AtRisk, Finding, Message, Patching, Remedy};
 use crate::policy::Decision;
 use crate::rules::{Breach, Subject, Violation};
-use crate::simulate::{EmptyReason, Outcome};
+use crate::rules::{EmptyReason, PoolChange};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Resource;
 use crate::util::span::Span;
@@ -146,7 +146,7 @@ fn words(subject: &Subject<'_>, violation: &Violation<'_>, causes: &RootCauses<'
     Message { at_risk: words.at_risk.or(outcome.data().map(|_| "node-local data")), ..words }
 }
 
-fn vacant(outcome: &Outcome<'_>, empty_reason: EmptyReason) -> Message {
+fn vacant(outcome: &PoolChange<'_>, empty_reason: EmptyReason) -> Message {
     let title = phrases::title(outcome.pool);
     match empty_reason {
         EmptyReason::Empty => Message {

@@ -8,8 +8,8 @@ use super::repair::{self, NoPatch};
 use crate::finding::{Offer, Patching, Remedy};
 use crate::fix::{self, Copied, CountOwner, Patch, PatchError, Planned, Repair};
 use crate::policy::Decision;
+use crate::rules::PoolChange;
 use crate::severity::Severity;
-use crate::simulate::Outcome;
 use crate::terraform::references::MoveProblem;
 use crate::util::text::{listed, quoted};
 
@@ -66,7 +66,7 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
     Offer { patch, does, next: next.unwrap_or_default() }
 }
 
-fn after_copy(copied: Copied, outcome: &Outcome<'_>) -> Vec<Remedy> {
+fn after_copy(copied: Copied, outcome: &PoolChange<'_>) -> Vec<Remedy> {
     let init = if copied == Copied::ModuleCall { "Run terraform init, for the new module call. " } else { "" };
     let first = Remedy::say(format!("{init}Plan again, check that plan, and apply it, so that the new pool runs."));
     let shift = "Taking the old pool out of its list shifts those after it. If its index is its address, first key the pools by name with for_each, and add a moved block for each.";

@@ -4,7 +4,7 @@ use crate::impact::Loss;
 use crate::inventory::live_nodes::CountSource;
 use crate::inventory::{Forcing, Pool, Remark};
 use crate::profiles::{AttributeOwner, Setting};
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::util::text::{self, HIDDEN, listed};
@@ -29,7 +29,7 @@ pub fn nodes(pool: &Pool<'_>, count: u64) -> String {
 }
 
 /// `its 3 nodes`, `up to 10 nodes` or `all its nodes`, as far as the count is known.
-pub fn all_nodes(outcome: &Outcome<'_>) -> String {
+pub fn all_nodes(outcome: &PoolChange<'_>) -> String {
     let (pool, live) = (outcome.pool, outcome.live_nodes.count);
     match (live.basis, live.known(), live.all()) {
         (CountSource::SingleNode, ..) => "the node".to_owned(),
@@ -41,7 +41,7 @@ pub fn all_nodes(outcome: &Outcome<'_>) -> String {
 }
 
 /// `3 nodes` where the live count is known, and else `up to 3 nodes`.
-pub fn some_nodes(outcome: &Outcome<'_>, most: Option<u64>) -> String {
+pub fn some_nodes(outcome: &PoolChange<'_>, most: Option<u64>) -> String {
     let is_exact = outcome.live_nodes.count.known().is_some() && outcome.pool.new.size.sent_total().is_some();
     match most {
         Some(count) if is_exact => nodes(outcome.pool, count),
@@ -51,7 +51,7 @@ pub fn some_nodes(outcome: &Outcome<'_>, most: Option<u64>) -> String {
 }
 
 /// What is known of the live count, as a sentence.
-pub fn live_count(outcome: &Outcome<'_>) -> String {
+pub fn live_count(outcome: &PoolChange<'_>) -> String {
     let (pool, live) = (outcome.pool, outcome.live_nodes.count);
     let high = nodes(pool, live.high.unwrap_or(live.low));
     match live.basis {

@@ -5,7 +5,7 @@ use super::{evacuation, phrases, rename};
 use crate::finding::Remedy;
 use crate::inventory::{ClusterRef, Forcing, ForcingReason, Pool};
 use crate::profiles::{Truth, short_name};
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::terraform::plan::{Action, Path, Reason, Resource};
 use crate::util::text::{self, listed, shell_word};
 
@@ -95,7 +95,7 @@ pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
 }
 
 /// Moves everything to a second pool, and removes this one once it is drained.
-pub fn migrate(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
+pub fn migrate(outcome: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let (pool, noun) = (outcome.pool, phrases::noun(outcome.pool));
     let route = match pool.resource.declared.installed_module {
         Some(_) if causes.context.shares_module_with_cluster(pool) => {
@@ -117,7 +117,7 @@ pub fn migrate(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
 }
 
 /// What is left of a migration once the second pool runs.
-pub fn retire(outcome: &Outcome<'_>) -> Vec<Remedy> {
+pub fn retire(outcome: &PoolChange<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
     let (noun, labels) = (phrases::noun(pool), &pool.profile.nodes);
     // A pool inside a cluster resource cannot be removed on its own.
@@ -131,7 +131,7 @@ pub fn retire(outcome: &Outcome<'_>) -> Vec<Remedy> {
     } else {
         format!(" and {}", cluster_id_flag(pool))
     };
-    let is_in_doubt = outcome.contents.as_ref().is_some_and(|contents| !contents.unlocated.is_empty());
+    let is_in_doubt = outcome.contents.is_some_and(|contents| !contents.unlocated.is_empty());
     let proviso = if is_in_doubt {
         " and the evidence shows where all data is. If it cannot, the plan needs a waiver"
     } else {
@@ -156,7 +156,7 @@ pub fn cluster_id_flag(pool: &Pool<'_>) -> String {
 }
 
 /// Cordon, move the data, drain.
-pub fn evacuate(outcome: &Outcome<'_>) -> Vec<Remedy> {
+pub fn evacuate(outcome: &PoolChange<'_>) -> Vec<Remedy> {
     let nodes = target(outcome);
     let cordon = format!("kubectl cordon {nodes}");
     let drain = format!("kubectl drain {nodes} --ignore-daemonsets --delete-emptydir-data");
@@ -171,7 +171,7 @@ pub fn evacuate(outcome: &Outcome<'_>) -> Vec<Remedy> {
     }
 }
 
-fn named_nodes<'a>(outcome: &Outcome<'a>) -> Option<Vec<&'a str>> {
+fn named_nodes<'a>(outcome: &PoolChange<'a>) -> Option<Vec<&'a str>> {
     let pool = outcome.pool;
     // A node's name may spell out its pool's.
     let is_hidden = pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive();
@@ -180,7 +180,7 @@ fn named_nodes<'a>(outcome: &Outcome<'a>) -> Option<Vec<&'a str>> {
 }
 
 /// The arguments that make kubectl act on the pool's nodes.
-fn target(outcome: &Outcome<'_>) -> String {
+fn target(outcome: &PoolChange<'_>) -> String {
     let pool = outcome.pool;
     let labels = &pool.profile.nodes;
     let node = |name: &str| shell_word(&format!("node/{name}"));
@@ -201,14 +201,14 @@ fn target(outcome: &Outcome<'_>) -> String {
     }
 }
 
-pub fn move_data(outcome: &Outcome<'_>) -> Vec<Remedy> {
+pub fn move_data(outcome: &PoolChange<'_>) -> Vec<Remedy> {
     evacuation::steps(outcome, &named_nodes(outcome).unwrap_or(vec!["NODE"]))
 }
 
 /// `undo`, then `migrate` if there is a change to make.
-pub fn undo_or_migrate(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
+pub fn undo_or_migrate(outcome: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
-    if causes.context.is_shifted_onto(pool) {
+    if causes.context.renames.is_shifted(pool) {
         return vec![Remedy::say(format!("The pools have shifted from one address to the next. {}", rename::SHIFTED))];
     }
     if only_start_count_forces(pool) {

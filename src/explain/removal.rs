@@ -4,19 +4,19 @@ use super::causes::RootCauses;
 use super::phrases::{self, forcing_paths, title};
 use super::{advice, contents, procedure, rename};
 use crate::finding::{Act, Message, Remedy};
-use crate::impact::{ArrivalOrder, Cause, Certainty, Loss, Manner, PlacementObstacle};
+use crate::impact::{ArrivalOrder, Cause, Confidence, Loss, Manner, PlacementObstacle};
 use crate::inventory::live_nodes::CountSource;
 use crate::inventory::{Cluster, Forcing, Pool};
 use crate::profiles::AttributeOwner;
+use crate::rules::PoolChange;
 use crate::rules::{Room, Violation};
-use crate::simulate::Outcome;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Reason, Resource};
 use crate::util::text::{listed, quoted};
 
 const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 
-pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>], causes: &RootCauses<'_>) -> Message {
+pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&PoolChange<'_>], causes: &RootCauses<'_>) -> Message {
     let resource = cluster.resource;
     let name =
         cluster.name().public_text().map_or("this cluster".to_owned(), |name| format!("cluster {}", quoted(&name)));
@@ -29,7 +29,7 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>], causes: 
         listed(members.iter().map(|member| format!("{} ({})", title(member.pool), member.pool.resource.address)));
     let includes = if pools.is_empty() { String::new() } else { format!(" That includes {pools}.") };
     let leave = "To leave this cluster, build the new one under another address, move the workloads and their data, and delete this one last.";
-    let fix = match rename::successor_of(cluster, causes) {
+    let fix = match causes.context.renames.successor_of_cluster(cluster) {
         Some(successor) => rename::steps(resource, successor.resource, &cluster.profile.forced_by, causes),
         None if causes.is_only_deferred() => causes.undo(),
         None => {
@@ -48,7 +48,7 @@ pub fn cluster_destroy(cluster: &Cluster<'_>, members: &[&Outcome<'_>], causes: 
     }
 }
 
-pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn import_empty(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
     let reader = if pool.is_imported { "the import" } else { "refresh" };
     let unread = "The provider did not read the old value, so the plan shows no real difference: the running nodes may already match.";
@@ -77,7 +77,7 @@ pub fn import_empty(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &R
     }
 }
 
-pub fn tag_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn tag_replace(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
     let ignore = procedure::ignore_changes(pool, "Or keep the edit for new pools, and leave this one as it is.", "");
     let ignore = Some(ignore).filter(|step| !matches!(step.act, Act::Advice) && causes.hold().is_empty());
@@ -94,7 +94,7 @@ pub fn tag_replace(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &Ro
 }
 
 pub fn pool_rename(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     violation: &Violation<'_>,
     successor: &Pool<'_>,
     causes: &RootCauses<'_>,
@@ -111,7 +111,7 @@ pub fn pool_rename(
 }
 
 pub fn pool_replace(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     violation: &Violation<'_>,
     room: Option<Room>,
     causes: &RootCauses<'_>,
@@ -141,7 +141,7 @@ pub fn pool_replace(
     }
 }
 
-pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn pool_delete(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     Message {
         summary: match outcome.pool.profile.order {
             Some(_) => format!("this resource deletes {}", title(outcome.pool)),
@@ -153,7 +153,7 @@ pub fn pool_delete(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &Ro
 }
 
 /// The marks, effect and evidence of a loss of the whole pool.
-pub fn of_all_nodes(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn of_all_nodes(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, losses) = (outcome.pool, &violation.losses);
     let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).collect();
     evidence.dedup();
@@ -206,7 +206,7 @@ fn highlights(pool: &Pool<'_>, loss: &Loss<'_>) -> Vec<Highlight> {
 /// What a roll rests on.
 fn basis(loss: &Loss<'_>) -> Vec<String> {
     let Cause::Roll(fact) = loss.cause else { return Vec::new() };
-    let hedge = if loss.certainty == Certainty::Unverified { "Not verified; inferred from" } else { "Source:" };
+    let hedge = if loss.confidence == Confidence::Unverified { "Not verified; inferred from" } else { "Source:" };
     let force = match &loss.manner {
         Manner::Forced(Some(setting)) => {
             Some(format!("With {}, disruption budgets do not hold the roll back.", phrases::setting(setting)))
@@ -219,7 +219,7 @@ fn basis(loss: &Loss<'_>) -> Vec<String> {
     force.into_iter().chain([format!("{hedge} {}", fact.source)]).collect()
 }
 
-fn effect(outcome: &Outcome<'_>, loss: &Loss<'_>) -> String {
+fn effect(outcome: &PoolChange<'_>, loss: &Loss<'_>) -> String {
     let nodes = phrases::all_nodes(outcome);
     let lead = match (&loss.cause, outcome.impact.arrival.as_ref().map(|arrival| arrival.order)) {
         (Cause::WithCluster, _) => return format!("The cluster is destroyed, and takes the pool and {nodes} with it."),
@@ -258,19 +258,14 @@ pub fn why(resource: &Resource, forcing: &[Forcing], causes: &RootCauses<'_>) ->
 }
 
 /// What makes the gap worse than the loss of one pool.
-fn shortfall(outcome: &Outcome<'_>, causes: &RootCauses<'_>) -> Vec<String> {
+fn shortfall(outcome: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<String> {
     let (pool, live) = (outcome.pool, outcome.live_nodes.count);
-    let start = outcome.impact.arrival.as_ref().and_then(|arrival| arrival.nodes).filter(|_| !pool.hides_numbers());
-    // Until the new pool's zones are known, it is taken to have the old ones.
-    let zones = if pool.new.size.zones.known().is_some() { 1 } else { pool.old.size.zone_factor() };
-    let smaller =
-        start.map(|start| start.saturating_mul(zones)).filter(|start| live.may_exceed(*start)).and_then(|start| {
-            let holds = live
-                .known()
-                .map(|count| format!("holds {count}"))
-                .or(live.all().map(|high| format!("may hold up to {high}")))?;
-            Some(format!("The replacement starts with {}, and the pool {holds} now.", phrases::nodes(pool, start)))
-        });
+    let start = outcome.group.nodes_added().filter(|_| outcome.impact.arrival.is_some() && !pool.hides_numbers());
+    let smaller = start.filter(|start| live.may_exceed(*start)).and_then(|start| {
+        let holds = live.known().map(|count| format!("holds {count}"));
+        let holds = holds.or(live.all().map(|high| format!("may hold up to {high}")))?;
+        Some(format!("The replacement starts with {}, and the pool {holds} now.", phrases::nodes(pool, start)))
+    });
     let together = causes.context.pools_lost_with(pool).map(|count| {
         format!("All {count} pools that the plan has in this cluster go in the same apply, so their pods may have nowhere to run.")
     });

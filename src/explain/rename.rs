@@ -2,9 +2,9 @@
 
 use super::causes::RootCauses;
 use crate::finding::{Act, Remedy};
-use crate::inventory::{Cluster, Pool};
+use crate::inventory::Pool;
 use crate::profiles::Names;
-use crate::terraform::plan::{Action, Path, Resource};
+use crate::terraform::plan::{Path, Resource};
 use crate::terraform::references::{MoveProblem, Renaming};
 use crate::util::text::listed;
 
@@ -29,23 +29,6 @@ pub fn still_forcing(
     causes: &RootCauses<'_>,
 ) -> Vec<Path> {
     causes.context.causes.left_after(renaming, old, new).into_iter().filter(|path| forced_by.cover(path)).collect()
-}
-
-/// The cluster that the plan creates under the name of one that it deletes.
-pub fn successor_of<'a>(cluster: &Cluster<'_>, causes: &RootCauses<'a>) -> Option<&'a Cluster<'a>> {
-    let own = cluster.reference(&cluster.resource.before).filter(|_| cluster.action == Action::Delete)?;
-    let created = causes
-        .context
-        .clusters
-        .iter()
-        .filter(|other| other.action == Action::Create && other.resource.kind == cluster.resource.kind);
-    let is_namesake = |other: &&Cluster<'_>| {
-        other.profile.name.first(&other.resource.after).same_as(cluster.name())
-            && !cluster.name().is_empty()
-            && other.reference(&other.resource.after).is_none_or(|new| new.is_same(&own))
-    };
-    let mut namesakes = created.filter(is_namesake);
-    namesakes.next().filter(|_| namesakes.next().is_none())
 }
 
 pub fn steps(old: &Resource, new: &Resource, forced_by: &Names, causes: &RootCauses<'_>) -> Vec<Remedy> {

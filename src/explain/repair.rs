@@ -7,9 +7,9 @@ use crate::impact::{Cause, Loss};
 use crate::inventory::{Cluster, Forcing, ForcingReason, Pool};
 use crate::policy::Decision;
 use crate::profiles::{Names, Truth};
+use crate::rules::PoolChange;
 use crate::rules::{Breach, Subject};
 use crate::severity::Severity;
-use crate::simulate::Outcome;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Change, Path, Reason, Resource};
 use crate::terraform::references::MoveProblem;
@@ -44,25 +44,23 @@ pub fn choose<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>) -> Choice<'a
         (_, Breach::ApplyRejected(_) | Breach::NodeAccessLost(_)) => Err(NoPatch::NeedsDecision),
         (Subject::Pool(outcome), _) => of_pool(outcome, decision, causes),
         (Subject::Cluster { cluster, .. }, _) => of_cluster(cluster, causes),
-        (Subject::Other { resource, .. }, Breach::StorageDestroy(deleted_volumes)) => {
-            match deleted_volumes.deletion.successor {
-                Some(successor) => moving(resource, successor, &Names::default(), causes),
-                None => Err(NoPatch::NeedsDecision),
-            }
-        }
+        (Subject::Other { resource, .. }, Breach::StorageDestroy(deleted_volumes)) => match deleted_volumes.successor {
+            Some(successor) => moving(resource, successor, &Names::default(), causes),
+            None => Err(NoPatch::NeedsDecision),
+        },
         (Subject::Other { .. }, _) => Err(NoPatch::NeedsDecision),
     }
 }
 
 fn of_cluster<'a>(cluster: &Cluster<'a>, causes: &RootCauses<'a>) -> Choice<'a> {
-    match rename::successor_of(cluster, causes) {
+    match causes.context.renames.successor_of_cluster(cluster) {
         Some(successor) => moving(cluster.resource, successor.resource, &cluster.profile.forced_by, causes),
         None if cluster.action == Action::Delete => Err(NoPatch::Deletion),
         None => ignoring(cluster.resource, &cluster.forcing, &cluster.changes).ok_or(NoPatch::NeedsDecision),
     }
 }
 
-fn of_pool<'a>(outcome: &'a Outcome<'a>, decision: &Decision<'a>, causes: &RootCauses<'a>) -> Choice<'a> {
+fn of_pool<'a>(outcome: &'a PoolChange<'a>, decision: &Decision<'a>, causes: &RootCauses<'a>) -> Choice<'a> {
     let pool = outcome.pool;
     // A second pool is too much for what passes anyway.
     let migrate = || match decision.is_blocking || decision.severity == Severity::Error {
@@ -87,7 +85,7 @@ fn of_pool<'a>(outcome: &'a Outcome<'a>, decision: &Decision<'a>, causes: &RootC
 
 /// None for a replacement that is meant.
 fn of_replacement<'a>(pool: &Pool<'a>, causes: &RootCauses<'_>) -> Option<Choice<'a>> {
-    if causes.context.is_shifted_onto(pool) {
+    if causes.context.renames.is_shifted(pool) {
         return Some(Err(NoPatch::Shifted));
     }
     if pool.resource.reason != Reason::Unstated {
@@ -102,14 +100,14 @@ fn of_replacement<'a>(pool: &Pool<'a>, causes: &RootCauses<'_>) -> Option<Choice
 }
 
 /// A new minimum is only reported to rebuild nodes, so it counts only where they hold data.
-fn is_rebuilt(outcome: &Outcome<'_>) -> bool {
+fn is_rebuilt(outcome: &PoolChange<'_>) -> bool {
     outcome.impact.losses.iter().any(|loss| match loss.cause {
         Cause::MinimumChanged { .. } => outcome.data().is_some(),
         _ => loss.is_of_whole_pool(),
     })
 }
 
-fn of_resize<'a>(outcome: &Outcome<'a>) -> Choice<'a> {
+fn of_resize<'a>(outcome: &PoolChange<'a>) -> Choice<'a> {
     let (pool, losses) = (outcome.pool, &outcome.impact.losses);
     if losses.iter().any(|loss| matches!(loss.cause, Cause::ZonesDropped | Cause::MaximumLowered { .. })) {
         return Err(NoPatch::NeedsDecision);
@@ -153,7 +151,7 @@ fn ignoring<'a>(resource: &'a Resource, forcing: &[Forcing], changes: &[Change])
     })
 }
 
-fn counting<'a>(outcome: &Outcome<'a>, owner: CountOwner) -> Choice<'a> {
+fn counting<'a>(outcome: &PoolChange<'a>, owner: CountOwner) -> Choice<'a> {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     let live = outcome.live_nodes.count.known().filter(|_| !pool.hides_numbers()).ok_or(NoPatch::CountUnknown)?;
     let path = size.count.path.clone().filter(|_| pool.resource.held_in.is_none()).ok_or(NoPatch::NoOwnBlock)?;

@@ -4,17 +4,17 @@ use super::causes::RootCauses;
 use super::phrases::{self, nodes, title};
 use super::{contents, procedure};
 use crate::finding::{Message, Remedy};
-use crate::impact::{Cause, Certainty, Extent, Loss, SentCount};
+use crate::impact::{Cause, Confidence, Extent, Loss, SentCount};
 use crate::inventory::{Field, Pool};
 use crate::profiles::profile::{CountOnUpdate, Sent};
 use crate::profiles::{Truth, VersionOrigin, short_name};
+use crate::rules::PoolChange;
 use crate::rules::{Rescale, Violation};
-use crate::simulate::Outcome;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::util::text::{listed, shell_word};
 
-pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn min_count_roll(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, loss) = (outcome.pool, violation.losses[0]);
     let reports = match loss.cause {
         Cause::MinimumChanged { reports: Some(reports) } => reports,
@@ -44,7 +44,7 @@ pub fn min_count_roll(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: 
 }
 
 pub fn hidden_rescale(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     count: SentCount<'_>,
     rescale: Rescale,
     causes: &RootCauses<'_>,
@@ -72,7 +72,7 @@ pub fn hidden_rescale(
     }
 }
 
-fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
+fn hidden_reset(outcome: &PoolChange<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
     let mut words = reset(outcome, fact, causes);
     let label =
@@ -88,7 +88,7 @@ fn hidden_reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, causes: &RootCauses
     }
 }
 
-fn removal_by_reset<'a>(outcome: &Outcome<'a>) -> Option<&'a Loss<'a>> {
+fn removal_by_reset<'a>(outcome: &PoolChange<'a>) -> Option<&'a Loss<'a>> {
     outcome.impact.losses_by(|cause| matches!(cause, Cause::CountReset)).pop()
 }
 
@@ -97,22 +97,19 @@ fn sent(pool: &Pool<'_>) -> String {
 }
 
 /// The mark, effect, evidence and fix of a count that is sent unseen.
-fn reset(outcome: &Outcome<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
+fn reset(outcome: &PoolChange<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     let label = match size.count.value {
         Field::Null => "null in state, so every update sends 0",
         _ => "sent with every update; ignore_changes does not stop it",
     };
     let result = match removal_by_reset(outcome) {
-        Some(loss) => {
-            let verb = if loss.most.is_some() { "removes" } else { "may remove" };
-            let removes = format!("{verb} {}.", phrases::some_nodes(outcome, loss.most));
+        Some(_) => {
+            let verb = if outcome.group.nodes_removed().is_some() { "removes" } else { "may remove" };
+            let removes = format!("{verb} {}.", phrases::some_nodes(outcome, outcome.group.nodes_removed()));
             phrases::sentences([&removes].into_iter().chain(&pool.profile.size.shrink))
         }
-        None => format!(
-            "adds {} and removes none.",
-            phrases::some_nodes(outcome, outcome.impact.count.map(|count| count.adds))
-        ),
+        None => format!("adds {} and removes none.", phrases::some_nodes(outcome, outcome.group.nodes_added())),
     };
     let upgrade = fact.fixed_in.iter().map(|fixed_in| {
         let is_reported = pool.profile.count_on_update.iter().any(|later| later.sent == Sent::ReportedOnChange);
@@ -142,7 +139,7 @@ fn provider_version(pool: &Pool<'_>) -> String {
     }
 }
 
-fn set_live_count(outcome: &Outcome<'_>, lead: &str, causes: &RootCauses<'_>) -> Remedy {
+fn set_live_count(outcome: &PoolChange<'_>, lead: &str, causes: &RootCauses<'_>) -> Remedy {
     let pool = outcome.pool;
     let attribute = listed(&pool.new.size.count.path);
     let live = outcome.live_nodes.count.known().map(|count| phrases::number(pool, count));
@@ -162,7 +159,7 @@ fn set_live_count(outcome: &Outcome<'_>, lead: &str, causes: &RootCauses<'_>) ->
     )
 }
 
-pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn scale_down(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, cuts) = (outcome.pool, &violation.losses);
     let growth = cuts.iter().find_map(|cut| cut.grown_from());
     let growth = growth.map(|count| {
@@ -205,7 +202,7 @@ pub fn scale_down(outcome: &Outcome<'_>, violation: &Violation<'_>, causes: &Roo
 fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
     let zones = pool.old.size.zone_factor();
     let kept = match &cut.extent {
-        Extent::Zones(_) if cut.certainty != Certainty::Certain => {
+        Extent::Zones(_) if cut.confidence != Confidence::Certain => {
             return "may lose zones, which are unknown until apply".to_owned();
         }
         Extent::Zones(_) if pool.old.size.zones_are_sensitive => return "loses its nodes in a zone".to_owned(),
@@ -217,7 +214,7 @@ fn cut(pool: &Pool<'_>, cut: &Loss<'_>) -> String {
         Extent::All => 0,
     };
     match cut.cause {
-        Cause::MaximumLowered { .. } if cut.certainty != Certainty::Certain => {
+        Cause::MaximumLowered { .. } if cut.confidence != Confidence::Certain => {
             "gets a maximum that is unknown until apply".to_owned()
         }
         Cause::MaximumLowered { .. } => format!("is capped at {}", nodes(pool, kept)),

@@ -5,17 +5,18 @@ use super::{notices, procedure, removal, rename, volumes};
 use crate::finding::{AtRisk, Message, Remedy};
 use crate::inventory::{Forcing, StorageDeletion};
 use crate::profiles::Names;
-use crate::profiles::storage_objects::StorageObjectKind;
+use crate::profiles::storage::ObjectKind;
+use crate::rules::ObjectDeletion;
 use crate::simulate::storage::VolumeFate;
-use crate::simulate::{AffectedVolume, Caveat, DeletedVolumes};
+use crate::simulate::{AffectedVolume, Caveat};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Path, Resource, diff};
 use crate::util::text::{HIDDEN, listed, quoted, shell_word};
 
 const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
 
-pub fn storage_destroy(deleted_volumes: &DeletedVolumes<'_>, causes: &RootCauses<'_>) -> Message {
-    let (deletion, resource) = (deleted_volumes.deletion, deleted_volumes.deletion.resource);
+pub fn storage_destroy(deleted_volumes: &ObjectDeletion<'_>, causes: &RootCauses<'_>) -> Message {
+    let (deletion, resource) = (deleted_volumes.object, deleted_volumes.object.resource);
     let forcing = Forcing::all_of(resource);
     let changes = diff(&Path::default(), &resource.before, &resource.after);
     let highlights = forcing.iter().flat_map(|forcing| {
@@ -29,18 +30,18 @@ pub fn storage_destroy(deleted_volumes: &DeletedVolumes<'_>, causes: &RootCauses
         ..Message::default()
     };
     let is_harmless = deleted_volumes.is_settled()
-        && deleted_volumes.affected().iter().all(|hit| hit.outcome.fate == VolumeFate::Retained);
+        && deleted_volumes.volumes().iter().all(|hit| hit.outcome.fate == VolumeFate::Retained);
     if is_harmless {
         return Message {
             summary: format!("{event}, and the cluster shows no volume that is erased with it"),
             ..words
         };
     }
-    let loss = volumes::gravest(deleted_volumes.affected().iter().map(|hit| &hit.outcome));
+    let loss = volumes::gravest(deleted_volumes.volumes().iter().map(|hit| &hit.outcome));
     Message {
         summary: format!("{event}, and {}", loss.as_deref().unwrap_or("volumes may go with it")),
         effect: effect(deletion).to_owned(),
-        fix: match deletion.successor {
+        fix: match deleted_volumes.successor {
             Some(successor) => adopt(deletion, successor, causes),
             None => procedure::undo(resource, causes).into_iter().chain([keep_data(deletion)]).collect(),
         },
@@ -49,8 +50,8 @@ pub fn storage_destroy(deleted_volumes: &DeletedVolumes<'_>, causes: &RootCauses
     }
 }
 
-pub fn stakes(deleted_volumes: &DeletedVolumes<'_>) -> AtRisk {
-    let outcomes = || deleted_volumes.affected().iter().map(|hit| &hit.outcome);
+pub fn stakes(deleted_volumes: &ObjectDeletion<'_>) -> AtRisk {
+    let outcomes = || deleted_volumes.volumes().iter().map(|hit| &hit.outcome);
     AtRisk {
         data_lost: volumes::lost(outcomes()),
         volumes: outcomes().map(volumes::row).collect(),
@@ -60,15 +61,13 @@ pub fn stakes(deleted_volumes: &DeletedVolumes<'_>) -> AtRisk {
 
 fn title(deletion: &StorageDeletion<'_>) -> String {
     let noun = match deletion.object_kind {
-        StorageObjectKind::Claim => "claim",
-        StorageObjectKind::Volume => "volume",
-        StorageObjectKind::Namespace => "namespace",
-        StorageObjectKind::Release => "release",
-        StorageObjectKind::Crd => "definition",
-        StorageObjectKind::Disk => "disk",
-        StorageObjectKind::Object => {
-            deletion.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object")
-        }
+        ObjectKind::Claim => "claim",
+        ObjectKind::Volume => "volume",
+        ObjectKind::Namespace => "namespace",
+        ObjectKind::Release => "release",
+        ObjectKind::Crd => "definition",
+        ObjectKind::Disk => "disk",
+        ObjectKind::Object => deletion.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object"),
     };
     format!("{noun} {}", deletion.name.public_text().map_or(HIDDEN.to_owned(), |name| quoted(&name)))
 }
@@ -76,29 +75,29 @@ fn title(deletion: &StorageDeletion<'_>) -> String {
 fn effect(deletion: &StorageDeletion<'_>) -> &'static str {
     match (deletion.uninstall, deletion.object_kind) {
         (Some(uninstall), _) => &uninstall.facts.effect,
-        (_, StorageObjectKind::Claim) => {
+        (_, ObjectKind::Claim) => {
             "Once its claim is gone, a volume with the reclaim policy Delete is erased. A new claim of the same name gets an empty one. A pod that mounts it only delays that."
         }
-        (_, StorageObjectKind::Volume) => "With the reclaim policy Delete, the disk goes with its PersistentVolume.",
-        (_, StorageObjectKind::Namespace) => {
+        (_, ObjectKind::Volume) => "With the reclaim policy Delete, the disk goes with its PersistentVolume.",
+        (_, ObjectKind::Namespace) => {
             "Kubernetes deletes all that is in the namespace, whoever made it. Each claim's volume is erased if its reclaim policy is Delete."
         }
-        (_, StorageObjectKind::Release) => {
+        (_, ObjectKind::Release) => {
             "Helm deletes the claims that the chart made. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, StorageObjectKind::Crd) => {
+        (_, ObjectKind::Crd) => {
             "Kubernetes deletes every object of this kind, and the claims that those own. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, StorageObjectKind::Object) => {
+        (_, ObjectKind::Object) => {
             "Kubernetes deletes the claims that this object owns. Each one's volume is erased if its reclaim policy is Delete."
         }
-        (_, StorageObjectKind::Disk) => {
+        (_, ObjectKind::Disk) => {
             "The disk holds a PersistentVolume's data. No reclaim policy protects it from the cloud's own API."
         }
     }
 }
 
-fn evidence(deleted_volumes: &DeletedVolumes<'_>) -> Vec<String> {
+fn evidence(deleted_volumes: &ObjectDeletion<'_>) -> Vec<String> {
     let Some(seen) = &deleted_volumes.seen else {
         return vec!["A plan does not show which volumes there are, or their reclaim policies. --kube-context or --cluster tells.".to_owned()];
     };
@@ -126,7 +125,8 @@ fn evidence(deleted_volumes: &DeletedVolumes<'_>) -> Vec<String> {
     ];
     let lists =
         lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(lead, names)| format!("{lead} {names}."));
-    let doubts = seen.doubts.iter().map(|doubt| format!("The evidence cannot clear it. {}", notices::doubt(doubt)));
+    let doubts =
+        deleted_volumes.doubts.iter().map(|doubt| format!("The evidence cannot clear it. {}", notices::doubt(doubt)));
     lists.chain(doubts).collect()
 }
 
@@ -158,7 +158,7 @@ fn adopt(deletion: &StorageDeletion<'_>, new: &Resource, causes: &RootCauses<'_>
 
 fn keep_data(deletion: &StorageDeletion<'_>) -> Remedy {
     match (deletion.uninstall, deletion.object_kind) {
-        (Some(_), _) | (_, StorageObjectKind::Disk) => Remedy::say(
+        (Some(_), _) | (_, ObjectKind::Disk) => Remedy::say(
             "If it is meant, first copy the data to other storage, check the copy, and delete the old volumes. No reclaim policy protects them.",
         ),
         _ => Remedy::run(

@@ -4,16 +4,16 @@ use super::causes::RootCauses;
 use super::phrases::{self, title};
 use super::{advice, contents, procedure, removal};
 use crate::finding::{Message, Remedy};
-use crate::impact::{ApplyRefusal, Cause, Certainty, Extent, Loss, Manner};
+use crate::impact::{ApplyRefusal, Cause, Confidence, Extent, Loss, Manner};
 use crate::inventory::Pool;
 use crate::profiles::Truth;
+use crate::rules::PoolChange;
 use crate::rules::Violation;
-use crate::simulate::Outcome;
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Change, Path, Value};
 use crate::util::text::listed;
 
-pub fn apply_rejected(outcome: &Outcome<'_>, refusal: &ApplyRefusal<'_>, causes: &RootCauses<'_>) -> Message {
+pub fn apply_rejected(outcome: &PoolChange<'_>, refusal: &ApplyRefusal<'_>, causes: &RootCauses<'_>) -> Message {
     let pool = outcome.pool;
     let (reason, source, fix) = match refusal {
         ApplyRefusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
@@ -45,8 +45,8 @@ pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], causes: &RootCauses<'_>
     let cause = if paths.is_empty() { "this update".to_owned() } else { format!("changing {paths}") };
     let of_all = || rolls.iter().filter(|roll| roll.extent == Extent::All && roll.is_of_whole_pool());
     let (verb, nodes) =
-        match of_all().map(|roll| roll.certainty).min_by_key(|certainty| *certainty != Certainty::Certain) {
-            Some(Certainty::Certain) => ("rebuilds", "every node of "),
+        match of_all().map(|roll| roll.confidence).min_by_key(|confidence| *confidence != Confidence::Certain) {
+            Some(Confidence::Certain) => ("rebuilds", "every node of "),
             Some(_) => ("may rebuild", "every node of "),
             None => ("may rebuild", "nodes of "),
         };
@@ -54,7 +54,7 @@ pub fn roll_clause(pool: &Pool<'_>, rolls: &[&Loss<'_>], causes: &RootCauses<'_>
 }
 
 pub fn node_roll(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     violation: &Violation<'_>,
     is_drained: bool,
     causes: &RootCauses<'_>,
@@ -84,14 +84,14 @@ pub fn node_roll(
             advice(&pool.profile.advice.roll)
                 .filter(|_| pool.scope().any(&pool.profile.advice.roll_unless) == Truth::No),
         );
-    } else if rolls.iter().any(|roll| roll.certainty == Certainty::Unlikely) {
+    } else if rolls.iter().any(|roll| roll.confidence == Confidence::Unlikely) {
         fix.push(Remedy::say("To be sure that nothing rolls, write the old value, so that the plan shows no change."));
     } else if fix.is_empty() {
         fix.push(Remedy::say("See that each workload can lose a pod at any time."));
     }
     let manner = match is_drained {
         _ if !rolls.iter().any(|roll| roll.is_of_whole_pool())
-            && rolls.iter().any(|roll| roll.certainty == Certainty::Unlikely) =>
+            && rolls.iter().any(|roll| roll.confidence == Confidence::Unlikely) =>
         {
             "though it probably changes nothing"
         }
@@ -108,10 +108,10 @@ pub fn node_roll(
     }
 }
 
-pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Message {
+pub fn evicting_taint(outcome: &PoolChange<'_>, violation: &Violation<'_>) -> Message {
     let (pool, losses) = (outcome.pool, &violation.losses);
     let taints = losses.iter().filter_map(|loss| if let Cause::Taint(taint) = loss.cause { Some(taint) } else { None });
-    let (summary, effect) = match losses.iter().any(|loss| loss.certainty == Certainty::Certain) {
+    let (summary, effect) = match losses.iter().any(|loss| loss.confidence == Confidence::Certain) {
         true => {
             (format!("the new taint {} evicts pods from {}", listed(taints.clone()), title(pool)), "The taint reaches")
         }
@@ -127,7 +127,7 @@ pub fn evicting_taint(outcome: &Outcome<'_>, violation: &Violation<'_>) -> Messa
     };
     let has_constants = taints.clone().any(|taint| spells_constant(pool.resource.after.at(&taint.path)));
     let gentler = if has_constants { "NO_SCHEDULE" } else { "NoSchedule" };
-    let workloads = outcome.contents.as_ref().map(contents::workloads).filter(|workloads| !workloads.is_empty());
+    let workloads = outcome.contents.map(contents::workloads).filter(|workloads| !workloads.is_empty());
     Message {
         summary,
         highlights: taints.map(|taint| mark(&taint.path)).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Impact;
+use super::PoolImpact;
 use crate::inventory::{ClusterRef, Grant, Pool, role_name};
 use crate::profiles::Truth;
 use crate::terraform::plan::{Action, Value};
@@ -15,7 +15,11 @@ pub struct AccessLoss<'a> {
 }
 
 /// `impacts` are those of `pools`.
-pub fn lost_access<'a>(pools: &'a [Pool<'a>], impacts: &[Impact<'_>], grants: &'a [Grant<'a>]) -> Vec<AccessLoss<'a>> {
+pub(super) fn lost_access<'a>(
+    pools: &'a [Pool<'a>],
+    impacts: &[PoolImpact<'_>],
+    grants: &'a [Grant<'a>],
+) -> Vec<AccessLoss<'a>> {
     let stays = |position: &usize| {
         matches!(pools[*position].action, Action::Keep | Action::Update)
             && !impacts[*position].losses.iter().any(|loss| loss.ends_pool())

@@ -6,8 +6,8 @@ use crate::inventory::{PlannedTaint, Pool};
 use crate::terraform::plan::Action;
 
 pub struct Arrival {
-    /// None where the plan does not say.
-    pub nodes: Option<u64>,
+    /// The nodes that it is certain to start with. None where the plan does not say.
+    pub fewest_nodes: Option<u64>,
     pub order: ArrivalOrder,
     pub obstacle: Option<PlacementObstacle>,
     /// The keys of the labels that the old nodes have and the new ones lack.
@@ -39,12 +39,17 @@ impl Arrival {
             _ => return None,
         };
         Some(Arrival {
-            nodes: if pool.profile.single_node { Some(1) } else { pool.new.size.start_total() },
+            fewest_nodes: initial_count(pool).map(|count| count.saturating_mul(pool.new.size.zone_factor())),
             order,
             obstacle,
             lost_labels: lost_labels(pool),
         })
     }
+}
+
+/// In each zone, where the pool counts that way.
+pub(super) fn initial_count(pool: &Pool<'_>) -> Option<u64> {
+    if pool.profile.single_node { Some(1) } else { pool.new.size.initial_count() }
 }
 
 fn obstacle(pool: &Pool<'_>) -> Option<PlacementObstacle> {

@@ -1,9 +1,8 @@
-//! One way in which apply takes nodes from a pool, or pods from its nodes.
+//! Why apply takes nodes from a pool, or pods from its nodes. The steps of the disruption say which and how many.
 
-use crate::inventory::{OutsideEdit, PlannedTaint, Pool, is_zone};
-use crate::kubernetes::facts::Node;
+use crate::inventory::{OutsideEdit, PlannedTaint, Pool};
+use crate::profiles::Setting;
 use crate::profiles::profile::{RollFact, RollReach};
-use crate::profiles::{Setting, Truth};
 use crate::terraform::plan::Path;
 
 pub struct Loss<'a> {
@@ -13,11 +12,9 @@ pub struct Loss<'a> {
     /// Or the edit of its cluster or of a linked resource that does.
     pub edit: Option<OutsideEdit<'a>>,
     pub extent: Extent,
-    /// The most nodes that it can reach; None where nothing bounds that.
-    pub most: Option<u64>,
     pub fate: NodeFate,
     pub manner: Manner,
-    pub certainty: Certainty,
+    pub confidence: Confidence,
 }
 
 pub enum Cause<'a> {
@@ -45,11 +42,12 @@ pub enum Cause<'a> {
     Taint(&'a PlannedTaint),
 }
 
+/// The nodes that an edit asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Extent {
     All,
     Zones(Vec<String>),
-    /// The service chooses, and keeps so many. None if that is unknown until apply.
+    /// The service chooses, and keeps so many in all. None if that is unknown until apply.
     Any {
         kept: Option<u64>,
     },
@@ -74,8 +72,9 @@ pub enum Manner {
     Together(Option<Setting>),
 }
 
+/// How well it is known that the edit has this effect.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Certainty {
+pub enum Confidence {
     Certain,
     /// It rests on a value that is unknown until apply.
     Undecided,
@@ -107,7 +106,7 @@ impl Loss<'_> {
     /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
     pub fn is_of_whole_pool(&self) -> bool {
         match self.cause {
-            Cause::Roll(fact) => fact.reach != RollReach::Few && self.certainty != Certainty::Unlikely,
+            Cause::Roll(fact) => fact.reach != RollReach::Few && self.confidence != Confidence::Unlikely,
             _ => self.ends_pool(),
         }
     }
@@ -116,19 +115,4 @@ impl Loss<'_> {
     pub fn takes_disks(&self) -> bool {
         self.fate != NodeFate::Evicted
     }
-
-    pub fn reaches(&self, node: &Node) -> Truth {
-        let is_among = match (&self.extent, node.zone()) {
-            (Extent::All, _) => Truth::Yes,
-            (Extent::Zones(zones), Some(label)) => zones.iter().any(|zone| is_zone(zone, label)).into(),
-            (Extent::Zones(_), None) | (Extent::Any { .. }, _) => Truth::Maybe,
-        };
-        is_among.min(if self.certainty == Certainty::Certain { Truth::Yes } else { Truth::Maybe })
-    }
-}
-
-/// The most nodes that `losses` take together. None if there is no bound, or if they take none.
-pub fn most_removed<'l>(losses: impl IntoIterator<Item = &'l Loss<'l>>) -> Option<u64> {
-    let counts = losses.into_iter().filter(|loss| loss.takes_disks()).map(|loss| loss.most);
-    counts.reduce(|a, b| Some(a?.max(b?))).flatten()
 }

@@ -1,41 +1,55 @@
-//! What apply does to each pool. No other stage works out which nodes go, how, or what arrives.
+//! Resolves a plan into a [`Disruption`]. No other stage works out which nodes go, how, or what arrives.
 
 mod access;
 mod arrival;
-#[cfg(test)]
-mod coverage;
-mod draw;
+mod current_size;
+mod deleted;
+mod group;
 mod loss;
 mod pace;
+#[cfg(test)]
+mod provider_table;
 mod removal;
+mod renames;
 mod resize;
+mod resize_steps;
 mod roll;
+mod steps;
 mod taints;
+mod template;
 
-pub use access::{AccessLoss, lost_access};
+pub use access::AccessLoss;
 pub use arrival::{Arrival, ArrivalOrder, PlacementObstacle};
-pub use draw::Draw;
-pub use loss::{Cause, Certainty, Extent, Loss, Manner, NodeFate, most_removed};
+use current_size::CurrentSize;
+pub use loss::{Cause, Confidence, Extent, Loss, Manner, NodeFate};
+pub use renames::Renames;
 pub use resize::SentCount;
 pub use roll::ApplyRefusal;
-pub use taints::planned as planned_taints;
 
-use crate::inventory::live_nodes::LiveNodes;
-use crate::inventory::{Pool, Unreadable};
+use crate::disruption::{Disruption, GroupScope};
+use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
+use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::profiles::profile::{ClusterProfile, PoolProfile, TypeProfile};
 use crate::terraform::plan::Action;
 
-#[derive(Default)]
+/// What apply does, and which edits ask for it.
 pub struct Impact<'a> {
+    /// It has a group for each pool, and an object for each storage deletion, in the inventory's order.
+    pub disruption: Disruption,
+    /// In the inventory's order.
+    pub pools: Vec<PoolImpact<'a>>,
+    pub lost_access: Vec<AccessLoss<'a>>,
+    pub renames: Renames<'a>,
+}
+
+/// The reasons behind the steps of one pool.
+#[derive(Default)]
+pub struct PoolImpact<'a> {
     pub losses: Vec<Loss<'a>>,
     pub arrival: Option<Arrival>,
     /// What an update does with the count, where the profile knows.
     pub count: Option<SentCount<'a>>,
     pub refusals: Vec<ApplyRefusal<'a>>,
-    /// The count that an update sets, where it sets one.
-    pub resized_to: Option<u64>,
-    /// Whether a roll adds each new node before it drains an old one.
-    pub surges: bool,
 }
 
 /// One thing that an update in place may do.
@@ -45,7 +59,7 @@ pub struct Effect {
     is_described_by: fn(&PoolProfile, Option<&ClusterProfile>) -> bool,
     /// False where an edit of another resource may do it.
     needs_update: bool,
-    losses: for<'a> fn(&'a Pool<'a>, &LiveNodes<'_>) -> Vec<Loss<'a>>,
+    losses: for<'a> fn(&'a Pool<'a>, &CurrentSize) -> Vec<Loss<'a>>,
 }
 
 impl Effect {
@@ -64,35 +78,26 @@ impl Effect {
 pub const EFFECTS: &[Effect] =
     &[roll::ROLL, resize::MINIMUM, resize::RESET, resize::COUNT, resize::ZONES, resize::MAXIMUM, taints::TAINT];
 
-/// One for each pool, which has the census of the same position.
-pub fn of<'a>(pools: &'a [Pool<'a>], all_live_nodes: &[LiveNodes<'_>]) -> Result<Vec<Impact<'a>>, Unreadable> {
-    let successors = removal::Successors::new(pools);
-    let impact = |(pool, live_nodes): (&'a Pool<'a>, &LiveNodes<'_>)| {
-        let impact = match removal::loss(pool, live_nodes, &successors) {
-            Some(loss) => Impact { losses: vec![loss], ..Impact::default() },
-            None if matches!(pool.action, Action::Keep | Action::Update) => of_update(pool, live_nodes),
-            None => Impact::default(),
-        };
-        if pool.is_updated || !impact.losses.is_empty() {
-            pool.readable()?;
-        }
-        Ok(Impact { arrival: Arrival::of(pool), ..impact })
-    };
-    pools.iter().zip(all_live_nodes).map(impact).collect()
-}
-
-fn of_update<'a>(pool: &'a Pool<'a>, live_nodes: &LiveNodes<'_>) -> Impact<'a> {
-    let effects = EFFECTS.iter().filter(|effect| effect.applies_to(pool));
-    let count = SentCount::of(pool, live_nodes.count).filter(|_| pool.is_updated);
-    let sets_count = pool.old.size.total() != pool.new.size.total() || count.is_some_and(|count| count.is_reset());
-    Impact {
-        resized_to: pool.new.size.total().filter(|_| sets_count),
-        surges: pace::surges(pool),
-        losses: effects.flat_map(|effect| (effect.losses)(pool, live_nodes)).collect(),
-        arrival: None,
-        count,
-        refusals: if pool.is_updated { roll::refusals(pool) } else { Vec::new() },
+/// `live_nodes` has an entry for each pool of the inventory, in its order.
+pub fn of<'a>(inventory: &'a Inventory<'a>, live_nodes: &[LiveNodes<'_>]) -> Result<Impact<'a>, Unreadable> {
+    let renames = Renames::of(inventory);
+    let clusters = ShownClusters::of(&inventory.pools, live_nodes);
+    let (mut pools, mut groups) = (Vec::new(), Vec::new());
+    for (pool, live_nodes) in inventory.pools.iter().zip(live_nodes) {
+        let size = CurrentSize::of(pool, live_nodes);
+        let impact = PoolImpact::of(pool, &size, &renames)?;
+        groups.push(group::of(pool, &impact, live_nodes, &size, &clusters));
+        pools.push(impact);
     }
+    let lost_access = access::lost_access(&inventory.pools, &pools, &inventory.grants);
+    for (position, _) in lost_access.iter().flat_map(|loss| &loss.pools) {
+        group::disconnect(&mut groups[*position], &live_nodes[*position]);
+    }
+    let has_one_cluster = groups.iter().all(|group| group.scope != GroupScope::InOtherCluster);
+    let deletions = inventory.storage.deletions.iter();
+    let deleted = deletions.map(|deletion| deleted::object(deletion, &renames, has_one_cluster)).collect();
+    let disruption = Disruption { groups, deleted, unretained_volumes: inventory.storage.unretained_volumes.clone() };
+    Ok(Impact { disruption, pools, lost_access, renames })
 }
 
 /// The pool and its twin, each with a profile of its own.
@@ -100,19 +105,31 @@ fn declarations<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = &'a Pool<'a>> {
     [pool].into_iter().chain(pool.twin.as_deref())
 }
 
-impl<'a> Impact<'a> {
-    pub fn losses_by(&self, is_wanted: impl Fn(&Cause<'_>) -> bool) -> Vec<&Loss<'a>> {
-        self.losses.iter().filter(|loss| is_wanted(&loss.cause)).collect()
+impl<'a> PoolImpact<'a> {
+    fn of(pool: &'a Pool<'a>, size: &CurrentSize, renames: &Renames<'a>) -> Result<PoolImpact<'a>, Unreadable> {
+        let impact = match removal::loss(pool, renames) {
+            Some(loss) => PoolImpact { losses: vec![loss], ..PoolImpact::default() },
+            None if matches!(pool.action, Action::Keep | Action::Update) => PoolImpact::of_update(pool, size),
+            None => PoolImpact::default(),
+        };
+        if pool.is_updated || !impact.losses.is_empty() {
+            pool.readable()?;
+        }
+        Ok(PoolImpact { arrival: Arrival::of(pool), ..impact })
     }
 
-    /// Whether none of the pool's present nodes in `zone` has a like in its place after apply.
-    pub fn vacates(&self, pool: &Pool<'_>, zone: &str) -> bool {
-        let is_left = pool.old.size.zones != pool.new.size.zones && pool.new.size.covers(zone) == Some(false);
-        self.losses.iter().any(|loss| match loss.fate {
-            NodeFate::Destroyed if loss.extent == Extent::All => true,
-            NodeFate::Destroyed | NodeFate::Reimaged => is_left,
-            NodeFate::Evicted => false,
-        })
+    fn of_update(pool: &'a Pool<'a>, size: &CurrentSize) -> PoolImpact<'a> {
+        let effects = EFFECTS.iter().filter(|effect| effect.applies_to(pool));
+        PoolImpact {
+            losses: effects.flat_map(|effect| (effect.losses)(pool, size)).collect(),
+            arrival: None,
+            count: SentCount::of(pool, size.count).filter(|_| pool.is_updated),
+            refusals: if pool.is_updated { roll::refusals(pool) } else { Vec::new() },
+        }
+    }
+
+    pub fn losses_by(&self, is_wanted: impl Fn(&Cause<'_>) -> bool) -> Vec<&Loss<'a>> {
+        self.losses.iter().filter(|loss| is_wanted(&loss.cause)).collect()
     }
 
     /// Whether a count of 0 takes every node of a pool that stays.

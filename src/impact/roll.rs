@@ -1,7 +1,7 @@
 //! Updates in place that rebuild every node, and those that apply refuses.
 
-use super::{Cause, Certainty, Effect, Extent, Loss, NodeFate, declarations, pace};
-use crate::inventory::live_nodes::LiveNodes;
+use super::current_size::CurrentSize;
+use super::{Cause, Confidence, Effect, Extent, Loss, NodeFate, declarations, pace};
 use crate::inventory::{OutsideEdit, Pool};
 use crate::profiles::profile::{Rejection, RollFact, RollReach};
 use crate::profiles::{Attribute, AttributeOwner, Names, Scope, Sides, Truth};
@@ -44,20 +44,19 @@ struct Asked<'a> {
     edit: Option<OutsideEdit<'a>>,
 }
 
-fn losses<'a>(pool: &'a Pool<'a>, live_nodes: &LiveNodes<'_>) -> Vec<Loss<'a>> {
+fn losses<'a>(pool: &'a Pool<'a>, size: &CurrentSize) -> Vec<Loss<'a>> {
     let own = declarations(pool).flat_map(by_own_update).filter(|asked| lacking(asked).is_none());
     let loss = |Asked { fact, scope: (scope, owner), pool, paths, edit }: Asked<'a>| Loss {
         cause: Cause::Roll(fact),
         paths,
         edit,
         extent: if fact.reach == RollReach::All { Extent::All } else { Extent::Any { kept: None } },
-        most: live_nodes.count.all(),
         fate: NodeFate::Reimaged,
-        manner: pace::manner(pool, live_nodes.count, fact, &scope, &owner),
-        certainty: match fact.unverified {
-            _ if !fact.idle_when.is_empty() && scope.all(&fact.idle_when) == Truth::Yes => Certainty::Unlikely,
-            true => Certainty::Unverified,
-            false => Certainty::Certain,
+        manner: pace::manner(pool, size.count, fact, &scope, &owner),
+        confidence: match fact.unverified {
+            _ if !fact.idle_when.is_empty() && scope.all(&fact.idle_when) == Truth::Yes => Confidence::Unlikely,
+            true => Confidence::Unverified,
+            false => Confidence::Certain,
         },
     };
     let is_held = pool.scope().any(&pool.profile.roll_held_by) == Truth::Yes;

@@ -10,7 +10,7 @@ use super::grants::Grant;
 use super::links::Links;
 use super::reader::WrongType;
 use super::select::{Resources, Typed};
-use super::storage_deletion::{self, StorageDeletion};
+use super::storage_deletion::{self, StorageChanges};
 use super::{ByCluster, Pool, cluster_zones, signs};
 use crate::profiles::profile::{Pairing, PoolProfile};
 use crate::profiles::{Condition, Scope, Sides, Truth, Versions};
@@ -31,7 +31,7 @@ pub struct Inventory<'a> {
     pub pools: Vec<Pool<'a>>,
     pub clusters: Vec<Cluster<'a>>,
     pub grants: Vec<Grant<'a>>,
-    pub storage_deletions: Vec<StorageDeletion<'a>>,
+    pub storage: StorageChanges<'a>,
 }
 
 impl Inventory<'_> {
@@ -77,13 +77,8 @@ impl Resources {
             .typed
             .iter()
             .flat_map(|typed| typed.profile.access.iter().map(|profile| Grant::read(&typed.resource, profile)));
-        let storage_deletions = storage_deletion::all(&self.iter().collect::<Vec<_>>());
-        Ok(Inventory {
-            pools: without_repeats(pools),
-            storage_deletions,
-            grants: grants.collect(),
-            clusters: assembly.clusters,
-        })
+        let storage = storage_deletion::all(&self.iter().collect::<Vec<_>>());
+        Ok(Inventory { pools: without_repeats(pools), storage, grants: grants.collect(), clusters: assembly.clusters })
     }
 }
 

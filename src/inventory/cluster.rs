@@ -90,6 +90,11 @@ impl<'a> Cluster<'a> {
         by(self.profile.id.first(object)).or_else(|| by(self.profile.name.first(object)))
     }
 
+    /// A cluster that does not exist yet has no id, so it can be compared with another only by its name.
+    pub fn reference_by_name(&self, object: &Value) -> Option<ClusterRef> {
+        ClusterRef::read(self.resource, self.profile.name.first(object), &self.profile.scope, object)
+    }
+
     pub fn id(&self) -> &Value {
         self.profile.id.first(&self.resource.before)
     }

@@ -28,8 +28,8 @@ pub use reader::{Field, Label, Number};
 pub use replacement::{Forcing, ForcingReason, Remark};
 pub use select::Resources;
 pub use signs::{Sign, SignKind};
-pub use size::{Size, is_zone};
-pub use storage_deletion::{StorageDeletion, Uninstalling};
+pub use size::Size;
+pub use storage_deletion::{ObjectIdentity, StorageDeletion};
 pub use taint::PlannedTaint;
 
 use crate::profiles::profile::{ClusterProfile, PoolProfile};

@@ -1,6 +1,7 @@
 //! A pool's count, limits and zones on one side of the change.
 
 use super::reader::{Field, Number, Reader};
+use crate::kubernetes::facts::is_zone;
 use crate::profiles::Truth;
 use crate::profiles::profile::PoolProfile;
 
@@ -52,9 +53,14 @@ impl Size {
         }
     }
 
+    /// The zones in each of which the count applies. Empty for any other pool, and where they are not known.
+    pub fn counted_zones(&self) -> &[String] {
+        self.zones.known().filter(|_| self.count_per_zone).map_or(&[], Vec::as_slice)
+    }
+
     /// How many times the count is applied; 1 where the zones are not known.
     pub fn zone_factor(&self) -> u64 {
-        self.zones.known().filter(|_| self.count_per_zone).map_or(1, |zones| zones.len() as u64)
+        self.counted_zones().len().max(1) as u64
     }
 
     /// The count for the whole pool.
@@ -72,9 +78,9 @@ impl Size {
         if self.count.value == Field::Null { Some(0) } else { self.total() }
     }
 
-    /// The nodes that a new pool is known to start with.
-    pub fn start_total(&self) -> Option<u64> {
-        self.total().or(self.start_count.value.known().map(|count| count.saturating_mul(self.zone_factor())))
+    /// The count that a new pool, or a new zone of one, is known to start with.
+    pub fn initial_count(&self) -> Option<u64> {
+        self.count.value.known().or(self.start_count.value.known()).copied()
     }
 
     pub fn total_min(&self) -> Option<u64> {
@@ -100,9 +106,4 @@ impl Size {
     pub fn covers(&self, label: &str) -> Option<bool> {
         self.zones.known().map(|zones| zones.iter().any(|zone| is_zone(zone, label)))
     }
-}
-
-/// Azure's plans say `1` where its nodes say `westeurope-1`.
-pub fn is_zone(planned: &str, label: &str) -> bool {
-    label.strip_suffix(planned).is_some_and(|region| region.is_empty() || region.ends_with('-'))
 }

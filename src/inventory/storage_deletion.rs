@@ -1,20 +1,39 @@
 //! The destroyed resources that are no pools, but may take volumes with them.
 
-use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use super::signs;
-use crate::profiles::storage_objects::{STORAGE_OBJECTS, StorageObjectKind, StorageObjectType, Uninstall};
+use crate::profiles::storage::ObjectKind;
+use crate::profiles::storage_objects::{STORAGE_OBJECTS, StorageObjectType, UninstallFacts};
 use crate::profiles::{Attribute, Condition, Names, Scope, Sides, Truth};
 use crate::terraform::plan::{Action, Resource, Value};
 
 /// Any Kubernetes object may own claims.
 static ANY_OBJECT: LazyLock<StorageObjectType> = LazyLock::new(StorageObjectType::default);
 
+/// What the plan does to the objects that volumes depend on.
+#[derive(Default)]
+pub struct StorageChanges<'a> {
+    pub deletions: Vec<StorageDeletion<'a>>,
+    /// Each may be a deleted one under a new address.
+    pub created: Vec<(ObjectIdentity, &'a Resource)>,
+    /// The volumes that get a reclaim policy other than Retain.
+    pub unretained_volumes: HashSet<String>,
+}
+
+/// What tells an object from all others in its cluster.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectIdentity {
+    kind: ObjectKind,
+    group_kind: Option<String>,
+    namespace: Option<String>,
+    name: String,
+}
+
 pub struct StorageDeletion<'a> {
     pub resource: &'a Resource,
-    pub object_kind: StorageObjectKind,
+    pub object_kind: ObjectKind,
     pub name: &'a Value,
     /// Null where the plan leaves it to the provider.
     pub namespace: &'a Value,
@@ -25,17 +44,15 @@ pub struct StorageDeletion<'a> {
     /// The volume that state has for a claim.
     pub volume: Option<String>,
     pub uninstall: Option<Uninstalling>,
-    /// The resource that makes the same thing again under another address.
-    pub successor: Option<&'a Resource>,
-    /// The volumes that the same plan gives a reclaim policy other than Retain.
-    pub unretained: Rc<HashSet<String>>,
+    /// None where its name is not known.
+    pub identity: Option<ObjectIdentity>,
     /// Whether the plan alone shows that volumes go with it.
     pub shows_data: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Uninstalling {
-    pub facts: &'static Uninstall,
+    pub facts: &'static UninstallFacts,
     /// Whether the resource's own settings make the loss certain.
     pub is_certain: bool,
     pub skips_hooks: bool,
@@ -49,12 +66,12 @@ struct ObjectState<'a> {
     facts: &'static StorageObjectType,
 }
 
-pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<StorageDeletion<'a>> {
+pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
     let sides = |values: fn(&'a Resource) -> &'a Value| {
         resources.iter().filter_map(move |resource| ObjectState::of(resource, values(resource)))
     };
     let created = sides(|resource| &resource.after).filter(|side| side.resource.action == Action::Create);
-    let created: HashMap<_, &Resource> = created.filter_map(|side| Some((side.identity()?, side.resource))).collect();
+    let created = created.filter_map(|side| Some((side.identity()?, side.resource))).collect();
     let existing: Vec<ObjectState<'a>> =
         sides(|resource| &resource.before).filter(|side| *side.values != Value::Null).collect();
     let disks: HashSet<String> = existing
@@ -64,13 +81,12 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<StorageDeletion<'a>> {
     let stateful = existing.iter().filter(|side| side.holds_data());
     let namespaces: HashSet<String> = stateful.filter_map(|side| side.namespace().exposed_text()).collect();
     let updated = sides(|resource| &resource.after)
-        .filter(|side| side.facts.is == StorageObjectKind::Volume && side.resource.action == Action::Update);
+        .filter(|side| side.facts.is == ObjectKind::Volume && side.resource.action == Action::Update);
     let is_unretained = |side: &ObjectState<'a>| {
         let policy = side.facts.reclaim_policy.first(side.values);
         *policy != Value::Null && policy.exposed_text().as_deref() != Some("Retain")
     };
-    let unretained: Rc<HashSet<String>> =
-        Rc::new(updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect());
+    let unretained_volumes = updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect();
     let deletion = |side: &ObjectState<'a>| {
         let name = side.name().exposed_text().unwrap_or_default();
         StorageDeletion {
@@ -84,16 +100,16 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> Vec<StorageDeletion<'a>> {
                 .find_map(|path| side.at(path).exposed_text()),
             volume: side.facts.volume.first(side.values).exposed_text().filter(|volume| !volume.is_empty()),
             uninstall: side.uninstall(),
-            unretained: unretained.clone(),
-            successor: side.identity().and_then(|identity| created.get(&identity).copied()),
+            identity: side.identity(),
             shows_data: match side.facts.is {
-                StorageObjectKind::Namespace => signs::names_data(&name) || namespaces.contains(&name),
-                StorageObjectKind::Disk => disks.contains(&name.to_lowercase()),
+                ObjectKind::Namespace => signs::names_data(&name) || namespaces.contains(&name),
+                ObjectKind::Disk => disks.contains(&name.to_lowercase()),
                 _ => side.holds_data(),
             },
         }
     };
-    existing.iter().filter(|side| side.resource.action.destroys()).map(deletion).collect()
+    let deletions = existing.iter().filter(|side| side.resource.action.destroys()).map(deletion).collect();
+    StorageChanges { deletions, created, unretained_volumes }
 }
 
 impl<'a> ObjectState<'a> {
@@ -122,18 +138,23 @@ impl<'a> ObjectState<'a> {
 
     fn kind(&self) -> Option<String> {
         match self.facts.is {
-            StorageObjectKind::Crd => Some(format!(
+            ObjectKind::Crd => Some(format!(
                 "{}/{}",
                 self.at("spec.group").exposed_text()?,
                 self.at("spec.names.kind").exposed_text()?
             )),
-            StorageObjectKind::Object => Some(self.facts.kind.as_ref().unwrap_or(&self.resource.kind).clone()),
+            ObjectKind::Object => Some(self.facts.kind.as_ref().unwrap_or(&self.resource.kind).clone()),
             _ => None,
         }
     }
 
-    fn identity(&self) -> Option<(StorageObjectKind, Option<String>, Option<String>, String)> {
-        Some((self.facts.is, self.kind(), self.namespace().exposed_text(), self.name().exposed_text()?))
+    fn identity(&self) -> Option<ObjectIdentity> {
+        Some(ObjectIdentity {
+            kind: self.facts.is,
+            group_kind: self.kind(),
+            namespace: self.namespace().exposed_text(),
+            name: self.name().exposed_text()?,
+        })
     }
 
     fn scope(&self) -> Scope<'a> {
@@ -145,7 +166,7 @@ impl<'a> ObjectState<'a> {
     }
 
     fn holds_data(&self) -> bool {
-        matches!(self.facts.is, StorageObjectKind::Claim | StorageObjectKind::Volume)
+        matches!(self.facts.is, ObjectKind::Claim | ObjectKind::Volume)
             || self.meets_any(&self.facts.owns_claims)
             || self.uninstall().is_some()
     }
@@ -154,8 +175,8 @@ impl<'a> ObjectState<'a> {
         let chart = self.facts.chart.first(self.values).exposed_text().unwrap_or_default();
         let name = self.name().exposed_text().unwrap_or_default();
         let facts = STORAGE_OBJECTS.uninstalls.iter().find(|uninstall| match self.facts.is {
-            StorageObjectKind::Release => uninstall.charts.iter().any(|own| own == chart_name(&chart)),
-            StorageObjectKind::Crd => uninstall.definitions.contains(&name),
+            ObjectKind::Release => uninstall.charts.iter().any(|own| own == chart_name(&chart)),
+            ObjectKind::Crd => uninstall.definitions.contains(&name),
             _ => uninstall.kinds.contains(&self.resource.kind),
         })?;
         Some(Uninstalling {

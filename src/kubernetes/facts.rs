@@ -233,6 +233,11 @@ pub fn is_zone_key(key: &str) -> bool {
     key.ends_with("/zone")
 }
 
+/// Whether a node's label names a planned zone. Azure's plans say `1` where its nodes say `westeurope-1`.
+pub fn is_zone(planned: &str, label: &str) -> bool {
+    label.strip_suffix(planned).is_some_and(|region| region.is_empty() || region.ends_with('-'))
+}
+
 pub fn zone_of(labels: &Labels) -> Option<&str> {
     let keys = ["topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
     let standard = keys.iter().find_map(|key| labels.get(*key));

@@ -7,8 +7,8 @@ use sha2::{Digest, Sha256};
 use super::spelling;
 use crate::inventory::Pool;
 use crate::rules::{Breach, Subject, Violation};
+use crate::rules::{ObjectDeletion, PoolChange};
 use crate::simulate::storage::{VolumeFate, VolumeOutcome};
-use crate::simulate::{DeletedVolumes, Outcome};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
 
 pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
@@ -58,19 +58,19 @@ fn rehearsed(breach: &Breach<'_>) -> Vec<String> {
 }
 
 /// Not its other values, since a Kubernetes object's change with every refresh.
-fn of_deleted_volumes(deleted_volumes: &DeletedVolumes<'_>) -> Vec<String> {
-    let (deletion, resource) = (deleted_volumes.deletion, deleted_volumes.deletion.resource);
+fn of_deleted_volumes(deleted_volumes: &ObjectDeletion<'_>) -> Vec<String> {
+    let (deletion, resource) = (deleted_volumes.object, deleted_volumes.object.resource);
     let identity = [deletion.namespace, deletion.name].map(exposed);
     let forcing = resource.replace_paths.iter().map(|path| spelling::value(resource.after.at(path)));
     let lost = deleted_volumes
-        .affected()
+        .volumes()
         .iter()
         .filter(|hit| hit.outcome.fate == VolumeFate::Lost)
         .map(|hit| hit.outcome.name.to_owned());
     identity.into_iter().chain(deletion.uid.clone()).chain(forcing).chain(lost).collect()
 }
 
-fn of_pool(outcome: &Outcome<'_>) -> Vec<String> {
+fn of_pool(outcome: &PoolChange<'_>) -> Vec<String> {
     let pool = outcome.pool;
     let mut parts: Vec<String> = identity(pool).into_iter().map(exposed).collect();
     parts.push(action(pool.action).to_owned());
@@ -122,7 +122,7 @@ pub(super) fn claims(
     violation: &Violation<'_>,
     is_lost: impl Fn(&VolumeOutcome<'_>) -> bool,
 ) -> BTreeSet<String> {
-    let contents = subject.outcomes().iter().filter(|_| violation.takes_disks()).flat_map(|outcome| &outcome.contents);
+    let contents = subject.outcomes().iter().filter(|_| violation.takes_disks()).flat_map(|outcome| outcome.contents);
     let lost = contents.flat_map(|contents| &contents.volumes).filter(|volume| is_lost(volume));
     lost.map(|volume| volume.name.to_owned()).collect()
 }

@@ -15,9 +15,9 @@ pub use waiver_status::WaiverStatus;
 
 use crate::policy::config::{Config, Waivers};
 use crate::registry::{Role, Rule};
+use crate::rules::EmptyReason;
 use crate::rules::{Subject, Violation, Violations};
 use crate::severity::{FailOn, Level, Severity};
-use crate::simulate::EmptyReason;
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {

@@ -129,6 +129,30 @@ pub struct ListedKind {
     pub required: bool,
 }
 
+/// The kinds of thing whose deletion can destroy volumes.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
+#[serde(rename_all = "kebab-case")]
+pub enum ObjectKind {
+    Claim,
+    Volume,
+    Namespace,
+    Release,
+    #[serde(rename = "definition")]
+    Crd,
+    Disk,
+    #[default]
+    Object,
+}
+
+/// An object of a storage system, and the value that it has.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterSetting {
+    pub resource: String,
+    pub name: String,
+    pub is: String,
+}
+
 pub fn is_driver(driver: &str, name: &str) -> bool {
     driver == name || name.contains('.') && driver.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('.'))
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::storage::{ClusterSetting, ObjectKind};
 use super::{Condition, Names};
 
 pub static STORAGE_OBJECTS: LazyLock<StorageObjects> = LazyLock::new(|| {
@@ -16,13 +17,13 @@ pub struct StorageObjects {
     #[serde(rename = "resource")]
     resources: Vec<StorageObjectType>,
     #[serde(rename = "uninstall")]
-    pub uninstalls: Vec<Uninstall>,
+    pub uninstalls: Vec<UninstallFacts>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct StorageObjectType {
-    pub is: StorageObjectKind,
+    pub is: ObjectKind,
     types: Vec<String>,
     /// Where these are empty, the object's metadata has them.
     pub name: Names,
@@ -39,24 +40,10 @@ pub struct StorageObjectType {
     pub owns_claims: Vec<Condition>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
-#[serde(rename_all = "kebab-case")]
-pub enum StorageObjectKind {
-    Claim,
-    Volume,
-    Namespace,
-    Release,
-    #[serde(rename = "definition")]
-    Crd,
-    Disk,
-    #[default]
-    Object,
-}
-
 /// A way to take a storage system away, or a part of it.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Uninstall {
+pub struct UninstallFacts {
     pub system: String,
     pub charts: Vec<String>,
     pub kinds: Vec<String>,
@@ -70,14 +57,6 @@ pub struct Uninstall {
     pub certain_if: Vec<Condition>,
     pub certain_if_setting: Option<ClusterSetting>,
     pub effect: String,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ClusterSetting {
-    pub resource: String,
-    pub name: String,
-    pub is: String,
 }
 
 impl StorageObjects {

@@ -1,11 +1,11 @@
 //! A count and limits that contradict one another.
 
+use super::PoolChange;
 use super::{Bounds, Breach, Violation};
 use crate::profiles::Truth;
 use crate::severity::Severity;
-use crate::simulate::Outcome;
 
-pub fn scaling_bounds<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn scaling_bounds<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     if size.autoscaled != Truth::Yes || !(pool.action.creates() || pool.is_updated) {
         return None;

@@ -1,14 +1,14 @@
 //! What poolguard could not judge in full.
 
+use super::PoolChange;
 use super::{Breach, Violation};
 use crate::inventory::Cluster;
 use crate::inventory::live_nodes::EvidenceDoubt;
 use crate::severity::Severity;
-use crate::simulate::Outcome;
 use crate::simulate::storage::Unlocated;
 use crate::terraform::plan::Action;
 
-pub fn no_profile<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn no_profile<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let is_unjudged = outcome.pool.profile.is_guess && outcome.pool.action != Action::Keep;
     is_unjudged.then(|| Violation::new(Breach::NoProfile, Severity::Note))
 }
@@ -18,7 +18,7 @@ pub fn no_cluster_profile<'a>(cluster: &Cluster<'_>) -> Option<Violation<'a>> {
         .then(|| Violation::new(Breach::NoProfile, Severity::Note))
 }
 
-pub fn weak_evidence<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn weak_evidence<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let has_losses = !outcome.impact.losses.is_empty();
     let observed = outcome.live_nodes.observed.as_ref().filter(|_| has_losses || outcome.pool.is_updated)?;
     let contents_matter = has_losses && outcome.empty_reason().is_none();

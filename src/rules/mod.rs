@@ -1,6 +1,7 @@
 //! Pure functions from an outcome to violations. A rule writes no sentence, and knows no other rule.
 
 mod access;
+mod analysis;
 mod bounds;
 mod coverage;
 mod data;
@@ -11,15 +12,13 @@ mod storage;
 mod update;
 mod violation;
 
+pub use analysis::{Analysis, Data, EmptyReason, ObjectDeletion, PoolChange};
 pub use violation::{Bounds, Breach, Rescale, Room, Subject, Violation};
 
-use crate::impact::{AccessLoss, Cause};
-use crate::inventory::Cluster;
-use crate::simulate::rehearsal::Rehearsal;
-use crate::simulate::{DeletedVolumes, Outcome};
+use crate::impact::Cause;
 use crate::util::grouping::grouped;
 
-type PoolRule = for<'a> fn(&'a Outcome<'a>) -> Option<Violation<'a>>;
+type PoolRule = for<'a> fn(&'a PoolChange<'a>) -> Option<Violation<'a>>;
 
 const POOL_RULES: &[PoolRule] = &[
     removal::import_empty,
@@ -46,13 +45,9 @@ pub struct Violations<'a> {
     pub violations: Vec<Violation<'a>>,
 }
 
-pub fn judge<'a>(
-    outcomes: &'a [Outcome<'a>],
-    clusters: &'a [Cluster<'a>],
-    access: &'a [AccessLoss<'a>],
-    deleted_volumes: &'a [DeletedVolumes<'a>],
-    rehearsal: Option<&'a Rehearsal<'a>>,
-) -> Vec<Violations<'a>> {
+pub fn judge<'a>(analysis: &'a Analysis<'a>) -> Vec<Violations<'a>> {
+    let Analysis { pools: outcomes, clusters, lost_access: access, deletions: deleted_volumes, .. } = analysis;
+    let rehearsal = analysis.rehearsal.and_then(|played| played.as_ref().ok());
     let rehearsed = |pool: usize| {
         let found = rehearsal
             .map(|played| [rehearsal::pods_unschedulable(pool, played), rehearsal::drain_blocked(pool, played)]);

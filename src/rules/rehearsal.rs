@@ -7,7 +7,7 @@ use crate::simulate::rehearsal::{BlockedDrain, Rehearsal, Unknown, Unschedulable
 /// Luck may decide whose pod is left over, and it is still an error if someone's always is.
 pub fn pods_unschedulable<'a>(pool: usize, rehearsal: &'a Rehearsal<'a>) -> Option<Violation<'a>> {
     let stranded: Vec<&UnschedulableWorkload<'_>> =
-        rehearsal.stranded.iter().filter(|stranding| stranding.pool == pool).collect();
+        rehearsal.stranded.iter().filter(|stranding| stranding.group == pool).collect();
     let is_final =
         |stranding: &&UnschedulableWorkload<'_>| stranding.autoscaler.is_none() && stranding.unknowns.is_empty();
     let severity = Severity::error_if(rehearsal.always_strands && stranded.iter().any(is_final));
@@ -15,7 +15,7 @@ pub fn pods_unschedulable<'a>(pool: usize, rehearsal: &'a Rehearsal<'a>) -> Opti
 }
 
 pub fn drain_blocked<'a>(pool: usize, rehearsal: &'a Rehearsal<'a>) -> Option<Violation<'a>> {
-    let blocked: Vec<&BlockedDrain<'_>> = rehearsal.blocked.iter().filter(|blockage| blockage.pool == pool).collect();
+    let blocked: Vec<&BlockedDrain<'_>> = rehearsal.blocked.iter().filter(|blockage| blockage.group == pool).collect();
     let is_final = |blockage: &&BlockedDrain<'_>| blockage.lifted_by.is_none() && blockage.autoscaler.is_none();
     let may_not_drain = rehearsal.unknowns.contains(&Unknown::WhetherItRolls(pool));
     let severity = Severity::error_if(rehearsal.always_blocks && !may_not_drain && blocked.iter().any(is_final));

@@ -1,26 +1,26 @@
 //! Updates that change how many nodes a pool holds.
 
+use super::PoolChange;
 use super::{Breach, Rescale, Violation};
 use crate::impact::{Cause, Extent, Loss};
 use crate::inventory::live_nodes::CountSource;
 use crate::profiles::profile::Sent;
 use crate::severity::Severity;
-use crate::simulate::Outcome;
 
-pub fn min_count_roll<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn min_count_roll<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let losses = outcome.impact.losses_by(|cause| matches!(cause, Cause::MinimumChanged { .. }));
     let is_error = !resets(outcome).is_empty() || outcome.data().is_some();
-    Violation::of(losses, Breach::MinCountRoll, Severity::error_if(is_error))
+    Violation::of(outcome, losses, Breach::MinCountRoll, Severity::error_if(is_error))
 }
 
-pub fn hidden_rescale<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn hidden_rescale<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let count = outcome.impact.count?;
     let breach = |rescale| Breach::HiddenRescale(count, rescale);
     match count.fact.sent {
         _ if count.is_reset() => {
             let only_adds =
                 Violation { nodes_removed_max: Some(0), ..Violation::new(breach(Rescale::Reset), Severity::Warning) };
-            Violation::of(resets(outcome), breach(Rescale::Reset), Severity::Error).or(Some(only_adds))
+            Violation::of(outcome, resets(outcome), breach(Rescale::Reset), Severity::Error).or(Some(only_adds))
         }
         Sent::Always if matches!(outcome.live_nodes.count.basis, CountSource::Assumed | CountSource::UnprovenZero) => {
             Some(Violation::new(breach(Rescale::AssumedHarmless), Severity::Note))
@@ -32,15 +32,15 @@ pub fn hidden_rescale<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
     }
 }
 
-pub fn scale_down<'a>(outcome: &'a Outcome<'a>) -> Option<Violation<'a>> {
+pub fn scale_down<'a>(outcome: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let cuts = outcome.impact.losses_by(|cause| {
         matches!(cause, Cause::CountLowered { .. } | Cause::ZonesDropped | Cause::MaximumLowered { .. })
     });
     let is_error = cuts.iter().any(|cut| is_drastic(cut)) || outcome.data().is_some();
-    Violation::of(cuts, Breach::ScaleDown, Severity::error_if(is_error))
+    Violation::of(outcome, cuts, Breach::ScaleDown, Severity::error_if(is_error))
 }
 
-fn resets<'a>(outcome: &Outcome<'a>) -> Vec<&'a Loss<'a>> {
+fn resets<'a>(outcome: &PoolChange<'a>) -> Vec<&'a Loss<'a>> {
     outcome.impact.losses_by(|cause| matches!(cause, Cause::CountReset))
 }
 
@@ -52,7 +52,7 @@ fn is_drastic(cut: &Loss<'_>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::impact::{Certainty, Manner, NodeFate};
+    use crate::impact::{Confidence, Manner, NodeFate};
 
     #[test]
     fn a_cut_is_drastic_if_it_may_reach_zero_or_takes_growth_back() {
@@ -61,10 +61,9 @@ mod tests {
             paths: Vec::new(),
             edit: None,
             extent,
-            most: Some(2),
             fate: NodeFate::Destroyed,
             manner: Manner::Together(None),
-            certainty: Certainty::Certain,
+            confidence: Confidence::Certain,
         };
         assert!(is_drastic(&cut(Extent::All, None)) && is_drastic(&cut(Extent::Any { kept: None }, None)));
         assert!(is_drastic(&cut(Extent::Any { kept: Some(3) }, Some(3))));

@@ -1,26 +1,26 @@
 //! What a rule returns: facts, with no words.
 
-use crate::impact::{self, AccessLoss, ApplyRefusal, Loss, PlacementObstacle, SentCount};
+use super::{Data, ObjectDeletion, PoolChange};
+use crate::impact::{AccessLoss, ApplyRefusal, Loss, PlacementObstacle, SentCount};
 use crate::inventory::live_nodes::EvidenceDoubt;
 use crate::inventory::{Cluster, Number, Pool};
 use crate::registry::Rule;
 use crate::severity::Severity;
 use crate::simulate::rehearsal::{BlockedDrain, UnschedulableWorkload};
-use crate::simulate::{Data, DeletedVolumes, Outcome};
 use crate::terraform::plan::Resource;
 
 pub enum Subject<'a> {
-    Pool(&'a Outcome<'a>),
+    Pool(&'a PoolChange<'a>),
     /// `members` go with it, whatever the plan shows for them.
     Cluster {
         position: usize,
         cluster: &'a Cluster<'a>,
-        members: Vec<&'a Outcome<'a>>,
+        members: Vec<&'a PoolChange<'a>>,
     },
     /// A resource that is neither, with the pools that depend on it.
     Other {
         resource: &'a Resource,
-        members: Vec<&'a Outcome<'a>>,
+        members: Vec<&'a PoolChange<'a>>,
     },
 }
 
@@ -53,7 +53,7 @@ pub enum Breach<'a> {
     ScaleDown,
     StatefulDestroy(Data),
     VolumeStranded,
-    StorageDestroy(&'a DeletedVolumes<'a>),
+    StorageDestroy(&'a ObjectDeletion<'a>),
     NodeAccessLost(&'a AccessLoss<'a>),
     EvictingTaint,
     PodsUnschedulable(Vec<&'a UnschedulableWorkload<'a>>),
@@ -100,7 +100,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The pools whose nodes it is about.
-    pub fn outcomes(&self) -> &[&'a Outcome<'a>] {
+    pub fn outcomes(&self) -> &[&'a PoolChange<'a>] {
         match self {
             Subject::Pool(outcome) => std::slice::from_ref(outcome),
             Subject::Cluster { members, .. } | Subject::Other { members, .. } => members,
@@ -114,8 +114,13 @@ impl<'a> Violation<'a> {
     }
 
     /// None if there are no `losses`.
-    pub(super) fn of(losses: Vec<&'a Loss<'a>>, breach: Breach<'a>, severity: Severity) -> Option<Violation<'a>> {
-        let nodes_removed_max = impact::most_removed(losses.iter().copied());
+    pub(super) fn of(
+        change: &PoolChange<'_>,
+        losses: Vec<&'a Loss<'a>>,
+        breach: Breach<'a>,
+        severity: Severity,
+    ) -> Option<Violation<'a>> {
+        let nodes_removed_max = change.nodes_taken(&losses);
         (!losses.is_empty()).then_some(Violation { breach, severity, losses, nodes_removed_max })
     }
 

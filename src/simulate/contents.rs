@@ -66,7 +66,7 @@ impl<'f> NodeContents<'f> {
             volumes: storage.volumes_on(nodes),
             holders: storage.holders_on(nodes),
             unlocated: storage.unlocated_on(nodes),
-            are_cordoned: nodes.iter().all(|node| index.node(*node).cordoned),
+            are_cordoned: !nodes.is_empty() && nodes.iter().all(|node| index.node(*node).cordoned),
             ..NodeContents::default()
         };
         let is_vouched_for = |driver: &str| network_drivers.iter().any(|name| name == driver);

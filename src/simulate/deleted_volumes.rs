@@ -1,26 +1,21 @@
-//! The volumes that go with a destroyed resource that is no pool.
+//! The volumes that go with a deleted object or disk.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::ClusterModel;
 use super::storage::{DataKind, StorageOwner, VolumeFate, VolumeOutcome};
-use crate::inventory::live_nodes::{EvidenceDoubt, EvidenceDoubts};
-use crate::inventory::{StorageDeletion, Uninstalling};
+use crate::disruption::{DeletedObject, ObjectKind, Uninstall};
 use crate::kubernetes::facts::{Claim, Kind, Volume};
 use crate::profiles::storage::STORAGE;
-use crate::profiles::storage_objects::StorageObjectKind;
 use crate::util::grouping::grouped;
 
 pub struct DeletedVolumes<'a> {
-    pub deletion: &'a StorageDeletion<'a>,
-    /// None without cluster evidence.
-    pub seen: Option<Seen<'a>>,
-}
-
-pub struct Seen<'a> {
+    /// The worst off first.
     pub volumes: Vec<AffectedVolume<'a>>,
-    /// Why these may not be all.
-    pub doubts: Vec<EvidenceDoubt<'a>>,
+    /// The kinds that the evidence lacks, and without which there may be more.
+    pub lacking_kinds: Vec<Kind>,
+    /// Whether the evidence lacks the volume that the object is known to have, and so may be of another cluster.
+    pub lacks_own_volume: bool,
 }
 
 pub struct AffectedVolume<'a> {
@@ -101,106 +96,88 @@ impl<'a> VolumeIndex<'a> {
         }
     }
 
-    pub fn see(&self, deletion: &StorageDeletion<'_>, evidence_doubts: &EvidenceDoubts<'a>) -> Seen<'a> {
-        let name = deletion.name.exposed_text().unwrap_or_default();
-        let namespace = deletion.namespace.exposed_text().filter(|namespace| !namespace.is_empty());
-        let qualified = format!("{}/{name}", namespace.as_deref().unwrap_or("default"));
+    pub fn deleted_with(&self, object: &DeletedObject, unretained: &HashSet<String>) -> DeletedVolumes<'a> {
+        let mut affected = self.reached_by(object);
+        affected.extend(object.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &object.name)));
+        for one in &mut affected {
+            if one.outcome.fate == VolumeFate::Retained && unretained.contains(one.volume) {
+                one.outcome = VolumeOutcome { fate: VolumeFate::MayBeLost, copies_after: 0, ..one.outcome };
+                (one.reclaim_policy, one.caveat) = (None, Some(Caveat::PolicyChanges));
+            }
+        }
+        DeletedVolumes {
+            volumes: gravest_of_each(affected),
+            lacking_kinds: self.lacking_kinds(object),
+            lacks_own_volume: self.lacks_own_volume(object),
+        }
+    }
+
+    fn reached_by(&self, object: &DeletedObject) -> Vec<AffectedVolume<'a>> {
+        let (name, qualified) = (object.name.as_str(), qualified_name(object));
         let reclaimed = |volumes: Option<&Vec<&'a Volume>>| -> Vec<AffectedVolume<'a>> {
             volumes.into_iter().flatten().map(|volume| self.reclaimed(volume)).collect()
         };
-        let owned = deletion
-            .kind
-            .as_ref()
-            .and_then(|kind| self.claims_by_owner.get(kind.as_str()))
-            .into_iter()
-            .flatten()
-            .copied();
+        let of_its_kind = object.group_kind.as_ref().and_then(|kind| self.claims_by_owner.get(kind.as_str()));
+        let of_its_kind = of_its_kind.into_iter().flatten().copied();
         let is_its_own = |claim: &&Claim| {
-            claim.owners.iter().any(|(kind, owner)| Some(kind) == deletion.kind.as_ref() && *owner == name)
-                && namespace.as_ref().is_none_or(|namespace| namespace == namespace_of(&claim.name))
+            claim.owners.iter().any(|(kind, owner)| Some(kind) == object.group_kind.as_ref() && owner == name)
+                && object.namespace.as_ref().is_none_or(|namespace| namespace == namespace_of(&claim.name))
         };
-        let mut affected = match deletion.object_kind {
-            StorageObjectKind::Claim => reclaimed(self.by_claim.get(qualified.as_str())),
-            StorageObjectKind::Volume => reclaimed(self.by_id.get(&name.to_lowercase())),
-            StorageObjectKind::Disk => self
-                .by_id
-                .get(&name.to_lowercase())
-                .into_iter()
-                .flatten()
-                .map(|volume| self.hit(volume, VolumeFate::Lost))
-                .collect(),
-            StorageObjectKind::Namespace => {
-                reclaimed(self.by_namespace.get(name.as_str())).into_iter().chain(self.served_from(&name)).collect()
+        match object.kind {
+            ObjectKind::Claim => reclaimed(self.by_claim.get(qualified.as_str())),
+            ObjectKind::Volume => reclaimed(self.by_id.get(&name.to_lowercase())),
+            ObjectKind::Disk => {
+                let on_it = self.by_id.get(&name.to_lowercase()).into_iter().flatten();
+                on_it.map(|volume| self.affected(volume, VolumeFate::Lost)).collect()
             }
-            StorageObjectKind::Release => self.of_claims(
-                self.claims_by_release.get(qualified.as_str()).into_iter().flatten().copied(),
-                StorageObjectKind::Release,
-            ),
-            StorageObjectKind::Crd => self.of_claims(owned, StorageObjectKind::Crd),
-            StorageObjectKind::Object => self.of_claims(owned.filter(is_its_own), StorageObjectKind::Object),
-        };
-        affected.extend(deletion.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &name)));
-        if deletion.object_kind == StorageObjectKind::Release {
-            affected.extend(self.of_inferred_owners(namespace.as_deref().unwrap_or("default"), &name));
+            ObjectKind::Namespace => {
+                reclaimed(self.by_namespace.get(name)).into_iter().chain(self.served_from(name)).collect()
+            }
+            ObjectKind::Release => {
+                let made_by_it = self.claims_by_release.get(qualified.as_str()).into_iter().flatten().copied();
+                let inferred = self.of_inferred_owners(namespace_of(&qualified), name);
+                self.of_claims(made_by_it, ObjectKind::Release).into_iter().chain(inferred).collect()
+            }
+            ObjectKind::Crd => self.of_claims(of_its_kind, ObjectKind::Crd),
+            ObjectKind::Object => self.of_claims(of_its_kind.filter(is_its_own), ObjectKind::Object),
         }
-        for hit in affected
-            .iter_mut()
-            .filter(|hit| hit.outcome.fate == VolumeFate::Retained && deletion.unretained.contains(hit.volume))
-        {
-            hit.outcome = VolumeOutcome { fate: VolumeFate::MayBeLost, copies_after: 0, ..hit.outcome };
-            (hit.reclaim_policy, hit.caveat) = (None, Some(Caveat::PolicyChanges));
-        }
-        Seen { doubts: self.doubts(deletion, &qualified, evidence_doubts), volumes: gravest_of_each(affected) }
     }
 
-    fn doubts(
-        &self,
-        deletion: &StorageDeletion<'_>,
-        qualified: &str,
-        evidence_doubts: &EvidenceDoubts<'a>,
-    ) -> Vec<EvidenceDoubt<'a>> {
+    fn lacking_kinds(&self, object: &DeletedObject) -> Vec<Kind> {
         let facts = self.model.index.facts;
-        let needs_owners = matches!(
-            deletion.object_kind,
-            StorageObjectKind::Release | StorageObjectKind::Crd | StorageObjectKind::Object
-        ) && deletion.uninstall.is_none();
+        let needs_owners = matches!(object.kind, ObjectKind::Release | ObjectKind::Crd | ObjectKind::Object)
+            && object.uninstall.is_none();
         let knows_owners = facts.has(Kind::Claims) && !facts.lacks_claim_owners;
         let lacking = [
             (!facts.has(Kind::Volumes)).then_some(Kind::Volumes),
             (needs_owners && !knows_owners).then_some(Kind::Claims),
         ];
-        let lacking: Vec<Kind> = lacking.into_iter().flatten().collect();
-        let is_bound_as_in_state =
-            |volume: &String| self.by_claim.get(qualified).into_iter().flatten().any(|own| own.name == *volume);
-        let is_other_cluster = match deletion.object_kind {
-            StorageObjectKind::Claim => !deletion.volume.as_ref().is_none_or(is_bound_as_in_state),
-            StorageObjectKind::Volume => {
-                !deletion.name.exposed_text().is_some_and(|name| self.by_id.contains_key(&name.to_lowercase()))
-            }
-            _ => false,
-        };
-        let own = [
-            (!lacking.is_empty()).then_some(EvidenceDoubt::Lacks(lacking)),
-            is_other_cluster.then_some(EvidenceDoubt::OtherVolume),
-        ];
-        evidence_doubts.doubts.iter().cloned().chain(own.into_iter().flatten()).collect()
+        lacking.into_iter().flatten().collect()
     }
 
-    fn of_claims(
-        &self,
-        claims: impl Iterator<Item = &'a Claim>,
-        deleted_by: StorageObjectKind,
-    ) -> Vec<AffectedVolume<'a>> {
+    fn lacks_own_volume(&self, object: &DeletedObject) -> bool {
+        let bound = || self.by_claim.get(qualified_name(object).as_str()).into_iter().flatten();
+        match object.kind {
+            ObjectKind::Claim => object.volume.as_ref().is_some_and(|volume| bound().all(|own| own.name != *volume)),
+            ObjectKind::Volume => !self.by_id.contains_key(&object.name.to_lowercase()),
+            _ => false,
+        }
+    }
+
+    fn of_claims(&self, claims: impl Iterator<Item = &'a Claim>, deleted_by: ObjectKind) -> Vec<AffectedVolume<'a>> {
         let affected = |claim: &'a Claim| {
             self.by_claim.get(claim.name.as_str()).into_iter().flatten().map(move |volume| {
                 match self.reclaimed(volume) {
-                    hit if deleted_by == StorageObjectKind::Release
+                    one if deleted_by == ObjectKind::Release
                         && claim.is_kept_by_helm
-                        && hit.outcome.fate != VolumeFate::Retained =>
+                        && one.outcome.fate != VolumeFate::Retained =>
                     {
-                        AffectedVolume { caveat: Some(Caveat::KeptByHelm), ..self.hit(volume, VolumeFate::MayBeLost) }
+                        AffectedVolume {
+                            caveat: Some(Caveat::KeptByHelm),
+                            ..self.affected(volume, VolumeFate::MayBeLost)
+                        }
                     }
-                    hit => hit,
+                    one => one,
                 }
             })
         };
@@ -215,15 +192,15 @@ impl<'a> VolumeIndex<'a> {
             claim.instance.as_deref() == Some(release) || claim.owners.iter().any(|(_, owner)| is_named_so(owner))
         };
         let claims = self.claims_of_unseen_owners.get(namespace).into_iter().flatten().filter(seems_its).copied();
-        let doubted = |hit: AffectedVolume<'a>| match hit.outcome.fate {
-            VolumeFate::Retained => hit,
+        let doubted = |one: AffectedVolume<'a>| match one.outcome.fate {
+            VolumeFate::Retained => one,
             _ => AffectedVolume {
-                outcome: VolumeOutcome { fate: VolumeFate::MayBeLost, ..hit.outcome },
+                outcome: VolumeOutcome { fate: VolumeFate::MayBeLost, ..one.outcome },
                 caveat: Some(Caveat::OwnerInferred),
-                ..hit
+                ..one
             },
         };
-        self.of_claims(claims, StorageObjectKind::Object).into_iter().map(doubted).collect()
+        self.of_claims(claims, ObjectKind::Object).into_iter().map(doubted).collect()
     }
 
     fn volumes_of_system(&self, name: &str) -> impl Iterator<Item = &'a Volume> {
@@ -240,28 +217,28 @@ impl<'a> VolumeIndex<'a> {
         systems
             .into_iter()
             .flat_map(|system| self.volumes_of_system(system))
-            .map(|volume| self.hit(volume, VolumeFate::MayBeLost))
+            .map(|volume| self.affected(volume, VolumeFate::MayBeLost))
             .collect()
     }
 
-    fn uninstalled(&self, uninstall: Uninstalling, name: &str) -> Vec<AffectedVolume<'a>> {
-        let facts = uninstall.facts;
-        let is_confirmed = facts.certain_if_setting.as_ref().is_some_and(|wanted| {
+    fn uninstalled(&self, uninstall: Uninstall, name: &str) -> Vec<AffectedVolume<'a>> {
+        let is_confirmed = uninstall.certain_with.is_some_and(|wanted| {
             let mut settings = self.model.index.objects(&wanted.resource).iter();
             settings.any(|setting| setting.name == wanted.name && setting.field("value") == Some(&wanted.is))
         });
-        let fate = match uninstall.is_certain || is_confirmed && !uninstall.skips_hooks {
+        let fate = match uninstall.is_certain || is_confirmed {
             true => VolumeFate::Lost,
-            false if facts.keeps_data => VolumeFate::MayBeOutOfService,
+            false if uninstall.keeps_data => VolumeFate::MayBeOutOfService,
             false => VolumeFate::MayBeLost,
         };
         let has_name = |volume: &Volume, key: &String| {
             let value = if key == "handle" { volume.handle.as_ref() } else { volume.attributes.get(key) };
             value.is_some_and(|value| value == name)
         };
-        let is_reached =
-            |volume: &&Volume| facts.only_by.is_empty() || facts.only_by.iter().any(|key| has_name(volume, key));
-        self.volumes_of_system(&facts.system).filter(is_reached).map(|volume| self.hit(volume, fate)).collect()
+        let is_reached = |volume: &&Volume| {
+            uninstall.only_by.is_empty() || uninstall.only_by.iter().any(|key| has_name(volume, key))
+        };
+        self.volumes_of_system(uninstall.system).filter(is_reached).map(|volume| self.affected(volume, fate)).collect()
     }
 
     /// What its reclaim policy makes of a volume whose claim goes.
@@ -271,10 +248,10 @@ impl<'a> VolumeIndex<'a> {
             Some(_) => VolumeFate::Lost,
             None => VolumeFate::MayBeLost,
         };
-        AffectedVolume { reclaim_policy: volume.reclaim_policy.as_deref(), ..self.hit(volume, fate) }
+        AffectedVolume { reclaim_policy: volume.reclaim_policy.as_deref(), ..self.affected(volume, fate) }
     }
 
-    fn hit(&self, volume: &'a Volume, fate: VolumeFate) -> AffectedVolume<'a> {
+    fn affected(&self, volume: &'a Volume, fate: VolumeFate) -> AffectedVolume<'a> {
         let placement = &self.model.placement;
         let name = placement.name_of(volume);
         let copies = placement.copies_of(name).unwrap_or(1);
@@ -297,27 +274,20 @@ impl<'a> VolumeIndex<'a> {
     }
 }
 
+/// `namespace/name`
+fn qualified_name(object: &DeletedObject) -> String {
+    format!("{}/{}", object.namespace.as_deref().unwrap_or("default"), object.name)
+}
+
 fn namespace_of(claim: &str) -> &str {
     claim.split_once('/').map_or("", |(namespace, _)| namespace)
 }
 
 /// The worst off first.
 fn gravest_of_each(mut affected: Vec<AffectedVolume<'_>>) -> Vec<AffectedVolume<'_>> {
-    affected.sort_by_key(|hit| hit.outcome.fate);
-    let by_name: BTreeMap<&str, AffectedVolume<'_>> = affected.into_iter().map(|hit| (hit.outcome.name, hit)).collect();
+    affected.sort_by_key(|one| one.outcome.fate);
+    let by_name: BTreeMap<&str, AffectedVolume<'_>> = affected.into_iter().map(|one| (one.outcome.name, one)).collect();
     let mut affected: Vec<AffectedVolume<'_>> = by_name.into_values().collect();
-    affected.sort_by_key(|hit| std::cmp::Reverse(hit.outcome.fate));
+    affected.sort_by_key(|one| std::cmp::Reverse(one.outcome.fate));
     affected
-}
-
-impl<'a> DeletedVolumes<'a> {
-    pub fn affected(&self) -> &[AffectedVolume<'a>] {
-        self.seen.as_ref().map_or(&[], |seen| &seen.volumes)
-    }
-
-    /// Whether the evidence shows all that goes.
-    pub fn is_settled(&self) -> bool {
-        let holds_more = self.deletion.uninstall.is_some_and(|uninstall| uninstall.facts.holds_more);
-        !holds_more && self.seen.as_ref().is_some_and(|seen| seen.doubts.is_empty())
-    }
 }

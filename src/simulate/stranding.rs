@@ -1,67 +1,79 @@
-//! Zonal volumes that no node can attach after apply.
+//! Zonal volumes that no node can attach after a disruption.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
-use super::{NodeContents, Stake};
-use crate::impact::Cause;
-use crate::inventory::ClusterRef;
+use super::NodeContents;
+use crate::disruption::{Certainty, Disruption, GroupScope, NodeAction, NodeGroup, Step, Zones};
 use crate::kubernetes::{Index, NodeId};
-use crate::profiles::Truth;
-use crate::terraform::plan::Action;
 
-pub struct Stranded<'f> {
+#[derive(Debug, PartialEq)]
+pub struct StrandedClaim<'f> {
     pub claim: String,
     pub zones: Vec<&'f str>,
 }
 
-pub(super) struct Zones<'s, 'a> {
-    stakes: &'s [Stake<'a>],
-    /// The zones of today's nodes that outlast the plan.
-    left: HashSet<&'a str>,
-    /// Whether a planned pool may have nodes in a cluster's zone.
-    supplied: RefCell<HashMap<(Option<&'a ClusterRef>, &'a str), bool>>,
+pub(super) struct ZonesAfterwards<'d, 'f> {
+    index: &'f Index<'f>,
+    /// The zones that have a node now, and none afterwards.
+    emptied: HashSet<&'f str>,
+    ended_namespaces: HashSet<&'d str>,
 }
 
-impl<'s, 'a> Zones<'s, 'a> {
-    pub fn new(stakes: &'s [Stake<'a>], index: &Index<'a>) -> Zones<'s, 'a> {
-        let leaving = stakes.iter().flat_map(|stake| {
-            let nodes = stake.live_nodes.nodes().iter();
-            nodes.filter(|(_, node)| node.zone().is_some_and(|zone| stake.impact.vacates(stake.pool, zone)))
-        });
-        let leaving: HashSet<NodeId> = leaving.map(|(id, _)| *id).collect();
-        let staying = index.facts.nodes.iter().enumerate().filter(|(id, _)| !leaving.contains(id));
-        Zones { stakes, left: staying.filter_map(|(_, node)| node.zone()).collect(), supplied: RefCell::default() }
+impl<'d, 'f> ZonesAfterwards<'d, 'f> {
+    pub fn of(disruption: &'d Disruption, index: &'f Index<'f>) -> ZonesAfterwards<'d, 'f> {
+        let leaving: HashSet<NodeId> = disruption.groups.iter().flat_map(|group| leaving_nodes(group, index)).collect();
+        let staying = (0..index.facts.nodes.len()).filter(|node| !leaving.contains(node));
+        let kept: HashSet<&str> = staying.filter_map(|node| index.node(node).zone()).collect();
+        let mut emptied: HashSet<&str> = leaving.iter().filter_map(|node| index.node(*node).zone()).collect();
+        emptied
+            .retain(|zone| !kept.contains(zone) && !disruption.groups.iter().any(|group| supplies(group, zone, index)));
+        ZonesAfterwards { index, emptied, ended_namespaces: disruption.ended_namespaces() }
     }
 
-    /// The claims of the pool's pods that are left behind. A cluster that goes leaves none.
-    pub fn stranded(&self, stake: &Stake<'a>, contents: &NodeContents<'a>) -> Vec<Stranded<'a>> {
-        if !stake.impact.losses_by(|cause| matches!(cause, Cause::WithCluster)).is_empty() {
+    /// The claims of the group's pods that are left behind. A cluster or a namespace that goes leaves none.
+    pub fn stranded_claims(&self, group: &NodeGroup, contents: &NodeContents<'f>) -> Vec<StrandedClaim<'f>> {
+        if group.scope == GroupScope::ClusterDestroyed {
             return Vec::new();
         }
-        let empties = |zone: &&'a str| {
-            stake.impact.vacates(stake.pool, zone)
-                && !self.left.contains(zone)
-                && !self.is_supplied(stake.pool.old.cluster.as_ref(), zone)
+        let vacated: BTreeSet<&str> =
+            leaving_nodes(group, self.index).filter_map(|node| self.index.node(node).zone()).collect();
+        let is_stranded = |(claim, zones): &(&String, &Vec<&'f str>)| {
+            let namespace = claim.split('/').next().unwrap_or_default();
+            zones.iter().any(|zone| vacated.contains(zone))
+                && zones.iter().all(|zone| self.emptied.contains(zone))
+                && !self.ended_namespaces.contains(namespace)
         };
-        let claims = contents.network_claims.iter().filter(|(_, zones)| !zones.is_empty() && zones.iter().all(empties));
-        claims.map(|(claim, zones)| Stranded { claim: claim.clone(), zones: zones.clone() }).collect()
-    }
-
-    fn is_supplied(&self, cluster: Option<&'a ClusterRef>, zone: &'a str) -> bool {
-        let is_sibling = |other: &&Stake<'_>| match (cluster, &other.pool.new.cluster) {
-            (Some(own), Some(other)) => own.is_same(other),
-            (own, other) => own.is_none() && other.is_none(),
-        };
-        let search = || self.stakes.iter().filter(is_sibling).any(|other| may_supply(other, zone));
-        *self.supplied.borrow_mut().entry((cluster, zone)).or_insert_with(search)
+        let claims = contents.network_claims.iter().filter(is_stranded);
+        claims.map(|(claim, zones)| StrandedClaim { claim: claim.clone(), zones: zones.clone() }).collect()
     }
 }
 
-/// A new pool whose zones the plan does not give may land anywhere.
-fn may_supply(stake: &Stake<'_>, zone: &str) -> bool {
-    let size = &stake.pool.new.size;
-    let has_nodes = size.start_total() != Some(0) && !stake.impact.scales_to_zero() || size.autoscaled == Truth::Yes;
-    let is_planned = !matches!(stake.pool.action, Action::Delete | Action::Forget);
-    is_planned && has_nodes && size.covers(zone).unwrap_or(stake.impact.arrival.is_some())
+/// The nodes that go with no successor in their own zone.
+fn leaving_nodes<'g>(group: &'g NodeGroup, index: &'g Index<'_>) -> impl Iterator<Item = NodeId> + 'g {
+    group.steps.iter().flat_map(|step| match &step.action {
+        NodeAction::Remove { among, fewest, .. } if *fewest == among.len() && step.certainty == Certainty::Certain => {
+            among.clone()
+        }
+        NodeAction::Replace { nodes, zones, .. } => {
+            let moves = |node: &NodeId| index.node(*node).zone().is_some_and(|zone| zones.cover(zone) == Some(false));
+            nodes.iter().copied().filter(moves).collect()
+        }
+        _ => Vec::new(),
+    })
+}
+
+/// Whether the group may have a node in `zone` that is not one of today's listed nodes.
+fn supplies(group: &NodeGroup, zone: &str, index: &Index<'_>) -> bool {
+    let may_be_in = |zones: &Zones| match zones {
+        Zones::Unchanged => group.nodes.iter().any(|node| index.node(*node).zone() == Some(zone)),
+        Zones::Planned(_) => zones.cover(zone) == Some(true),
+        Zones::Unknown => true,
+    };
+    let brings_one = |step: &Step| match &step.action {
+        NodeAction::Add { count, zones } => (*count > 0 || step.size.is_none()) && may_be_in(zones),
+        NodeAction::Replace { nodes, zones, .. } => !nodes.is_empty() && zones.cover(zone) == Some(true),
+        _ => false,
+    };
+    let has_more = group.keeps_unlisted_nodes || group.autoscaler == Some(Certainty::Certain);
+    group.template.is_some() && (group.steps.iter().any(brings_one) || has_more && may_be_in(&group.zones))
 }

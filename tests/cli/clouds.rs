@@ -233,7 +233,7 @@ fn eks_rolls_refuses_and_sends_its_sizes() {
     sizes(2, 4)
         .live(5)
         .config("[rules]\nhidden-rescale = \"off\"")
-        .finds(&["warning scale-down 1"])
+        .finds(&["warning scale-down 2"])
         .says("capped at 4 nodes");
     eks().after("scaling_config", json!("x")).human().exits(2).says("scaling_config");
 }

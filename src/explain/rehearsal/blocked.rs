@@ -5,7 +5,7 @@ use crate::explain::phrases::title;
 use crate::finding::{Message, Remedy};
 use crate::impact::Manner;
 use crate::kubernetes::facts::DisruptionBudget;
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Likelihood};
 use crate::terraform::highlight::Highlight;
 use crate::util::text::{counted, listed};
@@ -16,7 +16,7 @@ pub(super) fn name(budget: &DisruptionBudget) -> String {
     format!("{}/{}", budget.namespace, budget.name)
 }
 
-pub fn drain_blocked(outcome: &Outcome<'_>, blocked: &[&BlockedDrain<'_>], outcomes: &[Outcome<'_>]) -> Message {
+pub fn drain_blocked(outcome: &PoolChange<'_>, blocked: &[&BlockedDrain<'_>], outcomes: &[PoolChange<'_>]) -> Message {
     let likelihood = blocked.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
     let is_forced = outcome.impact.losses.iter().any(|loss| matches!(loss.manner, Manner::Forced(Some(_))));
     let effect = match &outcome.pool.profile.pace.when_blocked {

@@ -8,13 +8,14 @@ pub use stranded::pods_unschedulable;
 
 use super::phrases::title;
 use crate::finding::{AffectedWorkload, RehearsalLists, RehearsalReport};
+use crate::rules::PoolChange;
+use crate::simulate::WorkloadName;
 use crate::simulate::rehearsal::{Autoscaler, FreeCapacity, Likelihood, Rehearsal, Unknown, Unrehearsed};
-use crate::simulate::{Outcome, WorkloadName};
 use crate::util::text::{counted, listed};
 
 const COLLECT: &str = "Use --kube-context, a new snapshot, or kubectl get nodes,pods,pv,pvc,pdb -A -o json.";
 
-pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, outcomes: &[Outcome<'_>]) -> RehearsalReport {
+pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, outcomes: &[PoolChange<'_>]) -> RehearsalReport {
     let rehearsal = match played {
         Ok(rehearsal) => rehearsal,
         Err(cause) => {
@@ -78,7 +79,7 @@ fn hit(rehearsal: &Rehearsal<'_>) -> Vec<AffectedWorkload> {
         .collect()
 }
 
-fn line(rehearsal: &Rehearsal<'_>, outcomes: &[Outcome<'_>]) -> String {
+fn line(rehearsal: &Rehearsal<'_>, outcomes: &[PoolChange<'_>]) -> String {
     let unknowns = listed(rehearsal.unknowns.iter().map(|one| unknown(*one, outcomes)));
     let is_clean = rehearsal.stranded.is_empty() && rehearsal.blocked.is_empty();
     let hides_pods = rehearsal
@@ -109,7 +110,7 @@ fn room(room: FreeCapacity) -> String {
     }
 }
 
-fn unknown(unknown: Unknown, outcomes: &[Outcome<'_>]) -> String {
+fn unknown(unknown: Unknown, outcomes: &[PoolChange<'_>]) -> String {
     let pool = |position: usize| title(outcomes[position].pool);
     match unknown {
         Unknown::MachineSize(of) => {
@@ -126,9 +127,9 @@ fn unknown(unknown: Unknown, outcomes: &[Outcome<'_>]) -> String {
     }
 }
 
-fn autoscaler(autoscaler: Autoscaler<'_>, outcomes: &[Outcome<'_>]) -> String {
+fn autoscaler(autoscaler: Autoscaler<'_>, outcomes: &[PoolChange<'_>]) -> String {
     match autoscaler {
-        Autoscaler::Pool(position) => {
+        Autoscaler::Group(position) => {
             format!("An autoscaler could make room in {}, which is under its maximum.", title(outcomes[position].pool))
         }
         Autoscaler::Provisioner { name, pool } => {

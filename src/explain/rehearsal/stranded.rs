@@ -8,7 +8,7 @@ use crate::explain::phrases::title;
 use crate::finding::{Message, Remedy};
 use crate::kubernetes::facts::Requirement;
 use crate::kubernetes::scheduling_spec::PodAffinityTerm;
-use crate::simulate::Outcome;
+use crate::rules::PoolChange;
 use crate::simulate::rehearsal::{InsufficientResource, Likelihood, PendingReason, UnschedulableWorkload};
 use crate::terraform::highlight::Highlight;
 use crate::util::text::{HIDDEN, counted, listed};
@@ -17,12 +17,12 @@ use crate::util::text::{HIDDEN, counted, listed};
 const MOST_EXPLAINED: usize = 10;
 
 pub fn pods_unschedulable(
-    outcome: &Outcome<'_>,
+    outcome: &PoolChange<'_>,
     stranded: &[&UnschedulableWorkload<'_>],
-    outcomes: &[Outcome<'_>],
+    outcomes: &[PoolChange<'_>],
 ) -> Message {
     let likelihood = stranded.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
-    let pods = counted(stranded.iter().map(|one| one.pods).sum::<u64>(), "pod");
+    let pods = counted(stranded.iter().map(|one| one.pods_in_worst_trial).sum::<u64>(), "pod");
     let whose = match stranded {
         [one] => workload(&one.workload),
         _ => counted(stranded.len(), "workload"),
@@ -34,7 +34,7 @@ pub fn pods_unschedulable(
             workload(&one.workload),
             counted(one.pods, "pod"),
             will(one.likelihood),
-            reason(&one.shortage)
+            reason(&one.reason)
         )
     });
     let autoscalers: BTreeSet<_> = stranded.iter().filter_map(|one| one.autoscaler).collect();
@@ -86,8 +86,8 @@ fn pods(group: &PodAffinityTerm) -> String {
 }
 
 /// To follow "Each".
-fn reason(shortage: &PendingReason<'_>) -> String {
-    match shortage {
+fn reason(reason: &PendingReason<'_>) -> String {
+    match reason {
         PendingReason::NoNode => "needs a node that is not cordoned, and none is left".to_owned(),
         PendingReason::Label(need) => format!("needs a node with {}, and none is left", requirement(need)),
         PendingReason::Volume(volume) => format!(
@@ -127,8 +127,8 @@ fn reason(shortage: &PendingReason<'_>) -> String {
 
 /// Workloads may share a new node, so their shares add up before they are rounded.
 fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
-    let share = |one: &&UnschedulableWorkload<'_>| match one.shortage {
-        PendingReason::Room { per_node: per_node @ 1.., .. } => one.pods as f64 / per_node as f64,
+    let share = |one: &&UnschedulableWorkload<'_>| match one.reason {
+        PendingReason::Room { per_node: per_node @ 1.., .. } => one.pods_in_worst_trial as f64 / per_node as f64,
         _ => 0.0,
     };
     let nodes = stranded.iter().map(share).sum::<f64>().ceil() as u64;
@@ -142,7 +142,7 @@ fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
 
 fn remedy(stranding: &UnschedulableWorkload<'_>) -> Option<String> {
     let (name, nodes) = (workload(&stranding.workload), counted(stranding.pods, "more node"));
-    Some(match &stranding.shortage {
+    Some(match &stranding.reason {
         PendingReason::NoNode => "Add nodes, or uncordon some, before these go.".to_owned(),
         PendingReason::Label(need) => {
             format!("Keep nodes with {}, or change what {name} selects first.", requirement(need))

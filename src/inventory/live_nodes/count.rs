@@ -94,11 +94,6 @@ impl NodeCount {
         self.high.is_none_or(|high| high > count)
     }
 
-    /// The most nodes that go if the pool is set to `count`.
-    pub fn above(&self, count: u64) -> Option<u64> {
-        self.high.map(|high| high.saturating_sub(count))
-    }
-
     /// Whether the count may be none of `counts`.
     pub fn may_differ_from(&self, counts: [Option<u64>; 2]) -> bool {
         (self.low..=self.high.unwrap_or(u64::MAX)).any(|live| !counts.contains(&Some(live)))

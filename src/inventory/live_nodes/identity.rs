@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::LiveNodes;
 use crate::inventory::{ClusterRef, Inventory, Pool};
 use crate::kubernetes::NodeId;
 
@@ -74,5 +75,20 @@ impl<'p> EvidenceClusters<'p> {
 
     pub fn rules_out(&self, pool: &Pool<'_>) -> bool {
         !self.clusters.is_empty() && pool.old.cluster.is_some() && !self.includes(pool)
+    }
+}
+
+/// The clusters of the pools whose nodes were found in the evidence.
+pub struct ShownClusters<'p>(HashSet<&'p ClusterRef>);
+
+impl<'p> ShownClusters<'p> {
+    pub fn of(pools: &'p [Pool<'_>], live_nodes: &[LiveNodes<'_>]) -> ShownClusters<'p> {
+        let found = pools.iter().zip(live_nodes).filter(|(_, live)| !live.nodes().is_empty());
+        ShownClusters(found.filter_map(|(pool, _)| pool.old.cluster.as_ref()).collect())
+    }
+
+    /// Whether the evidence is known to be of another cluster.
+    pub fn rule_out(&self, cluster: Option<&ClusterRef>) -> bool {
+        !self.0.is_empty() && cluster.is_some_and(|cluster| !self.0.iter().any(|shown| shown.is_same(cluster)))
     }
 }

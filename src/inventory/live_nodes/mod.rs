@@ -7,8 +7,8 @@ mod members;
 
 pub use count::{CountSource, NodeCount};
 pub use doubts::EvidenceDoubt;
-pub use identity::ClusterIdFlag;
 use identity::EvidenceClusters;
+pub use identity::{ClusterIdFlag, ShownClusters};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::inventory::{Inventory, Pool};
@@ -39,29 +39,29 @@ pub struct ObservedNodes<'a> {
     pub content_doubts: Vec<EvidenceDoubt<'a>>,
 }
 
-impl ObservedNodes<'_> {
-    /// Whether it is good enough to lower a severity.
-    pub fn is_trusted(&self) -> bool {
-        self.count_doubts.is_empty() && self.content_doubts.is_empty()
-    }
-}
-
 impl<'a> LiveNodes<'a> {
     pub fn nodes(&self) -> &[(NodeId, &'a Node)] {
         self.observed.as_ref().map_or(&[], |observed| &observed.nodes)
     }
+
+    pub fn ids(&self) -> Vec<NodeId> {
+        self.nodes().iter().map(|(id, _)| *id).collect()
+    }
+
+    /// Whether the evidence is good enough to lower a severity.
+    pub fn is_trusted(&self) -> bool {
+        self.observed
+            .as_ref()
+            .is_some_and(|observed| observed.count_doubts.is_empty() && observed.content_doubts.is_empty())
+    }
 }
 
-/// How far the evidence can be trusted on resources that do not name their cluster.
-pub struct EvidenceDoubts<'a> {
-    pub doubts: Vec<EvidenceDoubt<'a>>,
-}
-
+/// Why the evidence cannot be trusted on resources that do not name their cluster.
 pub fn evidence_doubts<'a>(
     inventory: &Inventory<'_>,
     all_live_nodes: &[LiveNodes<'_>],
     evidence: Evidence<'a>,
-) -> EvidenceDoubts<'a> {
+) -> Vec<EvidenceDoubt<'a>> {
     let can_be_found = |(pool, live_nodes): &(&Pool<'_>, &LiveNodes<'_>)| {
         pool.exists() && pool.profile.nodes.tell_the_pool() && live_nodes.count.low > 0
     };
@@ -71,7 +71,7 @@ pub fn evidence_doubts<'a>(
         is_other_cluster.then_some(EvidenceDoubt::OtherNodes),
         evidence.cluster_id.is_ambiguous.then_some(EvidenceDoubt::AmbiguousCluster),
     ];
-    EvidenceDoubts { doubts: doubts::of_evidence(evidence).into_iter().chain(own.into_iter().flatten()).collect() }
+    doubts::of_evidence(evidence).into_iter().chain(own.into_iter().flatten()).collect()
 }
 
 /// One for each pool of `inventory`. `stated` gives a pool's `--live-count`.

@@ -12,8 +12,8 @@ use crate::impact::{Cause, Extent, Loss};
 use crate::inventory::{Inventory, Pool, Resources};
 use crate::kubernetes::Index;
 use crate::profiles::{Catalog, Versions, provider_of};
+use crate::rules::PoolChange;
 use crate::rules::{Subject, Violation};
-use crate::simulate::Outcome;
 use crate::terraform::plan::{Change, Plan, PlanError};
 
 /// The pools of every other provider were known only by the name of their type.
@@ -43,7 +43,7 @@ impl FirstReading {
     pub fn fingerprints<'a>(
         &'a self,
         versions: &Versions,
-        pools: &[Outcome<'_>],
+        pools: &[PoolChange<'_>],
         index: Option<&Index<'a>>,
     ) -> Option<FirstFingerprints<'a>> {
         let takes_all = |loss: &Loss<'_>| {

@@ -17,7 +17,7 @@ pub enum EvictionRefusal {
     Spent { healthy: u32, needed: u32, unplaced: u32 },
 }
 
-/// What each of the cast's budgets asks for. None where its controller cannot work that out.
+/// What each of the pod set's budgets asks for. None where its controller cannot work that out.
 pub(super) struct Quotas(Vec<Option<Quota>>);
 
 #[derive(Clone, Copy)]
@@ -53,7 +53,7 @@ fn amount(limit: &str, of: u32) -> Option<u32> {
 impl Quotas {
     pub fn of(pod_set: &PodSet<'_>) -> Quotas {
         let mut covered = vec![Covered::default(); pod_set.budgets.len()];
-        for class in pod_set.replicas.iter().map(|replica| &pod_set.classes[replica.class]) {
+        for class in pod_set.pods.iter().map(|pod| &pod_set.classes[pod.class]) {
             for budget in &class.budgets {
                 covered[*budget].all += 1;
                 covered[*budget].managed += u32::from(class.kind != PodKind::Bare);
@@ -76,9 +76,9 @@ impl Quotas {
     }
 
     /// Why the API refuses to evict the pod now. Every budget that covers it has a part in that.
-    pub fn refusal(&self, replica: PodId, state: &ClusterState<'_, '_>) -> Option<EvictionRefusal> {
-        let health = state.replicas[replica].health;
-        let budget = match state.class(replica).budgets[..] {
+    pub fn refusal(&self, pod: PodId, state: &ClusterState<'_, '_>) -> Option<EvictionRefusal> {
+        let health = state.pods[pod].health;
+        let budget = match state.class(pod).budgets[..] {
             _ if health == Health::NeverStarted => return None,
             [] => return None,
             [budget] => budget,
@@ -91,8 +91,7 @@ impl Quotas {
             return Some(EvictionRefusal::Uncountable);
         };
         let is_met_without_it = health == Health::Unready && healthy >= needed && needed > 0;
-        let unplaced =
-            || state.pending.iter().filter(|other| state.class(**other).budgets.contains(&budget)).count() as u32;
+        let unplaced = || state.pending.count(|class| state.pod_set.classes[class].budgets.contains(&budget));
         match () {
             _ if healthy > needed || is_met_without_it => None,
             _ if pods <= needed => Some(EvictionRefusal::AllowsNone { pods }),

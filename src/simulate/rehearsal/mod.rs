@@ -1,23 +1,29 @@
-//! The plan, played on the cluster: nodes go and arrive, and their pods are placed as kube-scheduler would.
+//! Nodes go and arrive as the disruption says, and their pods are placed as kube-scheduler would.
 
 mod constraints;
 mod eviction;
-mod machines;
+mod nodes;
+mod order;
+mod pending;
+mod pending_reason;
 mod pod_set;
 mod preemption;
+mod removal_choice;
 mod scheduler;
-mod shortage;
+mod seed;
 mod state;
 mod timeline;
 mod trial;
+mod trials;
 mod verdict;
 
 use std::collections::BTreeSet;
 
 pub use eviction::EvictionRefusal;
-pub use shortage::{InsufficientResource, PendingReason};
+pub use pending_reason::{InsufficientResource, PendingReason};
 
-use super::{Stake, WorkloadName};
+use super::WorkloadName;
+use crate::disruption::{Disruption, GroupId};
 use crate::kubernetes::Index;
 use crate::kubernetes::facts::{DisruptionBudget, Kind};
 
@@ -35,15 +41,15 @@ pub enum Likelihood {
     Will,
 }
 
-/// What the plan or the evidence leaves open. A pool is named by its position.
+/// What the plan or the evidence leaves open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Unknown {
-    MachineSize(usize),
-    NodeCount(usize),
-    Zones(usize),
-    LabelsOrTaints(usize),
-    WhetherItRolls(usize),
-    Nodes(usize),
+    MachineSize(GroupId),
+    NodeCount(GroupId),
+    Zones(GroupId),
+    LabelsOrTaints(GroupId),
+    WhetherItRolls(GroupId),
+    Nodes(GroupId),
     OtherScheduler,
     ResourceClaim,
     NamespaceLabels,
@@ -52,25 +58,27 @@ pub enum Unknown {
 /// What could add a node for a pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Autoscaler<'a> {
-    Pool(usize),
+    Group(GroupId),
     Provisioner { name: &'a str, pool: &'a str },
 }
 
 pub struct UnschedulableWorkload<'a> {
     pub workload: WorkloadName<'a>,
-    /// The pool whose change displaces it.
-    pub pool: usize,
-    /// At worst, beyond those that were Pending before.
+    /// The group whose change displaces it.
+    pub group: GroupId,
+    /// In the trial that is worst for this workload, beyond those that were Pending before.
     pub pods: u64,
+    /// In the one trial that is worst for the group. Only these add up over its workloads.
+    pub pods_in_worst_trial: u64,
     pub likelihood: Likelihood,
-    pub shortage: PendingReason<'a>,
+    pub reason: PendingReason<'a>,
     pub autoscaler: Option<Autoscaler<'a>>,
     pub unknowns: BTreeSet<Unknown>,
 }
 
 pub struct BlockedDrain<'a> {
     pub budget: &'a DisruptionBudget,
-    pub pool: usize,
+    pub group: GroupId,
     pub likelihood: Likelihood,
     pub refusal: EvictionRefusal,
     /// The operator that lifts the budget while a node is drained.
@@ -96,6 +104,7 @@ pub struct Rehearsal<'a> {
     pub all_replicas_down: Vec<(WorkloadName<'a>, Likelihood)>,
     pub gone_for_good: Vec<(WorkloadName<'a>, Likelihood)>,
     pub unknowns: BTreeSet<Unknown>,
+    /// This and `after` are the figures of the worst trial.
     pub pods_moved: usize,
     pub before: FreeCapacity,
     pub after: FreeCapacity,
@@ -103,7 +112,7 @@ pub struct Rehearsal<'a> {
     pub lacks_budgets: bool,
 }
 
-pub fn rehearse<'a>(stakes: &[Stake<'a>], index: &'a Index<'a>) -> Result<Rehearsal<'a>, Unrehearsed> {
+pub(super) fn rehearse<'a>(disruption: &Disruption, index: &'a Index<'a>) -> Result<Rehearsal<'a>, Unrehearsed> {
     let facts = index.facts;
     if facts.nodes.iter().all(|node| node.allocatable.is_empty()) {
         return Err(Unrehearsed::NoAllocatable);
@@ -111,7 +120,9 @@ pub fn rehearse<'a>(stakes: &[Stake<'a>], index: &'a Index<'a>) -> Result<Rehear
     if !facts.has(Kind::Pods) || facts.pods.iter().any(|pod| pod.workload.is_some() && pod.scheduling.is_none()) {
         return Err(Unrehearsed::NoPods);
     }
-    let timeline = timeline::Timeline::of(stakes, index);
-    let pod_set = pod_set::PodSet::of(index, &timeline.machines);
-    Ok(verdict::reach(&timeline, &pod_set, timeline.drains() && !facts.has(Kind::Budgets)))
+    let order = order::NodeOrder::of(index);
+    let timeline = timeline::Timeline::of(disruption, index, &order);
+    let pods = pod_set::PodSet::of(index, &order, &timeline.nodes, &disruption.ended_namespaces());
+    let trials = trials::Trials::new(&timeline, state::ClusterState::new(&pods, &timeline.nodes, &order.nodes));
+    Ok(verdict::of(&trials, timeline.drains() && !facts.has(Kind::Budgets)))
 }

@@ -1,22 +1,31 @@
 //! The cluster's pods, arranged once for all trials.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::Hash;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
+use super::constraints::spread::SpreadIndex;
 use super::constraints::{resources, selector, taints};
-use super::machines::{MachineId, SimulatedNode};
+use super::nodes::SimulatedNode;
+use super::order::{NodeOrder, sorted_pods};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Volume};
 use crate::kubernetes::scheduling_spec::{PodAffinityTerm, SchedulingSpec};
 use crate::kubernetes::{Index, NodeId};
 use crate::simulate::WorkloadName;
 use crate::util::grouping::grouped;
 
+/// Positions in the lists of a [`PodSet`].
 pub(super) type ClassId = usize;
 pub(super) type TermId = usize;
+pub(super) type WorkloadId = usize;
+pub(super) type BudgetId = usize;
 
 /// What becomes of a pod that leaves its node.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum PodKind {
+    /// Its controller makes another.
     Replaced,
     /// No controller makes it again.
     Bare,
@@ -29,18 +38,20 @@ pub(super) enum PodKind {
 /// Pods that the scheduler cannot tell apart.
 pub(super) struct PodClass<'a> {
     pub scheduling: &'a SchedulingSpec,
-    pub workload: usize,
+    pub workload: WorkloadId,
     pub kind: PodKind,
-    /// By the cast's resources.
+    /// In the order of [`PodSet::resources`].
     pub requests: Vec<u64>,
     /// Those that only some nodes can attach.
     pub volumes: Vec<&'a Volume>,
-    pub budgets: Vec<usize>,
-    /// The groups of neighbours that it is in, and those that its own terms name, in their order.
+    pub budgets: Vec<BudgetId>,
+    /// The terms, of any pod, that select it.
     pub member_of: Vec<TermId>,
+    /// Its own terms, in the order of its spec.
     pub attracted_by: Vec<TermId>,
     pub repelled_by: Vec<TermId>,
     pub spread_among: Vec<TermId>,
+    pub spread_counters: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,184 +62,187 @@ pub(super) enum Health {
     NeverStarted,
 }
 
-/// A pod's place in its workload. Its replacement is taken to be as healthy as it is.
+/// A pod and all its replacements, which are taken to be as healthy as it is.
 #[derive(Clone, Copy)]
 pub(super) struct SimulatedPod {
     pub class: ClassId,
     pub health: Health,
-    pub machine: Option<MachineId>,
+    pub node: Option<NodeId>,
 }
 
 /// A DaemonSet, as its pods show it.
-pub(super) struct DaemonSet {
-    pub class: ClassId,
+struct DaemonSet {
+    class: ClassId,
     nodes: BTreeSet<NodeId>,
     /// Whether it skips nodes that it could run on, by an affinity that its pods do not show.
-    is_choosy: bool,
+    skips_nodes: bool,
 }
 
-#[derive(Default)]
 pub(super) struct PodSet<'a> {
-    /// Today's nodes are the first so many machines.
-    pub nodes: usize,
     pub resources: Vec<&'a str>,
-    /// For each machine; None where its size is unknown.
+    /// For each node of the timeline; None where its size is unknown.
     pub capacity: Vec<Option<Vec<u64>>>,
     pub classes: Vec<PodClass<'a>>,
-    pub replicas: Vec<SimulatedPod>,
+    pub pods: Vec<SimulatedPod>,
     pub workloads: Vec<WorkloadName<'a>>,
-    pub groups: Vec<&'a PodAffinityTerm>,
+    pub terms: Vec<&'a PodAffinityTerm>,
     pub budgets: Vec<&'a DisruptionBudget>,
-    pub daemons: Vec<DaemonSet>,
+    pub spread: SpreadIndex,
+    daemon_sets: Vec<DaemonSet>,
 }
 
-/// Gives each distinct thing its position in `all`.
-fn position_of<K: std::hash::Hash + Eq, T>(
-    key: K,
-    positions: &mut HashMap<K, usize>,
-    all: &mut Vec<T>,
-    thing: T,
-) -> usize {
-    *positions.entry(key).or_insert_with(|| {
-        all.push(thing);
-        all.len() - 1
-    })
+/// Gives each distinct key a position in `items`.
+pub(super) struct Interner<K, T> {
+    positions: HashMap<K, usize>,
+    pub items: Vec<T>,
 }
 
-#[derive(Default)]
-struct PodSetBuilder<'a> {
-    pod_set: PodSet<'a>,
-    classes: HashMap<(*const SchedulingSpec, &'a str, Vec<*const Volume>), ClassId>,
-    workloads: HashMap<WorkloadName<'a>, usize>,
-    groups: HashMap<&'a PodAffinityTerm, TermId>,
-    budgets: HashMap<*const DisruptionBudget, usize>,
+impl<K, T> Default for Interner<K, T> {
+    fn default() -> Interner<K, T> {
+        Interner { positions: HashMap::default(), items: Vec::new() }
+    }
+}
+
+impl<K: Hash + Eq, T> Interner<K, T> {
+    pub fn position(&mut self, key: K, make: impl FnOnce() -> T) -> usize {
+        *self.positions.entry(key).or_insert_with(|| {
+            self.items.push(make());
+            self.items.len() - 1
+        })
+    }
+}
+
+/// Collects what the classes refer to.
+struct ClassBuilder<'a> {
+    index: &'a Index<'a>,
+    resources: Vec<&'a str>,
+    workloads: Interner<WorkloadName<'a>, WorkloadName<'a>>,
+    terms: Interner<&'a PodAffinityTerm, &'a PodAffinityTerm>,
+    budgets: Interner<*const DisruptionBudget, &'a DisruptionBudget>,
 }
 
 impl<'a> PodSet<'a> {
-    pub fn of(index: &'a Index<'a>, machines: &[SimulatedNode]) -> PodSet<'a> {
-        let facts = index.facts;
+    /// The pods of `ended_namespaces` are left out.
+    pub fn of(
+        index: &'a Index<'a>,
+        order: &NodeOrder,
+        nodes: &[SimulatedNode],
+        ended_namespaces: &HashSet<&str>,
+    ) -> PodSet<'a> {
+        let mut all = pods_in_order(index, order);
         // A pod that is being deleted has its replacement already.
-        let pods =
-            || facts.pods.iter().filter(|pod| !pod.is_deleting).filter_map(|pod| Some((pod, pod.scheduling.as_ref()?)));
-        let resources = resources::names(pods().map(|(_, scheduling)| &scheduling.requests));
-        let capacity = machines
-            .iter()
-            .map(|machine| Some(resources::capacity(&resources, machine.allocatable.as_ref()?)))
-            .collect();
-        let mut builder = PodSetBuilder {
-            pod_set: PodSet { nodes: facts.nodes.len(), resources, capacity, ..PodSet::default() },
-            ..PodSetBuilder::default()
+        all.retain(|(pod, _)| !pod.is_deleting && !ended_namespaces.contains(pod.namespace.as_str()));
+        let with_specs = || all.iter().filter_map(|&(pod, node)| Some((pod, pod.scheduling.as_ref()?, node)));
+        let mut builder = ClassBuilder {
+            index,
+            resources: resources::names(with_specs().map(|(_, scheduling, _)| &scheduling.requests)),
+            workloads: Interner::default(),
+            terms: Interner::default(),
+            budgets: Interner::default(),
         };
-        pods().for_each(|(pod, scheduling)| builder.add(pod, scheduling, index));
-        let mut pod_set = builder.pod_set;
-        pod_set.join_groups();
-        pod_set.daemons = pod_set.find_daemons(machines);
-        pod_set
+        let (mut classes, mut pods) = (Interner::default(), Vec::new());
+        for (pod, scheduling, node) in with_specs() {
+            let volumes = restricting_volumes(pod, index);
+            let addresses: Vec<*const Volume> = volumes.iter().map(|volume| std::ptr::from_ref(*volume)).collect();
+            let key = (Arc::as_ptr(scheduling), pod.namespace.as_str(), addresses);
+            let class = classes.position(key, || builder.class(pod, scheduling, volumes));
+            pods.push(SimulatedPod { class, health: health(pod), node });
+        }
+        let capacity = |node: &SimulatedNode| Some(resources::capacity(&builder.resources, node.allocatable.as_ref()?));
+        let mut set = PodSet {
+            capacity: nodes.iter().map(capacity).collect(),
+            resources: builder.resources,
+            spread: SpreadIndex::of(&mut classes.items, nodes),
+            classes: classes.items,
+            pods,
+            workloads: builder.workloads.items,
+            terms: builder.terms.items,
+            budgets: builder.budgets.items,
+            daemon_sets: Vec::new(),
+        };
+        set.match_terms();
+        set.daemon_sets = set.find_daemon_sets(&nodes[..order.nodes.len()]);
+        set
     }
 
-    pub fn namespace_of(&self, class: &PodClass<'a>) -> &'a str {
-        self.workloads[class.workload].namespace
-    }
-
-    /// Each group is looked for only among the pods that have one label that it needs.
-    fn join_groups(&mut self) {
-        let needed = |group: &'a PodAffinityTerm| -> Vec<Option<(&'a str, &'a str)>> {
-            let need = group.selector.iter().find(|need| need.operator == "In");
+    /// Each term is tried only on the pods that have one label that it needs.
+    fn match_terms(&mut self) {
+        let needed = |term: &'a PodAffinityTerm| -> Vec<Option<(&'a str, &'a str)>> {
+            let need = term.selector.iter().find(|need| need.operator == "In");
             need.map_or(vec![None], |need| {
                 need.values.iter().map(|value| Some((need.key.as_str(), value.as_str()))).collect()
             })
         };
-        let by_label = grouped(
-            self.groups
-                .iter()
-                .enumerate()
-                .flat_map(|(id, group)| needed(group).into_iter().map(move |label| (label, id))),
-        );
-        for class in 0..self.classes.len() {
-            let (labels, namespace) = (&self.classes[class].scheduling.labels, self.namespace_of(&self.classes[class]));
+        let terms = self.terms.iter().enumerate();
+        let by_label = grouped(terms.flat_map(|(id, term)| needed(term).into_iter().map(move |label| (label, id))));
+        for class in &mut self.classes {
+            let (labels, namespace) = (&class.scheduling.labels, self.workloads[class.workload].namespace);
             let own = labels.iter().map(|(key, value)| Some((key.as_str(), value.as_str()))).chain([None]);
-            let holds = |group: &PodAffinityTerm| {
-                group.namespaces.as_ref().is_none_or(|names| names.iter().any(|name| name == namespace))
-                    && group.selector.iter().all(|need| need.is_met_by(labels))
+            let selects = |term: &PodAffinityTerm| {
+                term.namespaces.as_ref().is_none_or(|names| names.iter().any(|name| name == namespace))
+                    && term.selector.iter().all(|need| need.is_met_by(labels))
             };
             let candidates: BTreeSet<TermId> =
                 own.filter_map(|label| by_label.get(&label)).flatten().copied().collect();
-            self.classes[class].member_of = candidates.into_iter().filter(|group| holds(self.groups[*group])).collect();
+            class.member_of = candidates.into_iter().filter(|term| selects(self.terms[*term])).collect();
         }
     }
 
-    fn find_daemons(&self, machines: &[SimulatedNode]) -> Vec<DaemonSet> {
-        let mut daemons: BTreeMap<usize, DaemonSet> = BTreeMap::new();
-        for replica in
-            self.replicas.iter().filter(|replica| self.classes[replica.class].scheduling.owner.0 == "DaemonSet")
-        {
-            let daemon = DaemonSet { class: replica.class, nodes: BTreeSet::new(), is_choosy: false };
-            daemons.entry(self.classes[replica.class].workload).or_insert(daemon).nodes.extend(replica.machine);
+    fn find_daemon_sets(&self, present: &[SimulatedNode]) -> Vec<DaemonSet> {
+        let mut found: BTreeMap<WorkloadId, DaemonSet> = BTreeMap::new();
+        for pod in self.pods.iter().filter(|pod| self.classes[pod.class].scheduling.owner.0 == "DaemonSet") {
+            let new = DaemonSet { class: pod.class, nodes: BTreeSet::new(), skips_nodes: false };
+            found.entry(self.classes[pod.class].workload).or_insert(new).nodes.extend(pod.node);
         }
-        let is_skipped =
-            |daemon: &DaemonSet, node: NodeId| !daemon.nodes.contains(&node) && self.may_run(daemon, &machines[node]);
-        daemons
-            .into_values()
-            .map(|daemon| DaemonSet { is_choosy: (0..self.nodes).any(|node| is_skipped(&daemon, node)), ..daemon })
-            .collect()
+        let skips_nodes = |set: &DaemonSet| {
+            present.iter().enumerate().any(|(id, node)| !set.nodes.contains(&id) && self.may_run(set, node))
+        };
+        found.into_values().map(|set| DaemonSet { skips_nodes: skips_nodes(&set), ..set }).collect()
     }
 
-    fn may_run(&self, daemon: &DaemonSet, machine: &SimulatedNode) -> bool {
-        let scheduling = self.classes[daemon.class].scheduling;
-        selector::admits(scheduling, machine) && taints::untolerated(scheduling, machine).is_none()
+    fn may_run(&self, set: &DaemonSet, node: &SimulatedNode) -> bool {
+        let scheduling = self.classes[set.class].scheduling;
+        selector::admits(scheduling, node) && taints::untolerated(scheduling, node).is_none()
     }
 
     /// The DaemonSets that start a pod on a new node.
-    pub fn daemons_for(&self, machine: &SimulatedNode) -> impl Iterator<Item = ClassId> {
-        let follows = move |daemon: &DaemonSet| {
-            !daemon.is_choosy || machine.model.is_some_and(|model| daemon.nodes.contains(&model))
-        };
-        self.daemons
-            .iter()
-            .filter(move |daemon| follows(daemon) && self.may_run(daemon, machine))
-            .map(|daemon| daemon.class)
+    pub fn daemons_for(&self, node: &SimulatedNode) -> impl Iterator<Item = ClassId> {
+        let follows =
+            move |set: &DaemonSet| !set.skips_nodes || node.model.is_some_and(|model| set.nodes.contains(&model));
+        self.daemon_sets.iter().filter(move |set| follows(set) && self.may_run(set, node)).map(|set| set.class)
     }
 }
 
-impl<'a> PodSetBuilder<'a> {
-    fn add(&mut self, pod: &'a Pod, scheduling: &'a Arc<SchedulingSpec>, index: &'a Index<'a>) {
-        let machine = pod.node.as_ref().and_then(|node| index.nodes_named(node).first().copied());
-        let waits_for_a_node = pod.node.is_none() && pod.workload.is_some();
-        if machine.is_none() && !waits_for_a_node {
-            return;
-        }
-        let claims = pod.workload.iter().flat_map(|workload| &workload.claims);
-        let volumes = claims.flat_map(|claim| index.volumes_of(&format!("{}/{claim}", pod.namespace)).to_vec());
-        let volumes: Vec<&Volume> =
-            volumes.filter(|volume| !volume.affinity.is_empty() || !volume.zones.is_empty()).collect();
-        let key = (
-            Arc::as_ptr(scheduling),
-            pod.namespace.as_str(),
-            volumes.iter().map(|volume| std::ptr::from_ref(*volume)).collect(),
-        );
-        let class = self.classes.get(&key).copied().unwrap_or_else(|| {
-            let class = self.class(pod, scheduling, volumes, index);
-            position_of(key, &mut self.classes, &mut self.pod_set.classes, class)
-        });
-        let health = match () {
-            _ if pod.is_ready || waits_for_a_node => Health::Ready,
-            _ if pod.has_started => Health::Unready,
-            _ => Health::NeverStarted,
-        };
-        self.pod_set.replicas.push(SimulatedPod { class, health, machine });
-    }
+/// The pods on listed nodes, and then those that wait for a node.
+fn pods_in_order<'a>(index: &'a Index<'a>, order: &NodeOrder) -> Vec<(&'a Pod, Option<NodeId>)> {
+    // Two files that disagree may list one node twice.
+    let distinct = order.nodes.iter().copied().filter(|node| index.nodes_named(&index.node(*node).name)[0] == *node);
+    let on =
+        |node: NodeId| sorted_pods(index.pods_on(node).iter().copied()).into_iter().map(move |pod| (pod, Some(node)));
+    let waiting = index.facts.pods.iter().filter(|pod| pod.node.is_none() && pod.workload.is_some());
+    distinct.flat_map(on).chain(sorted_pods(waiting).into_iter().map(|pod| (pod, None))).collect()
+}
 
-    fn class(
-        &mut self,
-        pod: &'a Pod,
-        scheduling: &'a SchedulingSpec,
-        volumes: Vec<&'a Volume>,
-        index: &'a Index<'a>,
-    ) -> PodClass<'a> {
+fn restricting_volumes<'a>(pod: &Pod, index: &Index<'a>) -> Vec<&'a Volume> {
+    let claims = pod.workload.iter().flat_map(|workload| &workload.claims);
+    let volumes = claims.flat_map(|claim| index.volumes_of(&format!("{}/{claim}", pod.namespace)).to_vec());
+    volumes.filter(|volume| !volume.affinity.is_empty() || !volume.zones.is_empty()).collect()
+}
+
+/// A pod that waits for a node is taken to be ready once it has one.
+fn health(pod: &Pod) -> Health {
+    match () {
+        _ if pod.is_ready || pod.node.is_none() => Health::Ready,
+        _ if pod.has_started => Health::Unready,
+        _ => Health::NeverStarted,
+    }
+}
+
+impl<'a> ClassBuilder<'a> {
+    fn class(&mut self, pod: &'a Pod, scheduling: &'a SchedulingSpec, volumes: Vec<&'a Volume>) -> PodClass<'a> {
         let name = WorkloadName { kind: &scheduling.owner.0, namespace: &pod.namespace, name: &scheduling.owner.1 };
-        let pod_set = &mut self.pod_set;
-        let mut group = |group: &'a PodAffinityTerm| position_of(group, &mut self.groups, &mut pod_set.groups, group);
-        let budgets = index.budgets_covering(&pod.namespace, &scheduling.labels);
+        let mut term = |term: &'a PodAffinityTerm| self.terms.position(term, || term);
+        let budgets = self.index.budgets_covering(&pod.namespace, &scheduling.labels);
         PodClass {
             scheduling,
             kind: match (&pod.workload, name.kind) {
@@ -239,14 +253,13 @@ impl<'a> PodSetBuilder<'a> {
             },
             volumes,
             member_of: Vec::new(),
-            attracted_by: scheduling.attracted_by.iter().map(&mut group).collect(),
-            repelled_by: scheduling.repelled_by.iter().map(&mut group).collect(),
-            spread_among: scheduling.spreads.iter().map(|spread| group(&spread.among)).collect(),
-            requests: resources::requests(&pod_set.resources, &scheduling.requests),
-            workload: position_of(name, &mut self.workloads, &mut pod_set.workloads, name),
-            budgets: budgets
-                .map(|budget| position_of(std::ptr::from_ref(budget), &mut self.budgets, &mut pod_set.budgets, budget))
-                .collect(),
+            attracted_by: scheduling.attracted_by.iter().map(&mut term).collect(),
+            repelled_by: scheduling.repelled_by.iter().map(&mut term).collect(),
+            spread_among: scheduling.spreads.iter().map(|spread| term(&spread.among)).collect(),
+            spread_counters: Vec::new(),
+            requests: resources::requests(&self.resources, &scheduling.requests),
+            workload: self.workloads.position(name, || name),
+            budgets: budgets.map(|budget| self.budgets.position(std::ptr::from_ref(budget), || budget)).collect(),
         }
     }
 }

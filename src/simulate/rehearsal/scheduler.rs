@@ -1,144 +1,113 @@
-//! Places Pending pods. Their order and the choice among good nodes are the scheduler's luck.
+//! Places Pending pods.
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
 
-use fastrand::Rng;
-
-use super::constraints::Constraints;
-use super::constraints::resources::{CPU, MEMORY};
-use super::machines::MachineId;
+use super::constraints::{admits, depends_on_other_nodes, resources};
+use super::pending::{FailedAttempt, PendingKey, Waiting};
 use super::pod_set::PodClass;
 use super::preemption;
-use super::state::{ClusterState, PendingSince, PodId};
+use super::seed::TrialSeed;
+use super::state::{ClusterState, PodId};
+use crate::kubernetes::NodeId;
+use crate::util::grouping::distinct;
 
 /// Like kube-scheduler, it scores every node of a small cluster, and a sample of a large one.
 const SMALL_CLUSTER: usize = 100;
 const SAMPLE: usize = 8;
 
-/// One way for luck to fall.
-pub(super) struct TrialSeed {
-    pub random: Rng,
-    order: QueueOrder,
-    /// How much a node's score drops for each pod of the same workload on it, and how much it is blurred.
-    spreading: f64,
-    blur: f64,
-    cursor: usize,
-}
-
-#[derive(Clone, Copy)]
-enum QueueOrder {
-    /// It leaves the least room for the large pods.
-    SmallestFirst,
-    LargestFirst,
-    Shuffled,
-    /// Controllers make pods at different moments, so a pod may come before one of a higher priority.
-    AsTheyArrive,
-    /// The same, with each workload's pods together.
-    WorkloadByWorkload,
-}
-
-impl TrialSeed {
-    pub fn of(trial: usize) -> TrialSeed {
-        let order = [QueueOrder::SmallestFirst, QueueOrder::LargestFirst].get(trial).copied();
-        let order = order.unwrap_or(
-            [
-                QueueOrder::Shuffled,
-                QueueOrder::AsTheyArrive,
-                QueueOrder::WorkloadByWorkload,
-                QueueOrder::WorkloadByWorkload,
-            ][trial % 4],
-        );
-        let (spreading, blur) = ([0.5, 0.1, 1.0][trial % 3], [0.01, 0.3][trial / 12 % 2]);
-        TrialSeed { random: Rng::with_seed(trial as u64), order, spreading, blur, cursor: 0 }
-    }
-
-    fn arrange(&mut self, queue: &mut [PodId], state: &ClusterState<'_, '_>) {
-        self.random.shuffle(queue);
-        let salt = self.random.u64(..);
-        match self.order {
-            QueueOrder::SmallestFirst => queue.sort_by_key(|replica| &state.class(*replica).requests),
-            QueueOrder::LargestFirst => queue.sort_by_key(|replica| Reverse(&state.class(*replica).requests)),
-            QueueOrder::WorkloadByWorkload => {
-                queue.sort_by_key(|replica| Rng::with_seed(salt ^ state.class(*replica).workload as u64).u64(..))
-            }
-            QueueOrder::Shuffled | QueueOrder::AsTheyArrive => {}
-        }
-        match self.order {
-            QueueOrder::AsTheyArrive | QueueOrder::WorkloadByWorkload => {
-                queue.sort_by_key(|replica| state.origin(*replica))
-            }
-            _ => queue
-                .sort_by_key(|replica| (Reverse(state.class(*replica).scheduling.priority), state.origin(*replica))),
-        }
-    }
-
-    /// The default scoring prefers the emptiest node, and spreads a workload's pods.
-    fn score(&mut self, class: &PodClass<'_>, machine: MachineId, state: &ClusterState<'_, '_>) -> f64 {
-        let left = |resource: usize| {
-            let share = state.free(machine, resource).zip(state.pod_set.capacity[machine].as_ref());
-            share.map_or(1.0, |(free, capacity)| {
-                free.saturating_sub(class.requests[resource]) as f64 / capacity[resource].max(1) as f64
-            })
-        };
-        let siblings = state.nodes[machine]
-            .replicas
-            .iter()
-            .filter(|replica| state.class(**replica).workload == class.workload)
-            .count();
-        (left(CPU) + left(MEMORY)) / 2.0 - self.spreading * siblings as f64 + self.blur * self.random.f64()
-    }
-}
-
 /// Goes on until no Pending pod can be placed. One pod's place may be what another waits for.
 pub(super) fn settle(state: &mut ClusterState<'_, '_>, seed: &mut TrialSeed) {
     loop {
-        let mut queue = std::mem::take(&mut state.pending);
+        let mut queue = take_pods_that_may_fit(state);
         seed.arrange(&mut queue, state);
         let mut has_placed = false;
-        for replica in queue {
-            match place(replica, state, seed) {
+        for pod in queue {
+            match place(pod, state, seed) {
                 true => has_placed = true,
-                false => state.pending.push(replica),
+                false => state.enqueue(pod),
             }
         }
+        state.pending.0.retain(|_, waiting| !waiting.pods.is_empty());
         if !has_placed {
             return;
         }
     }
 }
 
-fn place(replica: PodId, state: &mut ClusterState<'_, '_>, seed: &mut TrialSeed) -> bool {
-    let (class, origin) = (state.class(replica), state.origin(replica));
-    let alike = (state.replicas[replica].class, origin);
-    let depends_on_others = !class.member_of.is_empty() || class.scheduling.pod_terms().next().is_some();
-    let since = state.failed_at.get(&alike).copied().filter(|_| !depends_on_others);
-    // The real scheduler has ruled today's nodes out for a pod that is Pending now, perhaps for a reason unknown here.
-    let since = since.or((origin == PendingSince::PendingBefore).then_some(0));
-    let candidates = since.map_or(&state.present[..], |since| &state.openings[since..]);
-    let chosen = match choose(class, candidates, state, seed) {
+/// Pods that failed before are tried once for their whole class, and stay out of the queue while that fails.
+fn take_pods_that_may_fit(state: &mut ClusterState<'_, '_>) -> Vec<PodId> {
+    let has_news = |(key, waiting): &(&PendingKey, &Waiting)| {
+        waiting.last_failure.is_none() || !candidates(**key, waiting, state).is_empty()
+    };
+    let with_news: Vec<PendingKey> = state.pending.0.iter().filter(has_news).map(|(key, _)| *key).collect();
+    let mut queue = Vec::new();
+    for key in with_news {
+        let (class, waiting) = (&state.pod_set.classes[key.0], &state.pending.0[&key]);
+        let may_fit = waiting.last_failure.is_none()
+            || preemption::may_help(class, state)
+            || candidates(key, waiting, state).iter().any(|node| admits(class, *node, state));
+        match may_fit {
+            true => queue.append(&mut state.pending.0.get_mut(&key).expect("it was just read").pods),
+            false => note_failure(key, state),
+        }
+    }
+    queue
+}
+
+/// The nodes that are not ruled out yet.
+fn candidates<'s>(key: PendingKey, waiting: &Waiting, state: &'s ClusterState<'_, '_>) -> Cow<'s, [NodeId]> {
+    let Some(failure) = &waiting.last_failure else { return Cow::Borrowed(&state.present) };
+    let opened = &state.openings[failure.openings..];
+    match failure.held_back.is_empty() || failure.moves == state.moves_around(&state.pod_set.classes[key.0]) {
+        true => Cow::Borrowed(opened),
+        false => Cow::Owned([opened, &failure.held_back].concat()),
+    }
+}
+
+fn note_failure(key: PendingKey, state: &mut ClusterState<'_, '_>) {
+    let (class, waiting) = (&state.pod_set.classes[key.0], &state.pending.0[&key]);
+    let (tried, moves) = (candidates(key, waiting, state), state.moves_around(class));
+    if tried.is_empty() && waiting.last_failure.is_some() {
+        return;
+    }
+    let may_preempt = preemption::may_help(class, state);
+    let is_held_back = |node: &&NodeId| {
+        (may_preempt || resources::fit(class, **node, state)) && depends_on_other_nodes(class, **node, state)
+    };
+    let untried =
+        waiting.last_failure.iter().filter(|earlier| earlier.moves == moves).flat_map(|earlier| &earlier.held_back);
+    let held_back = distinct(untried.chain(tried.iter().filter(is_held_back)).copied());
+    let failure = FailedAttempt { openings: state.openings.len(), held_back, moves };
+    state.pending.0.entry(key).and_modify(|waiting| waiting.last_failure = Some(failure));
+}
+
+fn place(pod: PodId, state: &mut ClusterState<'_, '_>, seed: &mut TrialSeed) -> bool {
+    let (class, key) = (state.class(pod), state.pending_key(pod));
+    let nodes = candidates(key, &state.pending.0[&key], state);
+    let chosen = match choose(class, &nodes, state, seed) {
         None if preemption::may_help(class, state) => {
-            preemption::make_room(replica, candidates.to_vec(), state, &mut seed.random)
+            let nodes = nodes.into_owned();
+            preemption::make_room(pod, nodes, state, &mut seed.random)
         }
         chosen => chosen,
     };
     match chosen {
-        Some(machine) => state.bind(replica, machine),
-        None => _ = state.failed_at.insert(alike, state.openings.len()),
+        Some(node) => state.bind(pod, node),
+        None => note_failure(key, state),
     }
     chosen.is_some()
 }
 
-fn choose<'w, 'a>(
-    class: &'w PodClass<'a>,
-    candidates: &[MachineId],
-    state: &ClusterState<'w, 'a>,
+fn choose(
+    class: &PodClass<'_>,
+    nodes: &[NodeId],
+    state: &ClusterState<'_, '_>,
     seed: &mut TrialSeed,
-) -> Option<MachineId> {
-    let constraints = (!candidates.is_empty()).then(|| Constraints::of(class, state))?;
-    let wanted = if candidates.len() <= SMALL_CLUSTER { candidates.len() } else { SAMPLE };
-    let (earlier, later) = candidates.split_at(seed.cursor % candidates.len());
+) -> Option<NodeId> {
+    let wanted = if nodes.len() <= SMALL_CLUSTER { nodes.len() } else { SAMPLE };
+    let (earlier, later) = nodes.split_at(seed.cursor.checked_rem(nodes.len())?);
     let in_turn = later.iter().chain(earlier).copied().inspect(|_| seed.cursor += 1);
-    let fitting: Vec<MachineId> = in_turn.filter(|machine| constraints.admit(*machine, state)).take(wanted).collect();
-    let scored = fitting.into_iter().map(|machine| (seed.score(class, machine, state), machine));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, machine)| machine)
+    let fitting: Vec<NodeId> = in_turn.filter(|node| admits(class, *node, state)).take(wanted).collect();
+    let scored = fitting.into_iter().map(|node| (seed.score(class, node, state), node));
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, node)| node)
 }

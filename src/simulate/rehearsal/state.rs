@@ -6,142 +6,159 @@ use foldhash::HashMap;
 
 use super::FreeCapacity;
 use super::constraints::resources::{CPU, MEMORY};
-use super::machines::{MachineId, SimulatedNode};
-use super::pod_set::{ClassId, Health, PodClass, PodKind, PodSet, SimulatedPod};
+use super::constraints::spread::SpreadCounts;
+use super::nodes::SimulatedNode;
+use super::pending::{PendingKey, PendingPods, PendingSince};
+use super::pod_set::{Health, PodClass, PodKind, PodSet, SimulatedPod, WorkloadId};
+use crate::disruption::GroupId;
+use crate::kubernetes::NodeId;
 use crate::kubernetes::facts::marks_outage;
 
-/// A position in [`ClusterState::replicas`].
+/// A position in [`ClusterState::pods`].
 pub(super) type PodId = usize;
-
-/// Why a pod has no node. One that was Pending all along is ahead in the queue.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum PendingSince {
-    PendingBefore,
-    Displaced,
-}
 
 #[derive(Clone, Default)]
 pub(super) struct NodeState {
     pub is_present: bool,
     pub is_cordoned: bool,
     pub used: Vec<u64>,
-    pub replicas: Vec<PodId>,
+    pub pods: Vec<PodId>,
 }
 
-/// Where the pods of one group of neighbours are.
+/// Where the pods of one affinity term are.
 #[derive(Clone, Default)]
 pub(super) struct TermCounts<'w> {
-    pub members_by_machine: HashMap<MachineId, u32>,
+    /// The pods that the term selects.
+    pub members: u32,
     pub members_by_domain: HashMap<&'w str, u32>,
-    /// The pods that refuse to share a domain with a member.
+    /// The pods that have it as an anti-affinity.
     pub repelling_by_domain: HashMap<&'w str, u32>,
+    /// How often any of those pods has come or gone.
+    moves: u64,
 }
 
 #[derive(Clone)]
 pub(super) struct ClusterState<'w, 'a> {
     pub pod_set: &'w PodSet<'a>,
-    pub machines: &'w [SimulatedNode],
-    pub nodes: Vec<NodeState>,
-    pub present: Vec<MachineId>,
-    pub replicas: Vec<SimulatedPod>,
-    pub pending: Vec<PodId>,
-    pub groups: Vec<TermCounts<'w>>,
+    pub nodes: &'w [SimulatedNode],
+    pub node_states: Vec<NodeState>,
+    pub present: Vec<NodeId>,
+    pub pods: Vec<SimulatedPod>,
+    pub pending: PendingPods,
+    pub terms: Vec<TermCounts<'w>>,
+    pub spread: SpreadCounts<'w>,
     /// The ready pods of each workload, and under each budget.
     pub ready: Vec<u32>,
     pub healthy: Vec<u32>,
     /// How many pods that can be preempted run at each priority.
     pub priorities: BTreeMap<i64, u32>,
-    /// Each machine that gained room, in order. A pod that fitted nowhere need only try those.
-    pub openings: Vec<MachineId>,
-    /// How many openings there were when a pod of that shape and origin last fitted nowhere.
-    pub failed_at: HashMap<(ClassId, PendingSince), usize>,
-    /// The pool whose change moved a pod.
-    pub moved_by: HashMap<PodId, usize>,
-    /// The pool whose step is being played.
-    pub acting_pool: usize,
+    /// Each node that arrived or gained room, in order.
+    pub openings: Vec<NodeId>,
+    /// The group whose change moved a pod.
+    pub moved_by: HashMap<PodId, GroupId>,
+    /// The group whose event is being played.
+    pub acting_group: GroupId,
     /// The workloads that were left with no ready pod.
-    pub went_down: BTreeSet<usize>,
-    pub gone: BTreeSet<usize>,
+    pub went_down: BTreeSet<WorkloadId>,
+    pub gone: BTreeSet<WorkloadId>,
     /// If set, the displaced pods of every other workload vanish, which is the best case for this one.
-    pub only_workload: Option<usize>,
+    pub only_workload: Option<WorkloadId>,
 }
 
 impl<'w, 'a> ClusterState<'w, 'a> {
-    pub fn new(pod_set: &'w PodSet<'a>, machines: &'w [SimulatedNode]) -> ClusterState<'w, 'a> {
-        let host = |(id, machine): (MachineId, &SimulatedNode)| NodeState {
-            is_present: id < pod_set.nodes,
-            is_cordoned: machine.is_cordoned,
+    /// `present` are today's nodes.
+    pub fn new(pod_set: &'w PodSet<'a>, nodes: &'w [SimulatedNode], present: &[NodeId]) -> ClusterState<'w, 'a> {
+        let absent = |node: &SimulatedNode| NodeState {
+            is_cordoned: node.is_cordoned,
             used: vec![0; pod_set.resources.len()],
-            replicas: Vec::new(),
+            ..NodeState::default()
         };
         let mut state = ClusterState {
             pod_set,
-            machines,
-            nodes: machines.iter().enumerate().map(host).collect(),
-            present: (0..pod_set.nodes).collect(),
-            replicas: pod_set.replicas.clone(),
-            pending: Vec::new(),
-            groups: vec![TermCounts::default(); pod_set.groups.len()],
+            nodes,
+            node_states: nodes.iter().map(absent).collect(),
+            present: Vec::new(),
+            pods: pod_set.pods.clone(),
+            pending: PendingPods::default(),
+            terms: vec![TermCounts::default(); pod_set.terms.len()],
+            spread: SpreadCounts::new(&pod_set.spread),
             ready: vec![0; pod_set.workloads.len()],
             healthy: vec![0; pod_set.budgets.len()],
             priorities: BTreeMap::new(),
             openings: Vec::new(),
-            failed_at: HashMap::default(),
             moved_by: HashMap::default(),
-            acting_pool: 0,
+            acting_group: 0,
             went_down: BTreeSet::new(),
             gone: BTreeSet::new(),
             only_workload: None,
         };
-        for (id, replica) in pod_set.replicas.iter().enumerate() {
-            match replica.machine {
-                Some(machine) => state.bind(id, machine),
-                None => state.pending.push(id),
+        present.iter().for_each(|node| state.open(*node));
+        state.openings.clear();
+        for (id, pod) in pod_set.pods.iter().enumerate() {
+            match pod.node {
+                Some(node) => state.bind(id, node),
+                None => state.enqueue(id),
             }
         }
         state
     }
 
-    pub fn class(&self, replica: PodId) -> &'w PodClass<'a> {
-        &self.pod_set.classes[self.replicas[replica].class]
+    pub fn class(&self, pod: PodId) -> &'w PodClass<'a> {
+        &self.pod_set.classes[self.pods[pod].class]
     }
 
-    pub fn origin(&self, replica: PodId) -> PendingSince {
-        if self.moved_by.contains_key(&replica) { PendingSince::Displaced } else { PendingSince::PendingBefore }
+    pub fn pending_key(&self, pod: PodId) -> PendingKey {
+        let since = if self.moved_by.contains_key(&pod) { PendingSince::Displacement } else { PendingSince::Before };
+        (self.pods[pod].class, since)
     }
 
-    pub fn domain(&self, machine: MachineId, key: &str) -> Option<&'w str> {
-        self.machines[machine].labels.get(key).map(String::as_str)
+    pub fn enqueue(&mut self, pod: PodId) {
+        self.pending.push(self.pending_key(pod), pod);
     }
 
-    pub fn bind(&mut self, replica: PodId, machine: MachineId) {
-        self.replicas[replica].machine = Some(machine);
-        self.nodes[machine].replicas.push(replica);
-        self.count(replica, machine, 1);
+    pub fn domain(&self, node: NodeId, key: &str) -> Option<&'w str> {
+        self.nodes[node].labels.get(key).map(String::as_str)
     }
 
-    pub fn unbind(&mut self, replica: PodId) {
-        let Some(machine) = self.replicas[replica].machine.take() else { return };
-        self.nodes[machine].replicas.retain(|other| *other != replica);
-        self.count(replica, machine, -1);
+    /// A number that grows whenever a pod or a domain that bears on the class's terms comes or goes.
+    pub fn moves_around(&self, class: &PodClass<'_>) -> u64 {
+        let terms = [&class.member_of, &class.attracted_by, &class.repelled_by, &class.spread_among];
+        let of_domains = if class.spread_among.is_empty() { 0 } else { self.spread.domain_changes };
+        terms.into_iter().flatten().map(|term| self.terms[*term].moves).sum::<u64>() + of_domains
     }
 
-    fn count(&mut self, replica: PodId, machine: MachineId, by: i32) {
-        let (class, groups) = (self.class(replica), &self.pod_set.groups);
+    pub fn bind(&mut self, pod: PodId, node: NodeId) {
+        self.pods[pod].node = Some(node);
+        self.node_states[node].pods.push(pod);
+        self.count(pod, node, 1);
+    }
+
+    pub fn unbind(&mut self, pod: PodId) {
+        let Some(node) = self.pods[pod].node.take() else { return };
+        self.node_states[node].pods.retain(|other| *other != pod);
+        self.count(pod, node, -1);
+    }
+
+    fn count(&mut self, pod: PodId, node: NodeId, by: i32) {
+        let (class, terms) = (self.class(pod), &self.pod_set.terms);
         let add = |count: &mut u32| *count = count.saturating_add_signed(by);
-        for (used, request) in self.nodes[machine].used.iter_mut().zip(&class.requests) {
+        for (used, request) in self.node_states[node].used.iter_mut().zip(&class.requests) {
             *used = if by > 0 { used.saturating_add(*request) } else { used.saturating_sub(*request) };
         }
-        for group in &class.member_of {
-            let Some(domain) = self.domain(machine, &groups[*group].topology_key) else { continue };
-            add(self.groups[*group].members_by_machine.entry(machine).or_default());
-            add(self.groups[*group].members_by_domain.entry(domain).or_default());
+        for term in &class.member_of {
+            let Some(domain) = self.domain(node, &terms[*term].topology_key) else { continue };
+            let counts = &mut self.terms[*term];
+            add(&mut counts.members);
+            add(counts.members_by_domain.entry(domain).or_default());
+            counts.moves += 1;
         }
-        for group in &class.repelled_by {
-            let Some(domain) = self.domain(machine, &groups[*group].topology_key) else { continue };
-            add(self.groups[*group].repelling_by_domain.entry(domain).or_default());
+        for term in &class.repelled_by {
+            let Some(domain) = self.domain(node, &terms[*term].topology_key) else { continue };
+            add(self.terms[*term].repelling_by_domain.entry(domain).or_default());
+            self.terms[*term].moves += 1;
         }
-        if self.replicas[replica].health == Health::Ready {
+        self.spread.count_pod(class, node, self.node_states[node].is_cordoned, by);
+        if self.pods[pod].health == Health::Ready {
             add(&mut self.ready[class.workload]);
             class.budgets.iter().for_each(|budget| add(&mut self.healthy[*budget]));
         }
@@ -150,65 +167,76 @@ impl<'w, 'a> ClusterState<'w, 'a> {
         }
     }
 
-    /// Takes a pod off its node, because of a change of `pool`. Its controller makes another.
-    pub fn displace(&mut self, replica: PodId, pool: usize) {
-        let class = self.class(replica);
-        self.openings.extend(self.replicas[replica].machine.filter(|machine| !self.nodes[*machine].is_cordoned));
-        self.unbind(replica);
+    /// Takes a pod off its node, because of a change of `group`. Its controller makes another.
+    pub fn displace(&mut self, pod: PodId, group: GroupId) {
+        let class = self.class(pod);
+        self.openings.extend(self.pods[pod].node.filter(|node| !self.node_states[*node].is_cordoned));
+        self.unbind(pod);
         match class.kind {
             PodKind::Bare => _ = self.gone.insert(class.workload),
-            PodKind::Replaced if self.only_workload.is_none_or(|only_workload| only_workload == class.workload) => {
-                if self.replicas[replica].health == Health::Ready && self.ready[class.workload] == 0 {
+            PodKind::Replaced if self.only_workload.is_none_or(|only| only == class.workload) => {
+                if self.pods[pod].health == Health::Ready && self.ready[class.workload] == 0 {
                     self.went_down.insert(class.workload);
                 }
-                self.moved_by.insert(replica, pool);
-                self.pending.push(replica);
+                self.moved_by.insert(pod, group);
+                self.enqueue(pod);
             }
             _ => {}
         }
     }
 
-    /// Its DaemonSets' pods come before any other.
-    pub fn add(&mut self, machine: MachineId) {
-        self.open(machine);
-        for class in self.pod_set.daemons_for(&self.machines[machine]) {
-            self.replicas.push(SimulatedPod { class, health: Health::Ready, machine: None });
-            self.bind(self.replicas.len() - 1, machine);
+    /// A new node joins, and its DaemonSets' pods come before any other.
+    pub fn add(&mut self, node: NodeId) {
+        self.open(node);
+        for class in self.pod_set.daemons_for(&self.nodes[node]) {
+            self.pods.push(SimulatedPod { class, health: Health::Ready, node: None });
+            self.bind(self.pods.len() - 1, node);
         }
     }
 
-    pub fn open(&mut self, machine: MachineId) {
-        self.nodes[machine].is_present = true;
-        self.present.push(machine);
-        self.openings.push(machine);
+    pub fn open(&mut self, node: NodeId) {
+        self.node_states[node].is_present = true;
+        self.spread.count_node(node, self.node_states[node].is_cordoned, 1);
+        self.present.push(node);
+        self.openings.push(node);
     }
 
-    pub fn remove(&mut self, machine: MachineId, pool: usize) {
-        self.nodes[machine].is_cordoned = true;
-        self.nodes[machine].replicas.clone().into_iter().for_each(|replica| self.displace(replica, pool));
-        self.nodes[machine].is_present = false;
-        self.present.retain(|other| *other != machine);
+    /// Some spread constraints leave a cordoned node and its pods out, so both are counted anew.
+    pub fn cordon(&mut self, node: NodeId) {
+        if std::mem::replace(&mut self.node_states[node].is_cordoned, true) {
+            return;
+        }
+        for (is_cordoned, by) in [(true, 1), (false, -1)] {
+            self.spread.count_node(node, is_cordoned, by);
+            for pod in &self.node_states[node].pods {
+                self.spread.count_pod(&self.pod_set.classes[self.pods[*pod].class], node, is_cordoned, by);
+            }
+        }
     }
 
-    /// How many Pending pods each workload has.
-    pub fn waiting(&self) -> BTreeMap<usize, Vec<PodId>> {
-        let mut waiting: BTreeMap<usize, Vec<PodId>> = BTreeMap::new();
-        self.pending
-            .iter()
-            .for_each(|replica| waiting.entry(self.class(*replica).workload).or_default().push(*replica));
-        waiting
+    pub fn remove(&mut self, node: NodeId, group: GroupId) {
+        self.cordon(node);
+        self.node_states[node].pods.clone().into_iter().for_each(|pod| self.displace(pod, group));
+        self.node_states[node].is_present = false;
+        self.spread.count_node(node, true, -1);
+        self.present.retain(|other| *other != node);
     }
 
-    /// None if the machine's size is unknown.
-    pub fn free(&self, machine: MachineId, resource: usize) -> Option<u64> {
-        Some(self.pod_set.capacity[machine].as_ref()?[resource].saturating_sub(self.nodes[machine].used[resource]))
+    pub fn pending_by_workload(&self) -> BTreeMap<WorkloadId, Vec<PodId>> {
+        let mut pending: BTreeMap<WorkloadId, Vec<PodId>> = BTreeMap::new();
+        self.pending.pods().for_each(|pod| pending.entry(self.class(pod).workload).or_default().push(pod));
+        pending
     }
 
-    pub fn room(&self) -> FreeCapacity {
-        let is_down = |machine: MachineId| self.machines[machine].taints.iter().any(|(taint, _)| marks_outage(taint));
-        let open = || self.present.iter().filter(|machine| !self.nodes[**machine].is_cordoned && !is_down(**machine));
-        let free =
-            |resource| open().try_fold(0u64, |sum, machine| Some(sum.saturating_add(self.free(*machine, resource)?)));
+    /// None if the node's size is unknown.
+    pub fn free(&self, node: NodeId, resource: usize) -> Option<u64> {
+        Some(self.pod_set.capacity[node].as_ref()?[resource].saturating_sub(self.node_states[node].used[resource]))
+    }
+
+    pub fn free_capacity(&self) -> FreeCapacity {
+        let is_down = |node: NodeId| self.nodes[node].taints.iter().any(|own| marks_outage(&own.taint));
+        let open = || self.present.iter().filter(|node| !self.node_states[**node].is_cordoned && !is_down(**node));
+        let free = |resource| open().try_fold(0u64, |sum, node| Some(sum.saturating_add(self.free(*node, resource)?)));
         FreeCapacity { nodes: self.present.len(), free_millicores: free(CPU), free_bytes: free(MEMORY) }
     }
 }

@@ -1,12 +1,12 @@
-//! What the plan's toll leaves of all that is stored.
+//! What a disruption leaves of all that is stored.
 
 use std::collections::{BTreeSet, HashMap};
 
 use super::backups::Backup;
-use super::layout::{OFF_NODE, Remains, SiteId, VolumeFate};
+use super::layout::{OFF_NODE, Remains, SiteId, Threats, VolumeFate};
 use super::placement::{DataHolder, DataKind, LayoutId, Peers, Placement, StorageOwner, Stored, StoredId, Unlocated};
 use crate::kubernetes::NodeId;
-use crate::simulate::toll::{NodeToll, Risk, Toll};
+use crate::simulate::node_risk::{NodeRisk, NodesAtRisk, Risk};
 
 #[derive(Clone, Debug)]
 pub struct VolumeOutcome<'f> {
@@ -28,25 +28,29 @@ pub struct VolumeOutcome<'f> {
 /// The placement, with what threatens each site.
 pub struct StorageOutcome<'f> {
     placement: &'f Placement<'f>,
-    threats: HashMap<SiteId, NodeToll>,
+    threats: Threats,
     /// Of the threatened layouts. Thousands of volumes may share one.
     remains: HashMap<LayoutId, Remains>,
 }
 
 impl<'f> Placement<'f> {
-    pub(in crate::simulate) fn under(&'f self, toll: &Toll) -> StorageOutcome<'f> {
-        let threat = |site: SiteId| {
-            let tolls: Vec<Option<&NodeToll>> = self.sites[site].nodes.iter().map(|node| toll.0.get(node)).collect();
-            let is_uniform =
-                tolls.windows(2).all(|pair| pair[0].map(|toll| toll.risk) == pair[1].map(|toll| toll.risk));
-            let risk = tolls[0].filter(|_| is_uniform).map_or(Risk::Possible, |toll| toll.risk);
-            let all = |test: fn(&NodeToll) -> bool| tolls.iter().all(|toll| toll.is_some_and(test));
-            (site, NodeToll { risk, is_in_turn: all(|toll| toll.is_in_turn) })
+    pub(in crate::simulate) fn under(&'f self, at_risk: &NodesAtRisk) -> StorageOutcome<'f> {
+        // It is not known which of a site's nodes holds the copy, so a risk that they do not share is only possible.
+        let risk_of = |site: SiteId| {
+            let risks: Vec<Option<&NodeRisk>> =
+                self.sites[site].nodes.iter().map(|node| at_risk.disks.get(node)).collect();
+            let shared =
+                risks[0].filter(|first| risks.iter().all(|other| other.is_some_and(|other| other.risk == first.risk)));
+            let is_in_turn = risks.iter().all(|risk| risk.is_some_and(|risk| risk.is_in_turn));
+            (site, NodeRisk { risk: shared.map_or(Risk::Possible, |shared| shared.risk), is_in_turn })
         };
-        let threats = self.sites_on(toll.0.keys()).into_iter().map(threat).collect();
+        let threats = Threats {
+            disks: self.sites_on(at_risk.disks.keys()).into_iter().map(risk_of).collect(),
+            disconnected: self.sites_on(&at_risk.disconnected),
+        };
         let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new() };
-        storage.remains =
-            self.layouts_on(toll.0.keys()).into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
+        let threatened = self.layouts_on(at_risk.disks.keys().chain(&at_risk.disconnected));
+        storage.remains = threatened.into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
         storage
     }
 

@@ -1,8 +1,8 @@
 //! How pieces of data are spread over failure domains, and how many of them a set of threats leaves.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use crate::simulate::toll::{NodeToll, Risk};
+use crate::simulate::node_risk::{NodeRisk, Risk};
 
 /// A position among the placement's sites.
 pub(super) type SiteId = usize;
@@ -42,6 +42,13 @@ pub(super) struct Layout {
     pub rebuilds: bool,
 }
 
+/// What a disruption does to the sites.
+#[derive(Default)]
+pub(super) struct Threats {
+    pub disks: HashMap<SiteId, NodeRisk>,
+    pub disconnected: BTreeSet<SiteId>,
+}
+
 impl Layout {
     /// A whole copy on each of the sites.
     pub fn copies(sites: impl IntoIterator<Item = SiteId>) -> Layout {
@@ -65,48 +72,53 @@ impl Layout {
     }
 
     /// `is_unseen` tells the sites on nodes that do not answer, or that the evidence does not list.
-    pub fn under(&self, threats: &HashMap<SiteId, NodeToll>, is_unseen: impl Fn(SiteId) -> bool) -> Remains {
+    pub fn under(&self, threats: &Threats, is_unseen: impl Fn(SiteId) -> bool) -> Remains {
         let count = |test: &dyn Fn(&[SiteId]) -> bool| self.domains.iter().filter(|domain| test(domain)).count() as u64;
         let surely_goes = |site: &SiteId| {
-            threats.get(site).is_some_and(|toll| toll.risk == Risk::Certain && !(self.rebuilds && toll.is_in_turn))
+            threats.disks.get(site).is_some_and(|own| own.risk == Risk::Certain && !(self.rebuilds && own.is_in_turn))
         };
+        let surely_stops = |site: &SiteId| surely_goes(site) || threats.disconnected.contains(site);
+        let keeps_disks = |domain: &[SiteId]| domain.iter().all(|site| !threats.disks.contains_key(site));
         let domains = self.domains.len() as u64;
         let now = self.pieces.min(domains);
         let at_best = now.min(domains - count(&|domain| domain.iter().all(surely_goes)));
-        let at_worst = now.saturating_sub(self.most_touched(threats));
-        let is_untouched = |domain: &[SiteId]| domain.iter().all(|site| !threats.contains_key(site));
-        let unseen = count(&|domain| is_untouched(domain) && domain.iter().any(|site| is_unseen(*site)));
+        let at_worst = now.saturating_sub(self.most_touched(&threats.disks));
+        let unseen = count(&|domain| keeps_disks(domain) && domain.iter().any(|site| is_unseen(*site)));
+        let disconnected =
+            count(&|domain| keeps_disks(domain) && domain.iter().any(|site| threats.disconnected.contains(site)));
+        let serving_at_best = now.min(domains - count(&|domain| domain.iter().all(surely_stops)));
+        let serving_at_worst = at_worst.saturating_sub(disconnected);
         let fate = match () {
             _ if now == 0 => VolumeFate::NoHealthyCopy,
             _ if at_best < self.keeps_with && !self.is_partial => VolumeFate::Lost,
             _ if at_worst.saturating_sub(unseen) < self.keeps_with => VolumeFate::MayBeLost,
-            _ if at_worst == now => VolumeFate::KeepsCopies,
-            _ if at_best < self.serves_with && !self.is_partial => VolumeFate::OutOfService,
-            _ if at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
+            _ if serving_at_worst == now => VolumeFate::KeepsCopies,
+            _ if serving_at_best < self.serves_with && !self.is_partial => VolumeFate::OutOfService,
+            _ if serving_at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
             _ => VolumeFate::LosesRedundancy,
         };
         Remains { fate, now, at_worst, needed: self.keeps_with }
     }
 
-    /// The most domains that can lose a site. Where the service draws nodes, it draws the worst.
-    fn most_touched(&self, threats: &HashMap<SiteId, NodeToll>) -> u64 {
+    /// The most domains that can lose a site. Where the service chooses the nodes, it is taken to choose the worst.
+    fn most_touched(&self, threats: &HashMap<SiteId, NodeRisk>) -> u64 {
         let mut touched = 0;
-        let mut draws: BTreeMap<(usize, u64), BTreeMap<SiteId, u64>> = BTreeMap::new();
+        let mut choices: BTreeMap<(usize, usize), BTreeMap<SiteId, u64>> = BTreeMap::new();
         for domain in &self.domains {
             let risks: Vec<(SiteId, Risk)> =
                 domain.iter().filter_map(|site| Some((*site, threats.get(site)?.risk))).collect();
             match risks.first() {
                 None => {}
-                Some((site, first @ Risk::Drawn { pool, most })) if risks.iter().all(|(_, risk)| risk == first) => {
-                    *draws.entry((*pool, *most)).or_default().entry(*site).or_default() += 1;
+                Some((site, first @ Risk::Chosen { step, most })) if risks.iter().all(|(_, risk)| risk == first) => {
+                    *choices.entry((*step, *most)).or_default().entry(*site).or_default() += 1;
                 }
                 Some(_) => touched += 1,
             }
         }
-        for ((_, most), domains_by_site) in draws {
+        for ((_, most), domains_by_site) in choices {
             let mut counts: Vec<u64> = domains_by_site.into_values().collect();
             counts.sort_unstable();
-            touched += counts.iter().rev().take(usize::try_from(most).unwrap_or(usize::MAX)).sum::<u64>();
+            touched += counts.iter().rev().take(most).sum::<u64>();
         }
         touched
     }
@@ -126,13 +138,14 @@ mod tests {
 
     /// The first sites have these risks.
     fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> VolumeFate {
-        let toll = |risk: &Risk| NodeToll { risk: *risk, is_in_turn };
-        layout.under(&(1..).zip(risks.iter().map(toll)).collect(), |_| false).fate
+        let of_site = |risk: &Risk| NodeRisk { risk: *risk, is_in_turn };
+        let threats = Threats { disks: (1..).zip(risks.iter().map(of_site)).collect(), ..Threats::default() };
+        layout.under(&threats, |_| false).fate
     }
 
     #[test]
     fn the_worst_case_adds_up_over_all_pools() {
-        let one_of = |pool| Risk::Drawn { pool, most: 1 };
+        let one_of = |step| Risk::Chosen { step, most: 1 };
         for (sites, risks, expected) in [
             (vec![1, 2], vec![one_of(0), one_of(1)], VolumeFate::MayBeLost),
             (vec![1, 2], vec![one_of(0), one_of(0)], VolumeFate::LosesRedundancy),
@@ -148,7 +161,7 @@ mod tests {
 
     #[test]
     fn a_pools_limit_does_not_bound_a_domain_that_another_pool_reaches() {
-        let one_of = |pool| Risk::Drawn { pool, most: 1 };
+        let one_of = |step| Risk::Chosen { step, most: 1 };
         let zones = Layout::in_each(vec![vec![1, 2], vec![3]]);
         assert_eq!(fate(&zones, &[one_of(0), one_of(0), one_of(0)], false), VolumeFate::LosesRedundancy);
         assert_eq!(fate(&zones, &[one_of(0), one_of(1), one_of(0)], false), VolumeFate::MayBeLost);

@@ -1,7 +1,7 @@
 //! Host ports.
 
+use crate::kubernetes::NodeId;
 use crate::kubernetes::scheduling_spec::HostPort;
-use crate::simulate::rehearsal::machines::MachineId;
 use crate::simulate::rehearsal::pod_set::PodClass;
 use crate::simulate::rehearsal::state::ClusterState;
 
@@ -11,8 +11,7 @@ fn clash(a: &HostPort, b: &HostPort) -> bool {
         && a.address.as_ref().zip(b.address.as_ref()).is_none_or(|(a, b)| a == b)
 }
 
-pub(super) fn taken(class: &PodClass<'_>, machine: MachineId, state: &ClusterState<'_, '_>) -> Option<u16> {
-    let in_use =
-        || state.nodes[machine].replicas.iter().flat_map(|replica| &state.class(*replica).scheduling.host_ports);
+pub(super) fn taken(class: &PodClass<'_>, node: NodeId, state: &ClusterState<'_, '_>) -> Option<u16> {
+    let in_use = || state.node_states[node].pods.iter().flat_map(|pod| &state.class(*pod).scheduling.host_ports);
     class.scheduling.host_ports.iter().find(|wanted| in_use().any(|used| clash(wanted, used))).map(|wanted| wanted.port)
 }

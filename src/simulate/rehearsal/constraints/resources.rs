@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::kubernetes::NodeId;
 use crate::kubernetes::scheduling_spec::Amounts;
-use crate::simulate::rehearsal::machines::MachineId;
 use crate::simulate::rehearsal::pod_set::PodClass;
 use crate::simulate::rehearsal::state::ClusterState;
 
@@ -29,15 +29,11 @@ pub fn requests(names: &[&str], requests: &Amounts) -> Vec<u64> {
     amounts
 }
 
-/// A machine of unknown size is given the benefit of the doubt.
-pub(in crate::simulate::rehearsal) fn fit(
-    class: &PodClass<'_>,
-    machine: MachineId,
-    state: &ClusterState<'_, '_>,
-) -> bool {
+/// A node of unknown size is given the benefit of the doubt.
+pub(in crate::simulate::rehearsal) fn fit(class: &PodClass<'_>, node: NodeId, state: &ClusterState<'_, '_>) -> bool {
     class
         .requests
         .iter()
         .enumerate()
-        .all(|(resource, request)| state.free(machine, resource).is_none_or(|free| *request <= free))
+        .all(|(resource, request)| state.free(node, resource).is_none_or(|free| *request <= free))
 }

@@ -1,7 +1,8 @@
 //! Taints and tolerations.
 
+use crate::disruption::PlannedNodeTaint;
 use crate::kubernetes::scheduling_spec::{SchedulingSpec, Taint, Toleration};
-use crate::simulate::rehearsal::machines::SimulatedNode;
+use crate::simulate::rehearsal::nodes::SimulatedNode;
 
 fn covers(toleration: &Toleration, key: &str, value: &str, effect: &str) -> bool {
     (toleration.key.is_empty() || toleration.key == key)
@@ -15,9 +16,9 @@ fn tolerations<'d>(scheduling: &'d SchedulingSpec, taint: &'d Taint) -> impl Ite
 
 pub(in crate::simulate::rehearsal) fn untolerated<'m>(
     scheduling: &SchedulingSpec,
-    machine: &'m SimulatedNode,
-) -> Option<&'m (Taint, bool)> {
-    machine.taints.iter().find(|(taint, _)| tolerations(scheduling, taint).next().is_none())
+    node: &'m SimulatedNode,
+) -> Option<&'m PlannedNodeTaint> {
+    node.taints.iter().find(|own| tolerations(scheduling, &own.taint).next().is_none())
 }
 
 pub fn tolerates_cordon(scheduling: &SchedulingSpec) -> bool {

@@ -1,9 +1,9 @@
 //! Why a pod has nowhere to run, by the node that comes nearest.
 
-use super::constraints::{Constraints, FailedFilter, taints};
-use super::machines::MachineId;
+use super::constraints::{FailedFilter, failed_filter, taints};
 use super::pod_set::PodClass;
 use super::state::ClusterState;
+use crate::kubernetes::NodeId;
 use crate::kubernetes::facts::{Requirement, Volume};
 use crate::kubernetes::scheduling_spec::{PodAffinityTerm, Taint};
 
@@ -33,57 +33,62 @@ pub enum PendingReason<'a> {
     },
 }
 
+impl PendingReason<'_> {
+    /// Whether the pod might fit if other pods had gone elsewhere.
+    pub(super) fn depends_on_other_pods(&self) -> bool {
+        use PendingReason::*;
+        !matches!(self, NoNode | Label(_) | Volume(_) | Taint(_) | Room { per_node: 0, .. })
+    }
+}
+
 pub(super) fn of<'w, 'a>(class: &'w PodClass<'a>, state: &ClusterState<'w, 'a>) -> PendingReason<'a> {
-    let constraints = Constraints::of(class, state);
-    let failures: Vec<(FailedFilter, MachineId)> = state
+    let failures: Vec<(FailedFilter, NodeId)> = state
         .present
         .iter()
-        .map(|machine| (constraints.failed_filter(*machine, state).unwrap_or(FailedFilter::Resources), *machine))
+        .map(|node| (failed_filter(class, *node, state).unwrap_or(FailedFilter::Resources), *node))
         .collect();
-    let Some((failed_filter, machine)) = failures.iter().max().copied() else { return PendingReason::NoNode };
-    let nearest: Vec<MachineId> =
-        failures.iter().filter(|(other, _)| *other == failed_filter).map(|(_, machine)| *machine).collect();
-    match failed_filter {
+    let Some(filter) = failures.iter().map(|(filter, _)| *filter).max() else { return PendingReason::NoNode };
+    let nearest: Vec<NodeId> = failures.iter().filter(|(other, _)| *other == filter).map(|(_, node)| *node).collect();
+    match filter {
         FailedFilter::Cordon => PendingReason::NoNode,
         FailedFilter::Selector => unmet(class, &nearest, state).map_or(PendingReason::NoNode, PendingReason::Label),
         FailedFilter::Volume(volume) => PendingReason::Volume(class.volumes[volume]),
         FailedFilter::Taint => {
-            let taint = taints::untolerated(class.scheduling, &state.machines[machine]);
-            PendingReason::Taint(taint.filter(|(_, is_hidden)| !is_hidden).map(|(taint, _)| taint.clone()))
+            // The newest node is the one that was meant to take the pod.
+            let taint = nearest.last().and_then(|node| taints::untolerated(class.scheduling, &state.nodes[*node]));
+            PendingReason::Taint(taint.filter(|own| !own.is_sensitive).map(|own| own.taint.clone()))
         }
         FailedFilter::Port(port) => PendingReason::Port(port),
-        FailedFilter::Spread(group) => PendingReason::Spread(state.pod_set.groups[group]),
-        FailedFilter::Affinity(group) => PendingReason::Affinity(state.pod_set.groups[group]),
-        FailedFilter::AntiAffinity(group) => PendingReason::AntiAffinity(state.pod_set.groups[group]),
+        FailedFilter::Spread(term) => PendingReason::Spread(state.pod_set.terms[term]),
+        FailedFilter::Affinity(term) => PendingReason::Affinity(state.pod_set.terms[term]),
+        FailedFilter::AntiAffinity(term) => PendingReason::AntiAffinity(state.pod_set.terms[term]),
         FailedFilter::Resources => room(class, &nearest, state),
     }
 }
 
 /// The requirement that the fewest nodes meet.
-fn unmet<'a>(class: &PodClass<'a>, machines: &[MachineId], state: &ClusterState<'_, 'a>) -> Option<&'a Requirement> {
-    let meeting = |need: &&Requirement| {
-        machines.iter().filter(|machine| need.is_met_by(&state.machines[**machine].labels)).count()
-    };
+fn unmet<'a>(class: &PodClass<'a>, nodes: &[NodeId], state: &ClusterState<'_, 'a>) -> Option<&'a Requirement> {
+    let meeting = |need: &&Requirement| nodes.iter().filter(|node| need.is_met_by(&state.nodes[**node].labels)).count();
     class.scheduling.node_terms.first()?.iter().min_by_key(meeting)
 }
 
-fn room<'a>(class: &PodClass<'a>, machines: &[MachineId], state: &ClusterState<'_, 'a>) -> PendingReason<'a> {
+fn room<'a>(class: &PodClass<'a>, nodes: &[NodeId], state: &ClusterState<'_, 'a>) -> PendingReason<'a> {
     let lack = |(resource, needed): (usize, &u64)| {
-        let most_free = machines.iter().filter_map(|machine| state.free(*machine, resource)).max()?;
+        let most_free = nodes.iter().filter_map(|node| state.free(*node, resource)).max()?;
         (most_free < *needed).then_some(InsufficientResource {
             resource: state.pod_set.resources[resource],
             needed: *needed,
             most_free,
         })
     };
-    let per_node = machines.iter().map(|machine| held_by_new(class, *machine, state)).max().unwrap_or(0);
+    let per_node = nodes.iter().map(|node| held_by_new(class, *node, state)).max().unwrap_or(0);
     PendingReason::Room { lack: class.requests.iter().enumerate().find_map(lack), per_node }
 }
 
-/// How many such pods fit on a machine like this one that runs only its DaemonSets.
-pub(super) fn held_by_new(class: &PodClass<'_>, machine: MachineId, state: &ClusterState<'_, '_>) -> u64 {
-    let Some(mut free) = state.pod_set.capacity[machine].clone() else { return u64::MAX };
-    for daemon in state.pod_set.daemons_for(&state.machines[machine]) {
+/// How many such pods fit on a node like this one that runs only its DaemonSets.
+pub(super) fn held_by_new(class: &PodClass<'_>, node: NodeId, state: &ClusterState<'_, '_>) -> u64 {
+    let Some(mut free) = state.pod_set.capacity[node].clone() else { return u64::MAX };
+    for daemon in state.pod_set.daemons_for(&state.nodes[node]) {
         free.iter_mut()
             .zip(&state.pod_set.classes[daemon].requests)
             .for_each(|(free, request)| *free = free.saturating_sub(*request));

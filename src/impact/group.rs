@@ -1,0 +1,84 @@
+//! Describes one pool as a node group of the disruption.
+
+use super::current_size::CurrentSize;
+use super::{Cause, PoolImpact, steps, template};
+use crate::disruption::{Certainty, GroupScope, NodeAction, NodeGroup, Phase, Step, Zones};
+use crate::inventory::Pool;
+use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
+use crate::profiles::Truth;
+use crate::terraform::plan::Action;
+
+pub(super) fn of(
+    pool: &Pool<'_>,
+    impact: &PoolImpact<'_>,
+    live_nodes: &LiveNodes<'_>,
+    size: &CurrentSize,
+    clusters: &ShownClusters<'_>,
+) -> NodeGroup {
+    let nodes = live_nodes.ids();
+    let steps = steps::of(pool, impact, size, &nodes);
+    let joins = new_nodes_join(pool, clusters);
+    let was_in_cluster = pool.exists() && !clusters.rule_out(pool.old.cluster.as_ref());
+    let scope = match () {
+        _ if impact.losses.iter().any(|loss| matches!(loss.cause, Cause::WithCluster)) => GroupScope::ClusterDestroyed,
+        _ if !joins && !was_in_cluster => GroupScope::InOtherCluster,
+        _ if !impact.refusals.is_empty() => GroupScope::UpdateRefused,
+        _ => GroupScope::InCluster,
+    };
+    let stays = matches!(pool.action, Action::Keep | Action::Update);
+    NodeGroup {
+        scope,
+        template: (joins && live_nodes.observed.is_some()).then(|| template::of_new_nodes(pool, !nodes.is_empty())),
+        zones: match pool.new.size.zones.known() {
+            Some(zones) => Zones::Planned(zones.clone()),
+            None if stays => Zones::Unchanged,
+            None => Zones::Unknown,
+        },
+        keeps_unlisted_nodes: stays
+            && !size.is_listed()
+            && pool.new.size.initial_count() != Some(0)
+            && !impact.scales_to_zero(),
+        autoscaler: autoscaler(pool, listed_afterwards(nodes.len(), &steps)),
+        nodes,
+        steps,
+    }
+}
+
+/// A cluster that is unknown until apply may be a new one.
+fn new_nodes_join(pool: &Pool<'_>, clusters: &ShownClusters<'_>) -> bool {
+    match &pool.new.cluster {
+        _ if matches!(pool.action, Action::Delete | Action::Forget) => false,
+        Some(cluster) => !clusters.rule_out(Some(cluster)),
+        None if pool.action.creates() => !pool.profile.attributes.cluster.first(pool.values.after).holds_unknown(),
+        None => !clusters.rule_out(pool.old.cluster.as_ref()),
+    }
+}
+
+fn listed_afterwards(listed: usize, steps: &[Step]) -> u64 {
+    let (mut added, mut removed) = (0u64, 0);
+    for step in steps {
+        match step.action {
+            NodeAction::Add { count, .. } => added = added.saturating_add(count),
+            NodeAction::Remove { fewest, .. } => removed += fewest,
+            _ => {}
+        }
+    }
+    added.saturating_add(listed.saturating_sub(removed) as u64)
+}
+
+fn autoscaler(pool: &Pool<'_>, nodes_afterwards: u64) -> Option<Certainty> {
+    let size = &pool.new.size;
+    match size.autoscaled {
+        _ if size.total_max().is_some_and(|max| max <= nodes_afterwards) => None,
+        Truth::Yes => Some(Certainty::Certain),
+        Truth::Maybe => Some(Certainty::Likely),
+        Truth::No => None,
+    }
+}
+
+/// Neither the nodes that it has nor any new one can join the cluster any more.
+pub(super) fn disconnect(group: &mut NodeGroup, live_nodes: &LiveNodes<'_>) {
+    let action = NodeAction::Disconnect { nodes: group.nodes.clone() };
+    group.steps.push(Step { phase: Phase::Edit, certainty: Certainty::Certain, size: live_nodes.count.all(), action });
+    (group.template, group.keeps_unlisted_nodes) = (None, false);
+}

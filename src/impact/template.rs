@@ -1,0 +1,100 @@
+//! What the plan makes of a pool's nodes: their labels, taints and size.
+
+use super::taints;
+use crate::disruption::{MachineType, NodeEdit, NodeTemplate, PlannedNodeTaint};
+use crate::inventory::{PlannedTaint, Pool};
+use crate::kubernetes::scheduling_spec::Taint;
+use crate::profiles::{Names, Truth};
+use crate::terraform::plan::Value;
+
+pub(super) fn of_running_nodes(pool: &Pool<'_>) -> NodeEdit {
+    let mut edit = NodeEdit::default();
+    edit_labels(&mut edit, pool);
+    if taints::reach_running_nodes(pool) {
+        edit_taints(&mut edit, pool);
+    }
+    edit
+}
+
+/// `has_nodes` tells whether the evidence lists a node of the pool for a new one to be like.
+pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool) -> NodeTemplate {
+    let names = &pool.profile.attributes;
+    let edited = |names: &Names| -> Option<&Value> {
+        let (old, new) = (names.first(pool.values.before), names.first(pool.values.after));
+        (!has_nodes || !old.same_as(new)).then_some(new)
+    };
+    let machine_type = match edited(&names.machine_type) {
+        _ if names.machine_type.is_empty() && pool.profile.size.always_autoscaled => MachineType::OnDemand,
+        Some(planned) => planned.exposed_text().map_or(MachineType::Unknown, MachineType::Planned),
+        None => MachineType::Unchanged,
+    };
+    // A node of another machine type is sized like one of another pool, which may allow more pods.
+    let max_pods = match edited(&names.machine_type) {
+        Some(_) => Some(names.max_pods.first(pool.values.after)),
+        None => edited(&names.max_pods),
+    };
+    let max_pods = max_pods.and_then(|count| count.exposed_text()?.parse().ok()).filter(|count| *count > 0);
+    let mut edit = NodeEdit::default();
+    name_new_pool(&mut edit, pool);
+    edit_labels(&mut edit, pool);
+    edit_taints(&mut edit, pool);
+    add_what_the_service_adds(&mut edit, pool);
+    NodeTemplate { edit, machine_type, max_pods }
+}
+
+/// An id that is not known yet gets a value that no pod selects.
+fn name_new_pool(edit: &mut NodeEdit, pool: &Pool<'_>) {
+    if !pool.action.creates() {
+        return;
+    }
+    let (keys, unknown) = (&pool.profile.nodes, format!("(new pool {})", pool.handle()));
+    edit.labels.extend(keys.id_label.clone().map(|key| (key, unknown.clone())));
+    edit.labels.extend(keys.name_label.clone().map(|key| (key, pool.new_name().exposed_text().unwrap_or(unknown))));
+}
+
+fn edit_labels(edit: &mut NodeEdit, pool: &Pool<'_>) {
+    let (old, new) = (&pool.old.labels, &pool.new.labels);
+    // A provider also leaves the labels unknown where none are configured.
+    if pool.profile.attributes.labels.first(pool.values.after).holds_unknown() && !old.is_empty() {
+        edit.is_incomplete = true;
+    } else {
+        edit.removed_labels.extend(old.iter().map(|label| label.key.clone()));
+    }
+    edit.labels.extend(new.iter().filter_map(|label| Some((label.key.clone(), label.value.exposed_text()?))));
+}
+
+fn edit_taints(edit: &mut NodeEdit, pool: &Pool<'_>) {
+    let on_node = |planned: &PlannedTaint| {
+        Some(PlannedNodeTaint { taint: as_on_node(planned)?, is_sensitive: planned.is_sensitive })
+    };
+    match taints::planned(pool).filter(|taint| taint.repels()).map(on_node).collect::<Option<Vec<_>>>() {
+        Some(planned) => {
+            edit.removed_taints.extend(pool.old.taints.iter().filter_map(as_on_node));
+            edit.taints.extend(planned);
+        }
+        None => edit.is_incomplete = true,
+    }
+}
+
+fn add_what_the_service_adds(edit: &mut NodeEdit, pool: &Pool<'_>) {
+    for addition in &pool.profile.nodes.added {
+        let (key, value) = (&addition.key, &addition.value);
+        let taint = addition.taint.clone().map(|effect| Taint { key: key.clone(), value: value.clone(), effect });
+        edit.removed_labels.push(key.clone());
+        edit.removed_taints.extend(taint.clone());
+        if pool.scope().all(&addition.when) == Truth::Yes {
+            edit.labels.insert(key.clone(), value.clone());
+            edit.taints.extend(taint.map(|taint| PlannedNodeTaint { taint, is_sensitive: false }));
+        }
+    }
+}
+
+/// None if a part is unknown until apply.
+fn as_on_node(taint: &PlannedTaint) -> Option<Taint> {
+    let effect = match taint.evicts() {
+        Truth::Yes => "NoExecute",
+        Truth::No => "NoSchedule",
+        Truth::Maybe => return None,
+    };
+    Some(Taint { key: taint.key.clone()?, value: taint.value.clone()?, effect: effect.to_owned() })
+}
