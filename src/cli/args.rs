@@ -42,7 +42,13 @@ pub enum Command {
         ci: Vec<Ci>,
     },
     /// Write the cluster facts that check needs, and nothing else
-    Snapshot(ClusterSource),
+    Snapshot {
+        #[command(flatten)]
+        source: ClusterSource,
+        /// Also keep the node annotations that this file's profiles name [default: the nearest .poolguard.toml]
+        #[arg(long, value_name = "FILE")]
+        config: Option<PathBuf>,
+    },
     /// Print a rule's page
     Explain { rule: String },
     /// List every rule, and every resource type that is covered

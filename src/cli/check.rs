@@ -36,13 +36,16 @@ struct Run<'a> {
 pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
     let mut failures = Vec::new();
     let inputs = discover::inputs(&args.plans, &mut failures);
-    let facts = evidence::gather(&args.cluster).map_err(|failure| failures.push(failure)).ok().flatten();
     let mut workspace = Workspace::new(args);
     let loaded = inputs
         .iter()
         .filter_map(|input| load::plans(input, args, &mut workspace).map_err(|failure| failures.push(failure)).ok());
     let loaded: Vec<Loaded> = loaded.flatten().collect();
     failures.append(&mut workspace.failures);
+    let facts = evidence::gather(&args.cluster, &workspace.node_annotations())
+        .map_err(|failure| failures.push(failure))
+        .ok()
+        .flatten();
 
     let waivers = Waivers::for_this_run(&args.waive);
     let live_counts = LiveCounts::new(&args.live_count);

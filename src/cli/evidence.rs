@@ -1,9 +1,12 @@
 //! Gathers cluster evidence from files and from the live cluster.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::args::ClusterSource;
 use crate::kubernetes::{self, DumpError, Facts, kubectl, snapshot};
+use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::util::input;
 use crate::util::text::{counted, listed};
@@ -11,8 +14,8 @@ use crate::util::text::{counted, listed};
 const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json, or kubectl get nodes,pods,pv,pvc,pdb -A -o json";
 const LET_IN: &str = "the context must reach the cluster, and may list what deploy/cluster-role.yaml names: at least nodes, pods, persistentvolumes and poddisruptionbudgets";
 
-/// None if no evidence was asked for.
-pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
+/// None if no evidence was asked for. `annotations` are those that the user's profiles read on a node.
+pub fn gather(source: &ClusterSource, annotations: &BTreeSet<String>) -> Result<Option<Facts>, Failure> {
     let mut parts = Vec::new();
     for file in &source.cluster {
         let facts = input::open(file, input::DUMP).map_err(DumpError::from).and_then(kubernetes::read);
@@ -22,12 +25,13 @@ pub fn gather(source: &ClusterSource) -> Result<Option<Facts>, Failure> {
         let facts = kubectl::query(context, source.kube_timeout);
         parts.push(facts.map_err(|cause| Failure::new(format!("--kube-context {context}"), cause, Some(LET_IN)))?);
     }
+    parts.iter_mut().for_each(|part| part.keep_node_annotations(annotations));
     Ok((!parts.is_empty()).then(|| Facts::join(parts)))
 }
 
-pub fn snapshot(source: &ClusterSource) -> Result<String, Failure> {
-    let facts =
-        gather(source)?.ok_or_else(|| Failure::new("snapshot", "needs --kube-context NAME or --cluster FILE", None))?;
+pub fn snapshot(source: &ClusterSource, config: &Config) -> Result<String, Failure> {
+    let facts = gather(source, &config.catalog.custom_node_annotations())?
+        .ok_or_else(|| Failure::new("snapshot", "needs --kube-context NAME or --cluster FILE", None))?;
     Ok(snapshot::write(facts, Timestamp::now()))
 }
 

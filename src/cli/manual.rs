@@ -1,12 +1,10 @@
 //! The commands that print documentation.
 
-use std::path::{Path, PathBuf};
-
 use clap::CommandFactory;
 
 use super::args::Cli;
 use crate::impact::EFFECTS;
-use crate::policy::config::{self, Config};
+use crate::policy::config::Config;
 use crate::registry::Rule;
 use crate::report::Failure;
 use crate::util::text;
@@ -15,10 +13,7 @@ pub fn explain(id: &str) -> Result<String, Failure> {
     id.parse().map(|rule: Rule| rule.page().to_owned()).map_err(|unknown| Failure::new("explain:", unknown, None))
 }
 
-pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
-    let config = config_file
-        .or_else(|| config::find(Path::new(".")))
-        .map_or(Ok(Config::default()), |file| Config::load(&file))?;
+pub fn rules(config: &Config) -> String {
     let mut page = "Rules (poolguard explain RULE prints each one's page):\n".to_owned();
     page.extend(Rule::ALL.iter().map(|rule| format!("  {:<18} {}\n", rule.id(), rule.summary())));
     page += "\nResource types:\n";
@@ -29,9 +24,7 @@ pub fn rules(config_file: Option<PathBuf>) -> Result<String, Failure> {
         let updates = if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) };
         page += &format!("  {:<42} {}{updates}\n", text::printable(&kind), profile.role());
     }
-    Ok(
-        page + "\nAny other type that is a Kubernetes cluster or node pool by its name is checked for replacement and deletion.\n"
-    )
+    page + "\nAny other type that is a Kubernetes cluster or node pool by its name is checked for replacement and deletion.\n"
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {

@@ -85,9 +85,9 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
             return Ok(exit_code(&report));
         }
         Command::Init { ci } => init::run(&ci)?,
-        Command::Snapshot(source) => evidence::snapshot(&source)?,
+        Command::Snapshot { source, config } => evidence::snapshot(&source, &workspace::nearest_config(config)?)?,
         Command::Explain { rule } => manual::explain(&rule)?,
-        Command::Rules { config } => manual::rules(config)?,
+        Command::Rules { config } => manual::rules(&workspace::nearest_config(config)?),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::man_page(),
     };

@@ -1,6 +1,6 @@
 //! What surrounds each plan: its root, lock file, sources and configuration. Each is read once.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -37,6 +37,12 @@ impl From<Mistake> for Failure {
             ..Failure::new(mistake.file, line + &mistake.message, mistake.suggestion.as_deref())
         }
     }
+}
+
+/// For a command that reads no plan: the `named` file, or else the nearest from the current folder.
+pub fn nearest_config(named: Option<PathBuf>) -> Result<Config, Failure> {
+    let file = named.or_else(|| config::find(Path::new(".")));
+    Ok(file.map_or(Ok(Config::default()), |file| Config::load(&file))?)
 }
 
 pub fn folder_of(path: &Path) -> &Path {
@@ -141,6 +147,11 @@ impl<'a> Workspace<'a> {
                 .ok()
         };
         self.configs.entry(file.clone()).or_insert_with(load).clone()
+    }
+
+    /// The node annotations that the profiles of this run's configuration files name.
+    pub fn node_annotations(&self) -> BTreeSet<String> {
+        self.configs.values().flatten().flat_map(|config| config.catalog.custom_node_annotations()).collect()
     }
 
     /// The configuration files and profiles that were read, or tried.

@@ -49,7 +49,7 @@ pub struct Node {
     pub name: String,
     pub labels: Labels,
     pub cordoned: bool,
-    /// Only those that may name its pool.
+    /// They may hold anything, so see [`Facts::keep_node_annotations`] before they are stored or compared.
     pub annotations: Labels,
     /// Its internal IP addresses.
     pub addresses: Vec<String>,
@@ -286,6 +286,12 @@ impl Facts {
         all.has_conflict |= all.objects.windows(2).any(|pair| pair[0].key() == pair[1].key());
         all.forbidden.retain(|resource| !all.listed.contains(resource));
         all
+    }
+
+    /// Keeps the annotations that may name a node's pool: the `named` ones, and any whose key ends as such keys do.
+    pub fn keep_node_annotations(&mut self, named: &BTreeSet<String>) {
+        let may_name_pool = |key: &String| named.contains(key) || key.ends_with("pool-id") || key.ends_with("group-id");
+        self.nodes.iter_mut().for_each(|node| node.annotations.retain(|key, _| may_name_pool(key)));
     }
 
     /// A raw dump proves that a kind was asked for only by holding one.

@@ -116,6 +116,12 @@ impl Catalog {
         !self.profile(kind).pools.is_empty() || self.covered_types().iter().any(links_to_it)
     }
 
+    /// The annotations by which the user's own profiles find a pool's nodes.
+    pub fn custom_node_annotations(&self) -> BTreeSet<String> {
+        let names = self.custom.keys().filter(|(section, _)| *section == "pool");
+        names.filter_map(|(_, name)| self.pool(name).ok()?.nodes.id_annotation).collect()
+    }
+
     /// Every resource type and Kubernetes kind that has a profile, sorted.
     pub fn covered_types(&self) -> BTreeSet<String> {
         let built_in: Vec<Rc<Tables>> = BUILT_IN.iter().map(|(prefix, _)| self.built_in_for(prefix)).collect();

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::small_cluster::{Edit, local_on, node};
 use crate::support::*;
 use crate::types::resource;
 
@@ -63,4 +64,20 @@ fn a_users_profile_of_format_1_still_takes_the_place_of_a_newer_built_in_one() {
     let profile = roll(1, "attributes = \"labels\"").replace("example_pool", "digitalocean_kubernetes_node_pool");
     Scenario::of("written/no-profile-label").finds(&[]);
     with_profile(Scenario::of("written/no-profile-label"), &profile).finds(&["warning node-roll"]);
+}
+
+#[test]
+fn any_annotation_that_a_profile_names_finds_nodes_in_a_dump_and_in_its_snapshot() {
+    let profile = "format = 2\n[pool.example_pool]\nattributes = { id = 'id', count = 'size' }\n\
+                   nodes.id-annotation = 'example.test/owner'";
+    let annotations = json!({ "example.test/owner": "id-1", "example.test/join": "a-join-token" });
+    let shrunk = with_profile(resource("example_pool", json!({ "size": 2 })).after("size", json!(1)), profile);
+    let mut shrunk = shrunk.object(local_on("w1", "data"));
+    for name in ["w1", "w2"] {
+        shrunk = shrunk.object(node(name).with("metadata.annotations", annotations.clone()));
+    }
+    shrunk.human().exits(1).says("shop/data");
+    let snapshot = run(poolguard(shrunk.folder.path()).args(["snapshot", "--cluster", "cluster.json"]));
+    shrunk.dump = Some(snapshot.never_says("a-join-token").json());
+    shrunk.human().exits(1).says("shop/data");
 }

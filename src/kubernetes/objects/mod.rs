@@ -113,9 +113,7 @@ struct NodeTaint {
 }
 
 impl NodeSpec {
-    pub fn into_fact(self, mut metadata: Metadata, status: Status) -> facts::Node {
-        // Other annotations may hold anything.
-        metadata.annotations.retain(|key, _| key.ends_with("pool-id") || key.ends_with("group-id"));
+    pub fn into_fact(self, metadata: Metadata, status: Status) -> facts::Node {
         let internal = status.addresses.into_iter().flatten().filter(|address| address.kind == "InternalIP");
         facts::Node {
             name: metadata.name,
