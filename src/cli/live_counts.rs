@@ -17,7 +17,9 @@ pub struct LiveCounts {
 /// A count is of the pool that runs under the address, never of a deposed one beside it.
 fn stated_names(pool: &Pool<'_>) -> Vec<String> {
     let mut names = pool.names();
-    names.retain(|_| pool.resource.deposed.is_none() && !(pool.is_inline && pool.action == Action::Create));
+    names.retain(|_| {
+        pool.resource.deposed.is_none() && !(pool.declared_in.is_cluster_resource() && pool.action == Action::Create)
+    });
     names
 }
 

@@ -4,7 +4,7 @@ use super::causes::{CauseKind, RootCause, RootCauses};
 use super::context::PlanContext;
 use super::repair::{Choice, NoPatch};
 use crate::fix::{PoolNaming, Repair, SecondPool};
-use crate::inventory::Pool;
+use crate::inventory::{DeclaredIn, Pool};
 use crate::profiles::Truth;
 use crate::rules::PoolChange;
 use crate::terraform::plan::{Action, Change, PathSet};
@@ -15,7 +15,7 @@ const LONGEST_LABEL: usize = 63;
 
 pub fn second_pool<'a>(outcome: &'a PoolChange<'a>, context: &'a PlanContext<'a>) -> Choice<'a> {
     let pool = outcome.pool;
-    if pool.is_inline || pool.profile.single_node || pool.profile.order.is_some() || pool.resource.held_in.is_some() {
+    if pool.declared_in != DeclaredIn::Resource || pool.profile.single_node {
         return Err(NoPatch::NoOwnBlock);
     }
     let causes = RootCauses::of_losses(outcome, context);

@@ -2,7 +2,7 @@
 
 use crate::impact::Loss;
 use crate::inventory::live_nodes::CountSource;
-use crate::inventory::{Forcing, Pool, Remark};
+use crate::inventory::{DeclaredIn, Forcing, Pool, Remark};
 use crate::profiles::{AttributeOwner, Setting};
 use crate::rules::PoolChange;
 use crate::terraform::highlight::Highlight;
@@ -14,7 +14,8 @@ pub fn noun(pool: &Pool<'_>) -> &'static str {
 }
 
 pub fn title(pool: &Pool<'_>) -> String {
-    match pool.name().public_text().filter(|_| pool.profile.order.is_none() || pool.profile.called.is_none()) {
+    match pool.name().public_text().filter(|_| pool.declared_in != DeclaredIn::Request || pool.profile.called.is_none())
+    {
         Some(name) => format!("{} {}", noun(pool), text::quoted(&text::shortened(&name, 80))),
         None => pool.profile.called.clone().unwrap_or_else(|| format!("this {}", noun(pool))),
     }

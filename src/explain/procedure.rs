@@ -121,7 +121,7 @@ pub fn retire(outcome: &PoolChange<'_>) -> Vec<Remedy> {
     let pool = outcome.pool;
     let (noun, labels) = (phrases::noun(pool), &pool.profile.nodes);
     // A pool inside a cluster resource cannot be removed on its own.
-    let last = if pool.is_inline {
+    let last = if pool.declared_in.is_cluster_resource() {
         "Then plan this change again".to_owned()
     } else {
         format!("Remove the old {noun} in an apply of its own")

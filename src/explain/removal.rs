@@ -6,7 +6,7 @@ use super::{advice, contents, procedure, rename};
 use crate::finding::{Act, Message, Remedy};
 use crate::impact::{ArrivalOrder, Cause, Confidence, Loss, Manner, PlacementObstacle};
 use crate::inventory::live_nodes::CountSource;
-use crate::inventory::{Cluster, Forcing, Pool};
+use crate::inventory::{Cluster, DeclaredIn, Forcing, Pool};
 use crate::profiles::AttributeOwner;
 use crate::rules::PoolChange;
 use crate::rules::{Room, Violation};
@@ -143,9 +143,9 @@ pub fn pool_replace(
 
 pub fn pool_delete(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     Message {
-        summary: match outcome.pool.profile.order {
-            Some(_) => format!("this resource deletes {}", title(outcome.pool)),
-            None => format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[], causes)),
+        summary: match outcome.pool.declared_in {
+            DeclaredIn::Request => format!("this resource deletes {}", title(outcome.pool)),
+            _ => format!("{} is deleted: {}", title(outcome.pool), why(outcome.pool.resource, &[], causes)),
         },
         fix: procedure::undo_or_migrate(outcome, causes),
         ..of_all_nodes(outcome, violation, causes)
@@ -172,7 +172,7 @@ pub fn of_all_nodes(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes:
     }
     let label = match losses[0].cause {
         Cause::WithCluster => "destroyed with its cluster".to_owned(),
-        _ if pool.profile.order.is_some() => "orders the removal".to_owned(),
+        _ if pool.declared_in == DeclaredIn::Request => "orders the removal".to_owned(),
         _ => why(pool.resource, &[], causes),
     };
     let mut effects: Vec<String> = losses.iter().map(|loss| effect(outcome, loss)).collect();

@@ -4,7 +4,7 @@ use super::causes::{RootCauses, has_drifted};
 use super::{migration, procedure, rename, resize};
 use crate::fix::{Count, CountOwner, Repair};
 use crate::impact::{Cause, Loss};
-use crate::inventory::{Cluster, Forcing, ForcingReason, Pool};
+use crate::inventory::{Cluster, DeclaredIn, Forcing, ForcingReason, Pool};
 use crate::policy::Decision;
 use crate::profiles::{Names, Truth};
 use crate::rules::PoolChange;
@@ -154,7 +154,8 @@ fn ignoring<'a>(resource: &'a Resource, forcing: &[Forcing], changes: &[Change])
 fn counting<'a>(outcome: &PoolChange<'a>, owner: CountOwner) -> Choice<'a> {
     let (pool, size) = (outcome.pool, &outcome.pool.new.size);
     let live = outcome.live_nodes.count.known().filter(|_| !pool.hides_numbers()).ok_or(NoPatch::CountUnknown)?;
-    let path = size.count.path.clone().filter(|_| pool.resource.held_in.is_none()).ok_or(NoPatch::NoOwnBlock)?;
+    let path =
+        size.count.path.clone().filter(|_| pool.declared_in != DeclaredIn::Manifest).ok_or(NoPatch::NoOwnBlock)?;
     let zones = pool.old.size.zone_factor().max(1);
     let is_within_limits = size.autoscaled != Truth::Yes
         || size.total_min().is_none_or(|min| min <= live) && size.total_max().is_none_or(|max| live <= max);

@@ -5,7 +5,7 @@ use super::phrases::{self, nodes, title};
 use super::{contents, procedure};
 use crate::finding::{Message, Remedy};
 use crate::impact::{Cause, Confidence, Extent, Loss, SentCount};
-use crate::inventory::{Field, Pool};
+use crate::inventory::{DeclaredIn, Field, Pool};
 use crate::profiles::profile::{CountOnUpdate, Sent};
 use crate::profiles::{Truth, VersionOrigin, short_name};
 use crate::rules::PoolChange;
@@ -172,7 +172,7 @@ pub fn scale_down(outcome: &PoolChange<'_>, violation: &Violation<'_>, causes: &
         ["kubectl drain NODE --ignore-daemonsets --delete-emptydir-data".to_owned()],
     );
     let keep = match cuts[0].paths.first() {
-        _ if pool.profile.order.is_some() => None,
+        _ if pool.declared_in == DeclaredIn::Request => None,
         Some(path) => Some(keep_the_nodes(pool, path, causes)),
         None => Some(Remedy::say(format!(
             "If this was not meant, put {} back.",

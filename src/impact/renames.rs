@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::inventory::{ByCluster, Cluster, ClusterRef, Inventory, ObjectIdentity, Pool, StorageDeletion};
+use crate::inventory::{ByCluster, Cluster, ClusterRef, DeclaredIn, Inventory, ObjectIdentity, Pool, StorageDeletion};
 use crate::terraform::plan::{Action, Resource, Value};
 use crate::util::grouping::grouped;
 
@@ -86,7 +86,7 @@ impl<'a> Renames<'a> {
 
     /// Two pools that name no cluster may be in different ones. Kubernetes objects are taken to be in the same.
     pub fn successor_of_pool(&self, pool: &Pool<'_>) -> Option<&'a Pool<'a>> {
-        self.namesake_of(pool).filter(|_| pool.old.cluster.is_some() || pool.resource.held_in.is_some())
+        self.namesake_of(pool).filter(|_| pool.old.cluster.is_some() || pool.declared_in == DeclaredIn::Manifest)
     }
 
     /// None also if two new clusters have its name.
@@ -116,7 +116,7 @@ fn new_pool_name(pool: &Pool<'_>) -> Option<ScopedName> {
 
 /// None for a block of a cluster resource, which has no address to move.
 fn pool_name(pool: &Pool<'_>, object: &Value, cluster: &Option<ClusterRef>) -> Option<ScopedName> {
-    let name = stem(pool, object).filter(|_| !pool.is_inline)?;
+    let name = stem(pool, object).filter(|_| !pool.declared_in.is_cluster_resource())?;
     let name = match cluster {
         Some(_) => LastingName::PoolInCluster(name),
         None => LastingName::OfType { kind: pool.resource.kind.clone(), name },

@@ -162,7 +162,9 @@ fn fewer_zones<'a>(pool: &'a Pool<'a>, size: &CurrentSize) -> Vec<Loss<'a>> {
         return Vec::new();
     }
     // If the pool's own zones are as they were, those of its cluster change, and that change is listed last.
-    let path = pool.changed_zones().or_else(|| Some(pool.changes.last().filter(|_| pool.is_inline)?.path.clone()));
+    let path = pool
+        .changed_zones()
+        .or_else(|| Some(pool.changes.last().filter(|_| pool.declared_in.is_cluster_resource())?.path.clone()));
     vec![Loss {
         cause: Cause::ZonesDropped,
         paths: path.into_iter().collect(),

@@ -11,7 +11,7 @@ use super::links::Links;
 use super::reader::WrongType;
 use super::select::{Resources, Typed};
 use super::storage_deletion::{self, StorageChanges};
-use super::{ByCluster, Pool, cluster_zones, signs};
+use super::{ByCluster, DeclaredIn, Pool, cluster_zones, signs};
 use crate::profiles::profile::{Pairing, PoolProfile};
 use crate::profiles::{Condition, Scope, Sides, Truth, Versions};
 use crate::terraform::plan::{Action, Resource, Value};
@@ -35,9 +35,9 @@ pub struct Inventory<'a> {
 }
 
 impl Inventory<'_> {
-    /// The pools that the plan declares: not orders, and not the stand-in for those that it does not.
+    /// The pools that the plan declares: no request, and nothing that stands for pools outside it.
     pub fn declared_pools(&self) -> impl Iterator<Item = &Pool<'_>> {
-        self.pools.iter().filter(|pool| pool.profile.order.is_none() && !std::ptr::eq(pool.profile, &*UNLISTED))
+        self.pools.iter().filter(|pool| !matches!(pool.declared_in, DeclaredIn::Request | DeclaredIn::Elsewhere))
     }
 }
 
@@ -100,7 +100,12 @@ impl<'a> Assembly<'a, '_> {
             cluster: own_cluster
                 .or_else(|| self.cluster_of(resource, declared))
                 .map(|position| (position, &self.clusters[position])),
-            is_inline: own_cluster.is_some(),
+            declared_in: match own_cluster {
+                Some(_) => DeclaredIn::ClusterBlock,
+                None if declared.profile.order.is_some() => DeclaredIn::Request,
+                None if resource.held_in.is_some() => DeclaredIn::Manifest,
+                None => DeclaredIn::Resource,
+            },
             links: self.links.of(declared.profile, declared.values),
             version: self.versions.of(&resource.provider),
             releases: &self.releases,
@@ -117,10 +122,11 @@ impl<'a> Assembly<'a, '_> {
 
     /// Where the cluster lists a pool too, the loss is reported there.
     fn follow_cluster_zones(&self, pools: &mut [Pool<'a>]) {
-        let listed: HashSet<_> = pools.iter().filter(|pool| pool.is_inline).filter_map(key).collect();
-        for pool in
-            pools.iter_mut().filter(|pool| pool.is_inline || !key(pool).is_some_and(|key| listed.contains(&key)))
-        {
+        let listed: HashSet<_> =
+            pools.iter().filter(|pool| pool.declared_in.is_cluster_resource()).filter_map(key).collect();
+        for pool in pools.iter_mut().filter(|pool| {
+            pool.declared_in.is_cluster_resource() || !key(pool).is_some_and(|key| listed.contains(&key))
+        }) {
             pool.cluster.into_iter().for_each(|cluster| cluster_zones::follow(pool, &self.clusters[cluster.position]));
         }
     }
@@ -143,7 +149,8 @@ impl<'a> Assembly<'a, '_> {
             values,
             before_refresh: None,
         };
-        bare.map(|(position, cluster)| self.pool(cluster.resource, &declared, Some(position))).collect()
+        let pools = bare.map(|(position, cluster)| self.pool(cluster.resource, &declared, Some(position)));
+        pools.map(|pool| Pool { declared_in: DeclaredIn::Elsewhere, ..pool }).collect()
     }
 }
 
@@ -154,15 +161,19 @@ fn key(pool: &Pool<'_>) -> Option<(usize, String)> {
 /// Refresh lists every pool inside its cluster, whoever manages it. Each counts once: as its own
 /// resource unless the cluster changes it, and else with all that the cluster does to it.
 fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
-    let separate: HashSet<_> =
-        pools.iter().filter(|pool| !pool.is_inline && pool.profile.order.is_none()).filter_map(key).collect();
+    let separate: HashSet<_> = pools
+        .iter()
+        .filter(|pool| matches!(pool.declared_in, DeclaredIn::Resource | DeclaredIn::Manifest))
+        .filter_map(key)
+        .collect();
     let mut kept: Vec<Pool<'_>> = Vec::new();
     let mut positions = HashMap::new();
     for pool in pools {
         let is_changed_by_cluster =
             pool.is_updated || pool.action == Action::Delete && pool.resource.action == Action::Update;
         // Where position tells pools apart, two may share a name.
-        match key(&pool).filter(|_| pool.is_inline && pool.profile.pairing != Pairing::Position) {
+        match key(&pool).filter(|_| pool.declared_in.is_cluster_resource() && pool.profile.pairing != Pairing::Position)
+        {
             Some(key) if separate.contains(&key) && !is_changed_by_cluster => {}
             Some(key) => match *positions.entry(key).or_insert(kept.len()) {
                 position if position == kept.len() => kept.push(pool),

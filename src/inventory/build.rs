@@ -7,14 +7,14 @@ use super::declaration::Declaration;
 use super::reader::{Field, Reader};
 use super::replacement::{self, Forcing, Remark};
 use super::size::Size;
-use super::{ClusterLink, Pool, Refreshed, Side, signs};
+use super::{ClusterLink, DeclaredIn, Pool, Refreshed, Side, signs};
 use crate::profiles::{Linked, ProviderVersion, Scope, Sides, Truth};
 use crate::terraform::plan::{Action, Path, Resource, Value, diff};
 
 /// What the rest of the plan says about a pool.
 pub(super) struct Surroundings<'a, 'c> {
     pub cluster: Option<(usize, &'c Cluster<'a>)>,
-    pub is_inline: bool,
+    pub declared_in: DeclaredIn,
     pub links: Vec<Linked<'a>>,
     pub version: Option<ProviderVersion>,
     pub releases: &'c [signs::Sign],
@@ -44,7 +44,7 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         |object| Reader { object, base, faults: &faults, may_leave_numbers_blank: profile.size.null_count_is_unset };
     let side = |object, whole, is_old| Side {
         size: Size::read(&reader(object), profile, is_old),
-        cluster: match cluster.filter(|_| around.is_inline) {
+        cluster: match cluster.filter(|_| around.declared_in.is_cluster_resource()) {
             Some(cluster) => cluster.reference(whole),
             None => cluster_ref(resource, declared, object),
         },
@@ -52,7 +52,7 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         taints: reader(object).taints(&profile.attributes),
     };
     let (old, new) = (side(values.before, &resource.before, true), side(values.after, &resource.after, false));
-    let (action, delete_remarks) = real_action(declared, &scope, around.is_inline);
+    let (action, delete_remarks) = real_action(declared, &scope, around.declared_in);
     let live_count = |object| {
         let count = reader(object).number(&profile.attributes.live_count).value;
         count.known().map(|count| count.saturating_mul(old.size.zone_factor()))
@@ -74,7 +74,7 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         is_updated: false,
         values: *values,
         base: base.clone(),
-        is_inline: around.is_inline,
+        declared_in: around.declared_in,
         cluster: around.cluster.map(link),
         links: around.links,
         imposed_zones: None,
@@ -112,14 +112,19 @@ fn reaches_provider(sides: Sides<'_>) -> bool {
 }
 
 /// The plan's action, corrected for what the provider really does with it.
-fn real_action<'a>(declared: &Declaration<'a>, scope: &Scope<'_>, is_inline: bool) -> (Action, Vec<Remark<'a>>) {
+fn real_action<'a>(
+    declared: &Declaration<'a>,
+    scope: &Scope<'_>,
+    declared_in: DeclaredIn,
+) -> (Action, Vec<Remark<'a>>) {
+    let in_cluster = declared_in.is_cluster_resource();
     let delete = &declared.profile.delete;
     match declared.action {
-        Action::Update if is_inline && !delete.caused_by.is_empty() && scope.all(&delete.caused_by) != Truth::No => {
+        Action::Update if in_cluster && !delete.caused_by.is_empty() && scope.all(&delete.caused_by) != Truth::No => {
             (Action::Delete, Vec::new())
         }
         Action::Update if !unannounced(declared).is_empty() => (Action::Replace { create_first: false }, Vec::new()),
-        action if is_inline => (action, Vec::new()),
+        action if in_cluster => (action, Vec::new()),
         action => replacement::deletion(action, delete, scope),
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn follow<'a>(pool: &mut Pool<'a>, cluster: &Cluster<'a>) {
         if after.holds_unknown() { Field::Unknown } else { Field::Known(zones.into_iter().filter(stays).collect()) };
     let paths = names.0.iter().map(|name| name.path());
     let changes = |path: Path| diff(&path, resource.before.at(&path), resource.after.at(&path));
-    if pool.is_inline {
+    if pool.declared_in.is_cluster_resource() {
         let unlisted: Vec<Path> = paths.filter(|path| !pool.is_changed(path)).collect();
         pool.changes.extend(unlisted.into_iter().flat_map(changes));
         pool.is_updated = true;

@@ -48,7 +48,7 @@ pub struct Pool<'a> {
     pub values: Sides<'a>,
     /// Where a cluster resource declares the pool; empty for a resource of its own.
     pub base: Path,
-    pub is_inline: bool,
+    pub declared_in: DeclaredIn,
     pub cluster: Option<ClusterLink<'a>>,
     pub links: Vec<Linked<'a>>,
     /// The edit of its cluster that takes zones from a pool with a resource of its own.
@@ -66,6 +66,28 @@ pub struct Pool<'a> {
     pub delete_remarks: Vec<Remark<'a>>,
     /// The first attribute of the wrong type. It matters only if apply touches the pool.
     fault: Option<reader::WrongType>,
+}
+
+/// Where the configuration declares a pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DeclaredIn {
+    /// A resource of its own.
+    Resource,
+    /// A block or the settings of its cluster's resource.
+    ClusterBlock,
+    /// A Kubernetes object that a resource holds.
+    Manifest,
+    /// Nowhere: the resource only asks the service to resize or delete a pool.
+    Request,
+    /// Outside this plan. It stands for the pools of a cluster that the plan edits.
+    Elsewhere,
+}
+
+impl DeclaredIn {
+    /// Whether the pool's resource is that of its cluster.
+    pub fn is_cluster_resource(self) -> bool {
+        matches!(self, DeclaredIn::ClusterBlock | DeclaredIn::Elsewhere)
+    }
 }
 
 /// A pool before or after apply.
@@ -128,7 +150,7 @@ impl Pool<'_> {
             own: self.values,
             cluster: Sides::of(self.cluster.map(|cluster| cluster.resource)),
             links: &self.links,
-            arguments: self.resource.declared.arguments.as_ref().filter(|_| !self.is_inline),
+            arguments: self.resource.declared.arguments.as_ref().filter(|_| !self.declared_in.is_cluster_resource()),
             is_as_it_is: false,
             version: self.version.as_ref().map(|version| &version.number),
         }
@@ -185,7 +207,7 @@ impl Pool<'_> {
 
     /// What `--live-count` calls the pool.
     pub fn handle(&self) -> String {
-        match self.name().public_text().filter(|_| self.is_inline) {
+        match self.name().public_text().filter(|_| self.declared_in.is_cluster_resource()) {
             Some(name) => format!("{}/{name}", self.resource.address),
             None => self.resource.address.clone(),
         }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::LiveNodes;
-use crate::inventory::{ClusterRef, Inventory, Pool};
+use crate::inventory::{ClusterRef, DeclaredIn, Inventory, Pool};
 use crate::kubernetes::NodeId;
 
 /// `--cluster-id`, held against every plan of the run.
@@ -37,7 +37,7 @@ impl<'a> ClusterIdFlag<'a> {
 
 /// A Kubernetes object does not name its cluster, so any `--cluster-id` may be meant for it.
 fn is_in_any_cluster(pool: &Pool<'_>) -> bool {
-    pool.resource.held_in.is_some()
+    pool.declared_in == DeclaredIn::Manifest
 }
 
 pub(super) struct EvidenceClusters<'p> {
