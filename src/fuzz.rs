@@ -11,7 +11,7 @@ use crate::policy::{Settings, SettingsUsage};
 use crate::profiles::Versions;
 use crate::report::human::TerminalStyle;
 use crate::report::{Format, Places, PlanReport, Report};
-use crate::severity::FailOn;
+use crate::rules::FailOn;
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator, Sources};
 use crate::terraform::plan::{self, Address, Secrecy};

@@ -1,7 +1,6 @@
 mod cli;
 mod disruption;
-mod explain;
-mod finding;
+mod findings;
 mod fix;
 mod forge;
 #[cfg(fuzzing)]
@@ -11,12 +10,12 @@ mod inventory;
 mod kubernetes;
 mod policy;
 mod profiles;
-mod registry;
 mod report;
 mod rules;
-mod severity;
 mod simulate;
 mod terraform;
+#[cfg(test)]
+mod testing;
 mod util;
 
 pub use cli::run;

@@ -11,7 +11,7 @@ use crate::forge::{Commit, ForgeKind};
 use crate::policy::config;
 use crate::profiles;
 use crate::report::Format;
-use crate::severity::FailOn;
+use crate::rules::FailOn;
 
 /// Stops Terraform plans that destroy Kubernetes nodes or the data on them
 #[derive(Parser)]

@@ -13,7 +13,7 @@ use super::load::{self, Loaded};
 use super::stages::{self, Context, Judgement};
 use super::workspace::Workspace;
 use super::{console, evidence};
-use crate::explain;
+use crate::findings;
 use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
 use crate::inventory::{Inventory, Unreadable};
 use crate::kubernetes::{Facts, Index};
@@ -66,7 +66,7 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
         .collect();
     run.failures.extend(workspace.into_failures());
     let evidence = facts.as_ref().map(evidence::describe);
-    let let_through = explain::let_through(run.usage);
+    let let_through = findings::let_through(run.usage);
     (Report { plans, failures: run.failures, evidence, let_through, places: console::places() }, files)
 }
 
@@ -140,11 +140,14 @@ impl<'a> Run<'a> {
         for (mut plan, config) in judged {
             let settings = self.settings(config);
             if reported.insert(&config.file) {
-                plan.findings.extend(self.usage.stale_in_file(settings, is_whole_run).into_iter().map(explain::stale));
+                plan.findings.extend(
+                    self.usage.stale_in_file(settings, is_whole_run).into_iter().map(findings::of_stale_setting),
+                );
             }
             if plans.is_empty() {
-                plan.findings
-                    .extend(self.usage.stale_flags(&names, settings, is_whole_run).into_iter().map(explain::stale));
+                plan.findings.extend(
+                    self.usage.stale_flags(&names, settings, is_whole_run).into_iter().map(findings::of_stale_setting),
+                );
             }
             plans.push(plan);
         }

@@ -9,7 +9,7 @@ use atomic_write_file::AtomicWriteFile;
 use super::args::FixArgs;
 use super::console::Console;
 use super::{COULD_NOT_CHECK, output};
-use crate::finding::Patching;
+use crate::findings::Patching;
 use crate::fix::{Rewrite, Series};
 use crate::report::{Failure, Format, Report, human};
 use crate::util::text::counted;

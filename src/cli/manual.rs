@@ -5,8 +5,8 @@ use clap::CommandFactory;
 use super::args::Cli;
 use crate::impact::EFFECTS;
 use crate::policy::config::Config;
-use crate::registry::Rule;
 use crate::report::Failure;
+use crate::rules::Rule;
 use crate::util::text;
 
 pub fn explain(id: &str) -> Result<String, Failure> {

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
-use crate::explain;
-use crate::explain::PlanContext;
-use crate::finding::{Finding, RehearsalReport};
+use crate::findings;
+use crate::findings::{Finding, RehearsalReport};
 use crate::impact;
 use crate::inventory::live_nodes::{self, Evidence};
 use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::policy::{self, FirstReading, Settings, SettingsUsage};
 use crate::profiles::Versions;
+use crate::rules::PlanContext;
 use crate::rules::{self, Analysis};
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::Locator;
@@ -47,19 +47,19 @@ pub fn judge(
     let doubts = evidence.map(|evidence| live_nodes::evidence_doubts(inventory, &all_live_nodes, evidence));
     let is_stateful = |pool: &Pool<'_>| config.is_stateful(&pool.names());
     let analysis = Analysis::new(inventory, &all_live_nodes, &impact, outcome.as_ref().zip(doubts), is_stateful);
-    let charges = rules::judge(&analysis);
+    let violations = rules::judge(&analysis);
     let index = model.map(|model| model.index);
     let first =
         context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &analysis.pools, index));
-    let decisions = charges.iter().flat_map(|charge| policy::decide(charge, context.settings, first.as_ref(), usage));
+    let decisions = violations.iter().flat_map(|found| policy::decide(found, context.settings, first.as_ref(), usage));
     let plan_context = PlanContext::new(&analysis, context.causes, context.locator, context.plan);
-    let mut findings = explain::findings(&decisions.collect::<Vec<_>>(), &plan_context);
+    let mut findings = findings::of_plan(&decisions.collect::<Vec<_>>(), &plan_context);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(Judgement {
         findings,
         rehearsal: analysis
             .rehearsal
-            .map(|played| explain::rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools))
+            .map(|played| findings::of_rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools))
             .unwrap_or_default(),
     })
 }

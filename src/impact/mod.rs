@@ -132,6 +132,11 @@ impl<'a> PoolImpact<'a> {
         self.losses.iter().filter(|loss| is_wanted(&loss.cause)).collect()
     }
 
+    /// The losses that come of a count which the plan does not show as sent.
+    pub fn resets(&self) -> Vec<&Loss<'a>> {
+        self.losses_by(|cause| matches!(cause, Cause::CountReset))
+    }
+
     /// Whether a count of 0 takes every node of a pool that stays.
     pub fn scales_to_zero(&self) -> bool {
         let is_count = |loss: &&Loss<'_>| matches!(loss.cause, Cause::CountReset | Cause::CountLowered { .. });

@@ -6,8 +6,8 @@ use sha2::{Digest, Sha256};
 
 use super::spelling;
 use crate::inventory::Pool;
-use crate::rules::{Breach, Subject, Violation};
 use crate::rules::{ObjectDeletion, PoolChange};
+use crate::rules::{Subject, Violation};
 use crate::simulate::storage::{VolumeFate, VolumeOutcome};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
 
@@ -22,13 +22,10 @@ pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
 
 pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
     let resource = subject.resource();
-    let mut parts = [violation.rule().id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
-    if let Breach::StorageDestroy(deleted_volumes) = violation.breach {
-        parts.extend(of_deleted_volumes(deleted_volumes));
-        return digits(parts);
-    }
+    let mut parts = [violation.rule.id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
     match subject {
-        Subject::Pool(outcome) => parts.extend(of_pool(outcome)),
+        Subject::Deletion(deletion) => parts.extend(of_deletion(deletion)),
+        Subject::Pool(pool_change) => parts.extend(of_pool(pool_change)),
         Subject::Cluster { cluster, .. } => {
             parts.push(exposed(cluster.id()));
             parts.extend(cluster.changes.iter().flat_map(spelling::change));
@@ -40,38 +37,25 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
         }
     }
     parts.extend(claims(subject, violation, |volume| volume.fate == VolumeFate::Lost));
-    parts.extend(rehearsed(&violation.breach));
+    parts.extend(violation.detail.affected());
     digits(parts)
 }
 
-/// Who is hit, and not how many pods, which moves with the load.
-fn rehearsed(breach: &Breach<'_>) -> Vec<String> {
-    match breach {
-        Breach::PodsUnschedulable(all) => {
-            all.iter().map(|one| [one.workload.namespace, one.workload.kind, one.workload.name].join("/")).collect()
-        }
-        Breach::DrainBlocked(all) => {
-            all.iter().map(|one| format!("{}/{}", one.budget.namespace, one.budget.name)).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
 /// Not its other values, since a Kubernetes object's change with every refresh.
-fn of_deleted_volumes(deleted_volumes: &ObjectDeletion<'_>) -> Vec<String> {
-    let (deletion, resource) = (deleted_volumes.object, deleted_volumes.object.resource);
-    let identity = [deletion.namespace, deletion.name].map(exposed);
+fn of_deletion(deletion: &ObjectDeletion<'_>) -> Vec<String> {
+    let (object, resource) = (deletion.object, deletion.object.resource);
+    let identity = [object.namespace, object.name].map(exposed);
     let forcing = resource.replace_paths.iter().map(|path| spelling::value(resource.after.at(path)));
-    let lost = deleted_volumes
+    let lost = deletion
         .volumes()
         .iter()
-        .filter(|hit| hit.outcome.fate == VolumeFate::Lost)
-        .map(|hit| hit.outcome.name.to_owned());
-    identity.into_iter().chain(deletion.uid.clone()).chain(forcing).chain(lost).collect()
+        .filter(|volume| volume.outcome.fate == VolumeFate::Lost)
+        .map(|volume| volume.outcome.name.to_owned());
+    identity.into_iter().chain(object.uid.clone()).chain(forcing).chain(lost).collect()
 }
 
-fn of_pool(outcome: &PoolChange<'_>) -> Vec<String> {
-    let pool = outcome.pool;
+fn of_pool(pool_change: &PoolChange<'_>) -> Vec<String> {
+    let pool = pool_change.pool;
     let mut parts: Vec<String> = identity(pool).into_iter().map(exposed).collect();
     parts.push(action(pool.action).to_owned());
     parts.extend(lasting_changes(pool).flat_map(spelling::change));
@@ -86,9 +70,9 @@ fn of_pool(outcome: &PoolChange<'_>) -> Vec<String> {
             .map(|count| spelling::value(pool.resource.after.at(count))),
     );
     // A sensitive count is not hashed, and yet 0 is not like any other.
-    parts.extend(outcome.impact.scales_to_zero().then(|| "to zero".to_owned()));
+    parts.extend(pool_change.impact.scales_to_zero().then(|| "to zero".to_owned()));
     parts.extend(pool.links.iter().flat_map(|link| of_linked(link.resource)));
-    let edits = outcome.impact.losses.iter().flat_map(|loss| &loss.edit);
+    let edits = pool_change.impact.losses.iter().flat_map(|loss| &loss.edit);
     parts.extend(edits.flat_map(|edit| &edit.changes).flat_map(spelling::change));
     parts
 }
@@ -122,7 +106,8 @@ pub(super) fn claims(
     violation: &Violation<'_>,
     is_lost: impl Fn(&VolumeOutcome<'_>) -> bool,
 ) -> BTreeSet<String> {
-    let contents = subject.outcomes().iter().filter(|_| violation.takes_disks()).flat_map(|outcome| outcome.contents);
+    let contents =
+        subject.pool_changes().iter().filter(|_| violation.takes_disks()).flat_map(|pool_change| pool_change.contents);
     let lost = contents.flat_map(|contents| &contents.volumes).filter(|volume| is_lost(volume));
     lost.map(|volume| volume.name.to_owned()).collect()
 }

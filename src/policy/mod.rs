@@ -10,14 +10,14 @@ mod waiver_status;
 
 pub use first_fingerprint::{FirstFingerprints, FirstReading};
 use jiff::civil::Date;
-pub use usage::{SettingsUsage, Stale, StaleSetting};
+pub use usage::{SettingsUsage, Stale};
 pub use waiver_status::WaiverStatus;
 
 use crate::policy::config::{Config, Waivers};
-use crate::registry::{Role, Rule};
 use crate::rules::EmptyReason;
+use crate::rules::{FailOn, Level, Severity};
+use crate::rules::{Role, Rule};
 use crate::rules::{Subject, Violation, Violations};
-use crate::severity::{FailOn, Level, Severity};
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
@@ -58,25 +58,25 @@ impl Settings<'_> {
     /// A note says that nothing is at stake, so a level raises one only for a rule that gives nothing else.
     fn level(&self, rule: Rule, natural: Severity) -> Option<Severity> {
         let Some(level) = self.config.levels.get(&rule).copied().map(Level::severity) else { return Some(natural) };
-        let may_raise = natural > Severity::Note || matches!(rule.role(), Role::Notice | Role::Footnote);
+        let may_raise = natural > Severity::Note || matches!(rule.definition().role, Role::Notice | Role::Footnote);
         level.map(|level| if may_raise { level } else { natural })
     }
 }
 
 /// `first_fingerprints` is needed only where a waiver has a fingerprint.
 pub fn decide<'a>(
-    charge: &'a Violations<'a>,
+    found: &'a Violations<'a>,
     settings: Settings<'a>,
     first_fingerprints: Option<&FirstFingerprints<'_>>,
     usage: &mut SettingsUsage,
 ) -> Vec<Decision<'a>> {
-    let subject = &charge.subject;
+    let subject = &found.subject;
     let with_level = |violation: &'a Violation<'a>| {
         let empty_reason = empty_reason(subject, violation);
         let natural = if empty_reason.is_some() { Severity::Note } else { violation.severity };
-        Leveled { violation, empty_reason, natural, levelled: settings.level(violation.rule(), natural) }
+        Leveled { violation, empty_reason, natural, levelled: settings.level(violation.rule, natural) }
     };
-    let leveled: Vec<Leveled<'a>> = charge.violations.iter().map(with_level).collect();
+    let leveled: Vec<Leveled<'a>> = found.violations.iter().map(with_level).collect();
     let mut candidates = Vec::new();
     let mut judged = Vec::new();
     for Leveled { violation, levelled, .. } in &leveled {
@@ -84,12 +84,12 @@ pub fn decide<'a>(
         let waiver_status = match levelled {
             Some(severity) if *severity > Severity::Note => {
                 let first = first_fingerprints.and_then(|all| all.of(subject, violation));
-                waiver_status::consult(subject, violation.rule(), *severity, (&fingerprint, first), settings)
+                waiver_status::consult(subject, violation.rule, *severity, (&fingerprint, first), settings)
             }
             _ => (WaiverStatus::Unwaived, Vec::new()),
         };
         candidates.push(precedence::Candidate {
-            rule: violation.rule(),
+            rule: violation.rule,
             severity: *levelled,
             cover: waiver_status.0.cover(),
         });
@@ -100,7 +100,7 @@ pub fn decide<'a>(
         let Leveled { violation, natural, levelled, .. } = &leveled[*position];
         usage.note_used(&judged[*position].1.1);
         if *levelled < Some(*natural) {
-            usage.note_lowered(settings.config, violation.rule(), *natural, stood_for);
+            usage.note_lowered(settings.config, violation.rule, *natural, stood_for);
         }
     }
     let decision = |shown: precedence::Shown| {
@@ -125,7 +125,7 @@ pub fn decide<'a>(
 /// A pool that is empty or drained is so for every rule that takes its nodes or evicts its pods.
 fn empty_reason(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<EmptyReason> {
     match subject {
-        Subject::Pool(outcome) if !violation.losses.is_empty() => outcome.empty_reason(),
+        Subject::Pool(pool_change) if !violation.losses.is_empty() => pool_change.empty_reason(),
         _ => None,
     }
 }

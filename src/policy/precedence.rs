@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use crate::registry::{Role, Rule, StandsIn};
-use crate::severity::Severity;
+use crate::rules::Severity;
+use crate::rules::{Role, Rule, StandsIn};
 
 /// How far a waiver reaches.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +51,7 @@ pub fn arrange(candidates: &[Candidate]) -> Arrangement {
 
     // A consequence that stands in for a cause takes its place in the line.
     let mut line: Vec<usize> =
-        (0..candidates.len()).filter(|position| candidates[*position].rule.role() == Role::Cause).collect();
+        (0..candidates.len()).filter(|position| candidates[*position].rule.definition().role == Role::Cause).collect();
     line.sort_by_key(|position| (Reverse(candidates[*position].severity), candidates[*position].rule));
     line = line.into_iter().map(|position| stand_in(position).unwrap_or(position)).collect();
     line.retain(|position| candidates[*position].severity.is_some());
@@ -63,7 +63,8 @@ pub fn arrange(candidates: &[Candidate]) -> Arrangement {
             Some(cover) => cover == WaiverScope::Change,
             None => candidates[first].severity >= candidates[*other].severity,
         };
-        let causes = line.iter().copied().filter(|position| candidates[*position].rule.role() == Role::Cause);
+        let causes =
+            line.iter().copied().filter(|position| candidates[*position].rule.definition().role == Role::Cause);
         let behind: Vec<usize> = causes.filter(speaks_for).collect();
         line.retain(|position| !behind.contains(position));
         order.shown.push(show(first, behind));
@@ -71,7 +72,9 @@ pub fn arrange(candidates: &[Candidate]) -> Arrangement {
     for role in [Role::Beside, Role::Notice, Role::Footnote] {
         let has_company = role != Role::Footnote || !order.shown.is_empty();
         let is_due = |position: &usize| {
-            candidates[*position].rule.role() == role && candidates[*position].severity.is_some() && has_company
+            candidates[*position].rule.definition().role == role
+                && candidates[*position].severity.is_some()
+                && has_company
         };
         let is_new = |position: &usize| order.shown.iter().all(|shown| shown.position != *position);
         let due: Vec<usize> = order.heard.iter().map(|(position, _)| *position).filter(is_due).filter(is_new).collect();
@@ -81,7 +84,7 @@ pub fn arrange(candidates: &[Candidate]) -> Arrangement {
 }
 
 fn stands_in(candidate: &Candidate, rule: Rule) -> bool {
-    match candidate.rule.stands_in() {
+    match candidate.rule.definition().stands_in {
         StandsIn::AsCaseOf(rules) => rules.contains(&rule),
         StandsIn::WhileOn(rules) => candidate.severity.is_some() && rules.contains(&rule),
         StandsIn::Alone => false,

@@ -7,10 +7,12 @@ use jiff::civil::Date;
 
 use super::{Settings, fingerprint};
 use crate::inventory::Pool;
-use crate::policy::config::{Config, IdleTable, PoolSetting, Waiver, Waivers};
+use crate::policy::config::{Config, Waivers};
 use crate::profiles;
-use crate::registry::Rule;
-use crate::severity::{Level, Severity};
+use crate::rules::Rule;
+use crate::rules::StaleSetting;
+use crate::rules::{Level, Severity};
+use crate::util::span::Span;
 
 /// A waiver's file, and its position there.
 pub(super) type WaiverId = (Option<PathBuf>, usize);
@@ -32,19 +34,15 @@ pub struct Lowered {
     pub stood_for: BTreeSet<Rule>,
 }
 
+/// A stale setting, and where it is written.
+type Located<'a> = (StaleSetting<'a>, Option<&'a Span>);
+
 pub struct Stale<'a> {
     pub setting: StaleSetting<'a>,
+    pub span: Option<&'a Span>,
     pub severity: Severity,
     pub is_blocking: bool,
     pub fingerprint: String,
-}
-
-pub enum StaleSetting<'a> {
-    Expired(&'a Waiver, Date),
-    Unused(&'a Waiver),
-    Pool(&'a PoolSetting),
-    ProviderVersion(&'a str),
-    ProfileTable(&'a IdleTable),
 }
 
 impl SettingsUsage {
@@ -74,12 +72,19 @@ impl SettingsUsage {
         let is_idle = |(position, _): &(usize, _)| {
             is_whole_run && !self.matched_pools.contains(&(config.file.clone(), *position))
         };
-        let pools = config.pools.iter().enumerate().filter(is_idle).map(|(_, pool)| StaleSetting::Pool(pool));
-        let stale = self
-            .stale_waivers(&config.waivers, settings.today, is_whole_run)
-            .chain(pools)
-            .chain(config.idle_tables.iter().map(StaleSetting::ProfileTable))
-            .collect();
+        let pools = config
+            .pools
+            .iter()
+            .enumerate()
+            .filter(is_idle)
+            .map(|(_, pool)| (StaleSetting::Pool { address: &pool.address }, Some(&pool.span)));
+        let stale =
+            self.stale_waivers(&config.waivers, settings.today, is_whole_run)
+                .chain(pools)
+                .chain(config.idle_tables.iter().map(|table| {
+                    (StaleSetting::ProfileTable { name: &table.name, flaw: &table.flaw }, Some(&table.span))
+                }))
+                .collect();
         self.with_level(stale, settings)
     }
 
@@ -87,7 +92,7 @@ impl SettingsUsage {
     pub fn stale_flags<'a>(&mut self, names: &[&'a str], settings: Settings<'a>, is_whole_run: bool) -> Vec<Stale<'a>> {
         let is_idle =
             |name: &&&str| is_whole_run && !self.providers.iter().any(|used| profiles::same_provider(name, used));
-        let versions = names.iter().filter(is_idle).map(|name| StaleSetting::ProviderVersion(name));
+        let versions = names.iter().filter(is_idle).map(|name| (StaleSetting::ProviderVersion { name }, None));
         let stale = self.stale_waivers(settings.for_this_run, settings.today, is_whole_run).chain(versions).collect();
         self.with_level(stale, settings)
     }
@@ -97,34 +102,28 @@ impl SettingsUsage {
         set: &'a Waivers,
         today: Date,
         is_whole_run: bool,
-    ) -> impl Iterator<Item = StaleSetting<'a>> {
-        set.all.iter().enumerate().filter_map(move |(position, waiver)| match waiver.expired(today) {
-            Some(last_day) => Some(StaleSetting::Expired(waiver, last_day)),
-            None if is_whole_run && !self.used_waivers.contains(&(set.file.clone(), position)) => {
-                Some(StaleSetting::Unused(waiver))
-            }
-            None => None,
+    ) -> impl Iterator<Item = Located<'a>> {
+        set.all.iter().enumerate().filter_map(move |(position, waiver)| {
+            let expired_on = waiver.expired(today);
+            let is_unused = is_whole_run && !self.used_waivers.contains(&(set.file.clone(), position));
+            let setting = StaleSetting::Waiver {
+                scope: waiver.scope.as_ref().map(|(rule, address)| (*rule, address.as_str())),
+                change: waiver.change.as_deref().unwrap_or_default(),
+                reason: &waiver.reason,
+                expired_on,
+            };
+            (expired_on.is_some() || is_unused).then_some((setting, waiver.span.as_ref()))
         })
     }
 
-    fn with_level<'a>(&mut self, stale: Vec<StaleSetting<'a>>, settings: Settings<'_>) -> Vec<Stale<'a>> {
+    fn with_level<'a>(&mut self, stale: Vec<Located<'a>>, settings: Settings<'_>) -> Vec<Stale<'a>> {
         let Some(severity) = settings.level(Rule::StaleWaiver, Severity::Note) else {
             stale.iter().for_each(|_| self.note_lowered(settings.config, Rule::StaleWaiver, Severity::Note, &[]));
             return Vec::new();
         };
-        let leveled = |setting: StaleSetting<'a>| {
-            let parts = match setting {
-                StaleSetting::Expired(waiver, _) | StaleSetting::Unused(waiver) => {
-                    let (rule, address) =
-                        waiver.scope.as_ref().map_or(("", ""), |(rule, address)| (rule.id(), address));
-                    [rule, address, waiver.change.as_deref().unwrap_or_default()]
-                }
-                StaleSetting::Pool(pool) => ["pool", &pool.address, ""],
-                StaleSetting::ProviderVersion(name) => ["provider", name, ""],
-                StaleSetting::ProfileTable(table) => ["profile", &table.name, ""],
-            };
-            let fingerprint = fingerprint::digits([Rule::StaleWaiver.id()].into_iter().chain(parts));
-            Stale { setting, severity, is_blocking: settings.fail_on.blocks(severity), fingerprint }
+        let leveled = |(setting, span): Located<'a>| {
+            let fingerprint = fingerprint::digits([Rule::StaleWaiver.id()].into_iter().chain(setting.identity()));
+            Stale { setting, span, severity, is_blocking: settings.fail_on.blocks(severity), fingerprint }
         };
         stale.into_iter().map(leveled).collect()
     }

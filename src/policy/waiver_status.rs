@@ -9,9 +9,9 @@ use super::first_fingerprint::FirstFingerprint;
 use super::precedence::WaiverScope;
 use super::usage::WaiverId;
 use crate::policy::config::{Waiver, Waivers};
-use crate::registry::Rule;
+use crate::rules::Rule;
+use crate::rules::Severity;
 use crate::rules::Subject;
-use crate::severity::Severity;
 
 #[derive(Clone)]
 pub enum WaiverStatus<'a> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, NamedSource, SourceCode, ThemeStyles};
 
 use super::Places;
-use crate::finding::{ChangedAttribute, Finding};
+use crate::findings::{ChangedAttribute, Finding};
 use crate::util::span::Excerpt;
 use crate::util::span::Span;
 use crate::util::text::{self, printable, shortened};
@@ -75,9 +75,9 @@ pub fn of_source(spans: &[Span], places: &Places, has_color: bool) -> Option<Str
 
 /// The resource's diff in Terraform's style: the marked attributes, then the other changes.
 pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
-    let whole = finding.words.highlights.iter().find(|mark| mark.path.0.is_empty());
+    let whole = finding.message.highlights.iter().find(|mark| mark.path.0.is_empty());
     let mut lines = vec![(finding.headline.clone(), whole.map(|mark| mark.label.as_str()))];
-    let highlights = finding.words.highlights.iter().filter(|mark| !mark.path.0.is_empty());
+    let highlights = finding.message.highlights.iter().filter(|mark| !mark.path.0.is_empty());
     let marked = highlights.map(|mark| {
         (
             if mark.is_change() { "~" } else { " " },
@@ -99,7 +99,7 @@ pub fn diff_lines(finding: &Finding) -> Vec<(String, Option<&str>)> {
 }
 
 pub fn unmarked(finding: &Finding) -> impl Iterator<Item = &ChangedAttribute> {
-    let marked: HashSet<String> = finding.words.highlights.iter().map(|mark| mark.name()).collect();
+    let marked: HashSet<String> = finding.message.highlights.iter().map(|mark| mark.name()).collect();
     let is_marked = move |path: &str| {
         marked.contains(path) || path.match_indices(['.', '[']).any(|(end, _)| marked.contains(&path[..end]))
     };

@@ -1,7 +1,7 @@
 //! Annotations for GitHub Actions.
 
 use super::{Report, places};
-use crate::severity::Severity;
+use crate::findings::Severity;
 use crate::util::text;
 
 /// The runner keeps ten annotations of each level in a step, and 4,096 characters of each.

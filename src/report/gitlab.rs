@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::Report;
-use crate::severity::Severity;
+use crate::findings::Severity;
 use crate::util::text;
 
 pub fn render(report: &Report) -> String {

@@ -7,10 +7,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::PlanReport;
-use crate::finding::{Act, Finding, Patching, Remedy};
+use crate::findings::Rule;
+use crate::findings::Severity;
+use crate::findings::{Act, Finding, Patching, Remedy};
 use crate::fix::{FileDiff, Series};
-use crate::registry::Rule;
-use crate::severity::Severity;
 use crate::terraform::highlight::{Highlight, ShownValue};
 use crate::util::grouping::{distinct, distinct_by};
 use crate::util::span::Origin;
@@ -57,12 +57,12 @@ impl<'r> Likeness<'r> {
         Likeness {
             rule: finding.rule,
             severity: finding.severity,
-            edit: match (finding.origins.as_slice(), finding.words.highlights.as_slice()) {
+            edit: match (finding.origins.as_slice(), finding.message.highlights.as_slice()) {
                 ([], []) => SharedEdit::Unknown(number),
                 ([], highlights) => SharedEdit::Changes(highlights.iter().map(change).collect()),
                 (origins, _) => SharedEdit::At(origins.iter().map(place).collect()),
             },
-            steps: finding.words.fix.iter().map(|step| step.text.as_str()).collect(),
+            steps: finding.message.fix.iter().map(|step| step.text.as_str()).collect(),
             patch: finding.offer().map(|offer| offer.does.as_str()),
             waiver: finding.waived.as_ref().map(|waived| (waived.reason.as_str(), waived.renewal.as_deref())),
             covers: &finding.covers,
@@ -110,29 +110,29 @@ fn merged<'r>(entries: &[PlanFinding<'r>]) -> Cow<'r, Finding> {
     let all = || entries.iter().map(|(_, finding)| *finding);
     let shown: Vec<&Finding> = all().take(MOST_POOLS).collect();
     let mut whole = (*first).clone();
-    let words = &mut whole.words;
+    let words = &mut whole.message;
     words.summary += &format!(
         " (and likewise {})",
         counted(entries.len() - 1, if first.pool.is_some() { "more pool" } else { "other" })
     );
-    words.cause = lines(&shown, |finding| &finding.words.cause);
-    words.effect = lines(&shown, |finding| std::slice::from_ref(&finding.words.effect)).join(" ");
-    if shown.iter().all(|finding| finding.words.effect == first.words.effect) && !words.effect.is_empty() {
+    words.cause = lines(&shown, |finding| &finding.message.cause);
+    words.effect = lines(&shown, |finding| std::slice::from_ref(&finding.message.effect)).join(" ");
+    if shown.iter().all(|finding| finding.message.effect == first.message.effect) && !words.effect.is_empty() {
         words.effect.insert_str(0, "For each of them: ");
     }
-    words.evidence = lines(&shown, |finding| &finding.words.evidence);
-    merge_steps(&mut words.fix, shown.iter().map(|finding| finding.words.fix.as_slice()));
+    words.evidence = lines(&shown, |finding| &finding.message.evidence);
+    merge_steps(&mut words.fix, shown.iter().map(|finding| finding.message.fix.as_slice()));
     if let Patching::Offered(offer) = &mut whole.patching {
         let offers = shown.iter().filter_map(|finding| finding.offer());
         merge_steps(&mut offer.next, offers.map(|offer| offer.next.as_slice()));
     }
     whole.nodes_removed_max =
         all().map(|finding| finding.nodes_removed_max).reduce(|a, b| Some(a?.saturating_add(b?))).flatten();
-    whole.stakes.data_lost = distinct(all().flat_map(|finding| finding.stakes.data_lost.clone()));
+    whole.at_risk.data_lost = distinct(all().flat_map(|finding| finding.at_risk.data_lost.clone()));
     let mut seen = HashSet::new();
-    whole.stakes.volumes =
-        all().flat_map(|finding| &finding.stakes.volumes).filter(|row| seen.insert(row.cells())).cloned().collect();
-    whole.stakes.volumes.sort_by_key(|row| Reverse(row.is_grave));
+    whole.at_risk.volumes =
+        all().flat_map(|finding| &finding.at_risk.volumes).filter(|row| seen.insert(row.cells())).cloned().collect();
+    whole.at_risk.volumes.sort_by_key(|row| Reverse(row.is_grave));
     whole.waiver = shown.iter().flat_map(|finding| finding.waiver.clone()).collect();
     Cow::Owned(whole)
 }

@@ -6,8 +6,8 @@ use owo_colors::{OwoColorize, Style};
 
 use super::groups::{self, Group, MOST_POOLS, PlanFinding};
 use super::{Failure, Places, PlanReport, Report, Verdict, excerpt};
-use crate::finding::{ChangedAttribute, Finding, RehearsalReport, Remedy, VolumeRow};
-use crate::severity::Severity;
+use crate::findings::Severity;
+use crate::findings::{ChangedAttribute, Finding, RehearsalReport, Remedy, VolumeRow};
 use crate::util::grouping::distinct;
 use crate::util::input::CONFIG_FILE;
 use crate::util::text::{self, counted, listed, printable};
@@ -61,7 +61,7 @@ pub fn render_patches(report: &Report, look: TerminalStyle) -> String {
     let mut findings = report.worst_first();
     findings.retain(|(_, finding)| finding.is_blocking || finding.offer().is_some());
     for group in groups::of(findings) {
-        page.heading(&group.whole, &group.whole.words.summary);
+        page.heading(&group.whole, &group.whole.message.summary);
         page.addresses(&group.entries);
         match group.whole.offer() {
             Some(offer) => {
@@ -71,7 +71,7 @@ pub fn render_patches(report: &Report, look: TerminalStyle) -> String {
             None => {
                 let reasons = group.entries.iter().filter_map(|(_, finding)| finding.why_no_patch(&report.places));
                 page.field("patch", &format!("There is none. {}", distinct(reasons).join(" ")));
-                page.steps("fix", &group.whole.words.fix);
+                page.steps("fix", &group.whole.message.fix);
             }
         }
         page.line("");
@@ -156,7 +156,7 @@ impl Page<'_> {
 
     fn group(&mut self, group: &Group<'_>) {
         let finding = &*group.whole;
-        self.heading(finding, &finding.words.summary);
+        self.heading(finding, &finding.message.summary);
         let is_note = finding.severity == Severity::Note;
         let places = excerpt::places_to_show(finding);
         let source = excerpt::of_source(&places, self.places, self.look.has_color).filter(|_| !is_note);
@@ -181,7 +181,7 @@ impl Page<'_> {
                     &format!("{} (waived by {}; {} without it)", waived.reason, waived.by, waived.severity.name()),
                 );
                 self.field("renew", waived.renewal.as_deref().unwrap_or_default());
-                self.field("lost", &listed(&finding.stakes.data_lost));
+                self.field("lost", &listed(&finding.at_risk.data_lost));
             }
             None => self.explanation(finding),
         }
@@ -195,11 +195,11 @@ impl Page<'_> {
     }
 
     fn explanation(&mut self, finding: &Finding) {
-        self.fields("cause", &finding.words.cause);
-        self.field("apply", &finding.words.effect);
-        self.volumes(&finding.stakes.volumes);
-        self.fields("why", &finding.words.evidence);
-        self.steps("fix", &finding.words.fix);
+        self.fields("cause", &finding.message.cause);
+        self.field("apply", &finding.message.effect);
+        self.volumes(&finding.at_risk.volumes);
+        self.fields("why", &finding.message.evidence);
+        self.steps("fix", &finding.message.fix);
     }
 
     fn steps(&mut self, name: &str, steps: &[Remedy]) {
@@ -271,14 +271,14 @@ impl Page<'_> {
     }
 
     fn rehearsal(&mut self, plan: &PlanReport) {
-        let RehearsalReport { hit, line, note, .. } = &plan.rehearsal;
+        let RehearsalReport { affected, line, note, .. } = &plan.rehearsal;
         let of_plan = if self.names_plans { format!("{}: ", plan.path) } else { String::new() };
         line.iter().for_each(|line| self.wrapped("", "", &format!("{of_plan}{line}")));
-        let shown: Vec<_> = hit.iter().take(MOST_ROWS).map(|row| (printable(&row.workload), &row.fate)).collect();
+        let shown: Vec<_> = affected.iter().take(MOST_ROWS).map(|row| (printable(&row.workload), &row.fate)).collect();
         let width = shown.iter().map(|(workload, _)| workload.chars().count()).max().unwrap_or(0);
         shown.iter().for_each(|(workload, fate)| self.line(&format!("  {workload:<width$}  {fate}")));
-        if hit.len() > MOST_ROWS {
-            self.line(&format!("  and {} more; --format json has them all", hit.len() - MOST_ROWS));
+        if affected.len() > MOST_ROWS {
+            self.line(&format!("  and {} more; --format json has them all", affected.len() - MOST_ROWS));
         }
         note.iter().for_each(|note| self.wrapped("", "", &format!("{of_plan}note: {note}")));
     }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Places, PlanReport, Report, Verdict};
-use crate::finding::{ChangedAttribute, Finding, RehearsalLists, VolumeRow, Waived};
-use crate::registry::Rule;
-use crate::severity::{Level, Severity};
+use crate::findings::Rule;
+use crate::findings::{ChangedAttribute, Finding, RehearsalLists, VolumeRow, Waived};
+use crate::findings::{Level, Severity};
 use crate::util::span::Span;
 use crate::util::text;
 
@@ -144,21 +144,21 @@ fn entry<'r>(plan: &'r PlanReport, finding: &'r Finding, places: &Places) -> Jso
         pool: finding.pool.as_deref(),
         plan: &plan.path,
         fingerprint: &finding.fingerprint,
-        summary: &finding.words.summary,
+        summary: &finding.message.summary,
         origin: finding.origins.first().map(|origin| location(&origin.span)),
-        cause: &finding.words.cause,
+        cause: &finding.message.cause,
         changes: &finding.changes,
-        effect: &finding.words.effect,
-        evidence: &finding.words.evidence,
-        fix: finding.words.fix.iter().map(|step| JsonStep { text: &step.text, code: step.code() }).collect(),
+        effect: &finding.message.effect,
+        evidence: &finding.message.evidence,
+        fix: finding.message.fix.iter().map(|step| JsonStep { text: &step.text, code: step.code() }).collect(),
         patch: finding.offer().map(|offer| places.diff(&offer.patch.diff)),
         no_patch: finding.why_no_patch(places),
         nodes_removed_max: finding.nodes_removed_max,
-        data_lost: &finding.stakes.data_lost,
-        volumes: &finding.stakes.volumes,
-        network_claims: &finding.stakes.network_claims,
-        workloads: &finding.stakes.workloads,
-        disruption_budgets: &finding.stakes.budgets,
+        data_lost: &finding.at_risk.data_lost,
+        volumes: &finding.at_risk.volumes,
+        network_claims: &finding.at_risk.network_claims,
+        workloads: &finding.at_risk.workloads,
+        disruption_budgets: &finding.at_risk.budgets,
         location: finding.spans.first().map(location),
         related_locations: finding.spans.iter().skip(1).map(location).collect(),
         waived: finding.waived.as_ref(),

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{PlanReport, Report};
-use crate::finding::Finding;
+use crate::findings::Finding;
 use crate::util::text::{self, counted, printable};
 
 pub fn render(report: &Report) -> String {

@@ -3,8 +3,8 @@
 use super::groups::{self, Group, MOST_POOLS};
 use super::markdown_text::{block, code, html_code, prose, row};
 use super::{PlanReport, Report, Verdict, excerpt, places};
-use crate::finding::{Finding, RehearsalReport};
-use crate::severity::Severity;
+use crate::findings::Severity;
+use crate::findings::{Finding, RehearsalReport};
 use crate::util::input::CONFIG_FILE;
 use crate::util::text::{self, counted, listed};
 
@@ -121,13 +121,13 @@ fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> 
         .as_ref()
         .map(|waived| format!("<br>**Waived** by {}: {}", code(&waived.by), prose(&waived.reason)));
     let covers = finding.passes_too().map(|rules| format!("<br>This also covers {rules}."));
-    let threatened: Vec<String> = finding.stakes.volumes.iter().map(|volume| code(&volume.claim)).collect();
-    let data = match (finding.stakes.data_lost.is_empty(), threatened.is_empty()) {
+    let threatened: Vec<String> = finding.at_risk.volumes.iter().map(|volume| code(&volume.claim)).collect();
+    let data = match (finding.at_risk.data_lost.is_empty(), threatened.is_empty()) {
         (false, _) => {
-            Some(format!("**the last copy of** {}", listed(finding.stakes.data_lost.iter().map(|claim| code(claim)))))
+            Some(format!("**the last copy of** {}", listed(finding.at_risk.data_lost.iter().map(|claim| code(claim)))))
         }
         (true, false) => Some(format!("copies of {}", listed(threatened))),
-        (true, true) => finding.words.at_risk.map(str::to_owned),
+        (true, true) => finding.message.at_risk.map(str::to_owned),
     };
     let nodes =
         finding.nodes_removed_max.filter(|count| *count > 0).map(|count| format!("up to {}", counted(count, "node")));
@@ -135,19 +135,21 @@ fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> 
     row([
         icon(finding).to_owned(),
         addresses.join("<br>"),
-        prose(&finding.words.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
+        prose(&finding.message.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
         if risks.is_empty() { "see below".to_owned() } else { risks.join("<br>") },
     ])
 }
 
 fn rehearsal(report: &Report, plan: &PlanReport) -> String {
-    let RehearsalReport { hit, line, note, .. } = &plan.rehearsal;
+    let RehearsalReport { affected, line, note, .. } = &plan.rehearsal;
     let label = if report.plans.len() > 1 { format!("{}: ", code(&plan.path)) } else { String::new() };
     let mut out: String = line.iter().chain(note).map(|text| format!("{label}{}\n\n", prose(text))).collect();
-    if !hit.is_empty() {
+    if !affected.is_empty() {
         out += "| Workload | What happens |\n|:--|:--|\n";
-        out.extend(hit.iter().take(MOST_ROWS).map(|hit| row([code(&hit.workload), prose(&hit.fate)])));
-        out.extend((hit.len() > MOST_ROWS).then(|| format!("| and {} more | |\n", hit.len() - MOST_ROWS)));
+        out.extend(
+            affected.iter().take(MOST_ROWS).map(|affected| row([code(&affected.workload), prose(&affected.fate)])),
+        );
+        out.extend((affected.len() > MOST_ROWS).then(|| format!("| and {} more | |\n", affected.len() - MOST_ROWS)));
         out += "\n";
     }
     out
@@ -168,8 +170,8 @@ fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_
     if let Some(span) = places::own_span(finding) {
         out += &format!("**Where:** {}\n\n", code(&format!("{}:{}", report.places.for_forge(&span.file), span.line)));
     }
-    if !finding.words.cause.is_empty() {
-        out += &format!("**The cause:** {}\n\n", prose(&finding.words.cause.join(" ")));
+    if !finding.message.cause.is_empty() {
+        out += &format!("**The cause:** {}\n\n", prose(&finding.message.cause.join(" ")));
     }
     if finding.needs_attention() {
         let lines = excerpt::diff_lines(finding).into_iter();
@@ -180,30 +182,30 @@ fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_
         );
         out += "\n";
     } else {
-        out += &format!("**Note:** {}\n\n", prose(&finding.words.summary));
+        out += &format!("**Note:** {}\n\n", prose(&finding.message.summary));
     }
-    if !finding.words.effect.is_empty() {
-        out += &format!("**What apply does:** {}\n\n", prose(&finding.words.effect));
+    if !finding.message.effect.is_empty() {
+        out += &format!("**What apply does:** {}\n\n", prose(&finding.message.effect));
     }
-    if !finding.stakes.volumes.is_empty() {
+    if !finding.at_risk.volumes.is_empty() {
         out += "| Claim | Size | Storage | Copies now | Copies after | Outcome |\n|:--|--:|:--|--:|--:|:--|\n";
-        for volume in finding.stakes.volumes.iter().take(MOST_ROWS) {
+        for volume in finding.at_risk.volumes.iter().take(MOST_ROWS) {
             let stress = if volume.is_grave { "**" } else { "" };
             let [cells @ .., outcome] = volume.cells().map(|cell| prose(&cell));
             out += &row(cells.into_iter().chain([format!("{stress}{outcome}{stress}")]));
         }
         out.extend(
-            (finding.stakes.volumes.len() > MOST_ROWS)
-                .then(|| format!("| and {} more | | | | | |\n", finding.stakes.volumes.len() - MOST_ROWS)),
+            (finding.at_risk.volumes.len() > MOST_ROWS)
+                .then(|| format!("| and {} more | | | | | |\n", finding.at_risk.volumes.len() - MOST_ROWS)),
         );
         out += "\n";
     }
-    if !finding.words.evidence.is_empty() {
-        out += &format!("**How we know:** {}\n\n", prose(&finding.words.evidence.join(" ")));
+    if !finding.message.evidence.is_empty() {
+        out += &format!("**How we know:** {}\n\n", prose(&finding.message.evidence.join(" ")));
     }
-    if !finding.words.fix.is_empty() {
+    if !finding.message.fix.is_empty() {
         out += "**The safe way:**\n\n";
-        for (position, step) in finding.words.fix.iter().enumerate() {
+        for (position, step) in finding.message.fix.iter().enumerate() {
             let number = format!("{}. ", position + 1);
             out += &format!("{number}{}\n", prose(&step.text));
             out.extend((!step.code().is_empty()).then(|| block("text", step.code(), &" ".repeat(number.len()))));

@@ -17,8 +17,8 @@ use std::path::PathBuf;
 
 pub use places::Places;
 
-use crate::finding::{Finding, LetThrough, Patching, RehearsalReport, VolumeRow};
-use crate::severity::{Level, Severity};
+use crate::findings::{Finding, LetThrough, Patching, RehearsalReport, VolumeRow};
+use crate::findings::{Level, Severity};
 use crate::util::span::Span;
 use crate::util::text::{self, counted};
 
@@ -211,27 +211,27 @@ impl Finding {
     fn one_line(&self) -> String {
         let waived = self.waived.as_ref().map(|waived| format!(" (waived by {}: {})", waived.by, waived.reason));
         let covers = self.passes_too().map(|rules| format!(" (also covers {rules})")).unwrap_or_default();
-        text::printable(&format!("{}: {}{}{covers}", self.address, self.words.summary, waived.unwrap_or_default()))
+        text::printable(&format!("{}: {}{}{covers}", self.address, self.message.summary, waived.unwrap_or_default()))
             .into_owned()
     }
 
     /// All of the finding as unwrapped plain text, for the formats that have one text field.
     fn plain_text(&self) -> String {
         let mut lines = vec![self.one_line()];
-        lines.extend(self.words.cause.iter().map(|line| format!("Cause: {line}")));
+        lines.extend(self.message.cause.iter().map(|line| format!("Cause: {line}")));
         lines.extend(
             self.changes
                 .iter()
                 .take(20)
                 .map(|change| format!("Change: {} = {}", text::shortened(&change.path, 200), change.within(240))),
         );
-        lines.extend(Some(format!("Apply: {}", self.words.effect)).filter(|_| !self.words.effect.is_empty()));
+        lines.extend(Some(format!("Apply: {}", self.message.effect)).filter(|_| !self.message.effect.is_empty()));
         lines.extend(
-            Some(format!("Lost: {}", text::listed(&self.stakes.data_lost)))
-                .filter(|_| !self.stakes.data_lost.is_empty()),
+            Some(format!("Lost: {}", text::listed(&self.at_risk.data_lost)))
+                .filter(|_| !self.at_risk.data_lost.is_empty()),
         );
-        lines.extend(self.words.evidence.iter().map(|line| format!("Why: {line}")));
-        for step in &self.words.fix {
+        lines.extend(self.message.evidence.iter().map(|line| format!("Why: {line}")));
+        for step in &self.message.fix {
             lines.push(format!("Fix: {}", step.text));
             lines.extend(step.code().iter().map(|line| format!("    {line}")));
         }

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::PlanReport;
-use crate::finding::{Finding, LetThrough};
+use crate::findings::{Finding, LetThrough};
 use crate::fix::FileDiff;
 use crate::util::span::Span;
 use crate::util::text;

@@ -4,8 +4,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{PlanReport, Report};
-use crate::finding::Finding;
-use crate::registry::Rule;
+use crate::findings::Finding;
+use crate::findings::Rule;
 use crate::util::text;
 
 const NOT_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');

@@ -21,7 +21,7 @@ fn imports() -> BTreeSet<(String, String)> {
             found.extend(names.split(',').map(|name| (own.clone(), name.trim().to_owned())));
         }
     }
-    found.retain(|(own, other)| own != other && own != "fuzz");
+    found.retain(|(own, other)| own != other && own != "fuzz" && own != "testing" && other != "testing");
     found
 }
 
@@ -39,13 +39,22 @@ fn no_module_imports_a_later_one() {
 }
 
 #[test]
-fn the_cluster_knows_no_plan_and_reports_know_no_rule() {
+fn reports_read_only_findings() {
     let imports = imports();
-    for (own, others) in
-        [("kubernetes", "terraform inventory"), ("report", "inventory impact simulate rules policy explain")]
-    {
-        others
-            .split(' ')
-            .for_each(|other| assert!(!imports.contains(&(own.to_owned(), other.to_owned())), "{own} imports {other}"));
+    for other in ["inventory", "impact", "simulate", "rules", "policy"] {
+        assert!(!imports.contains(&("report".to_owned(), other.to_owned())), "report imports {other}");
+    }
+}
+
+#[test]
+fn the_cluster_and_the_simulation_know_no_plan_and_no_provider() {
+    let of_providers = |path: &&str| !path.starts_with("storage::") && !path.starts_with("scheduling::");
+    for module in ["kubernetes", "disruption", "simulate"] {
+        for file in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module)) {
+            let file = file.unwrap().into_path();
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            assert!(!text.contains("crate::terraform"), "{} imports terraform", file.display());
+            assert_eq!(text.split("crate::profiles::").skip(1).find(of_providers), None, "{}", file.display());
+        }
     }
 }

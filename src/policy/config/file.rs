@@ -6,8 +6,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
-use crate::registry::Rule;
-use crate::severity::{FailOn, Level};
+use crate::rules::Rule;
+use crate::rules::{FailOn, Level};
 
 /// Settings and waivers for poolguard.
 #[derive(Deserialize)]

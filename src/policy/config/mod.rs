@@ -16,8 +16,8 @@ use pattern::Patterns;
 pub use waivers::{Waiver, Waivers};
 
 use crate::profiles::{Catalog, ProfileError, TableFlaw};
-use crate::registry::Rule;
-use crate::severity::{FailOn, Level};
+use crate::rules::Rule;
+use crate::rules::{FailOn, Level};
 use crate::util::input::{self, CONFIG_FILE};
 use crate::util::span::{Lines, Span};
 

@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use super::file::WaiverEntry;
 use super::pattern::Patterns;
-use crate::registry::Rule;
+use crate::rules::Rule;
 use crate::util::grouping::grouped;
 use crate::util::span::{Lines, Span};
 

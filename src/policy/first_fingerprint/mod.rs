@@ -62,15 +62,15 @@ impl FirstFingerprints<'_> {
     /// None for a subject that had no findings then.
     pub(super) fn of(&self, subject: &Subject<'_>, violation: &Violation<'_>) -> Option<FirstFingerprint> {
         let (identity, changes, counts_volumes): (_, Vec<&Change>, _) = match subject {
-            Subject::Other { .. } => return None,
-            Subject::Pool(outcome) if had_no_profile(outcome.pool) => {
-                let pool = &self.inventory.pools[outcome.position];
+            Subject::Deletion(_) | Subject::Other { .. } => return None,
+            Subject::Pool(pool_change) if had_no_profile(pool_change.pool) => {
+                let pool = &self.inventory.pools[pool_change.position];
                 (identity(pool), pool.changes.iter().collect(), false)
             }
-            Subject::Pool(outcome) => {
-                let pool = &self.inventory.pools[outcome.position];
+            Subject::Pool(pool_change) => {
+                let pool = &self.inventory.pools[pool_change.position];
                 let goes_whole =
-                    outcome.impact.losses.iter().any(Loss::is_of_whole_pool) || outcome.impact.scales_to_zero();
+                    pool_change.impact.losses.iter().any(Loss::is_of_whole_pool) || pool_change.impact.scales_to_zero();
                 (identity(pool), lasting_changes(pool).collect(), goes_whole)
             }
             Subject::Cluster { position, .. } => {
@@ -79,7 +79,7 @@ impl FirstFingerprints<'_> {
             }
         };
         let spelt: Vec<String> = identity.iter().map(|part| spelling::value(part)).collect();
-        let head = [violation.rule().id().to_owned(), subject.resource().address.clone(), spelt.join(" ")];
+        let head = [violation.rule.id().to_owned(), subject.resource().address.clone(), spelt.join(" ")];
         let lost = claims(subject, violation, |volume| counts_volumes && self.lost_volumes.contains(volume.name));
         Some(FirstFingerprint {
             digits: digits(head.into_iter().chain(changes.into_iter().flat_map(spelling::change)).chain(lost)),

@@ -1,0 +1,84 @@
+//! `apply-rejected`: the plan succeeds, but the provider or the service will refuse the update.
+
+use super::messages::phrases::title;
+use super::messages::{phrases, procedure};
+use super::repairs::{Choice, NoPatch, RepairRequest};
+use super::{
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+};
+use crate::impact::ApplyRefusal;
+use crate::terraform::plan::Change;
+use crate::util::text::listed;
+
+pub(super) const RULE: Definition = Definition {
+    role: Role::Cause,
+    stands_in: StandsIn::WhileOn(&[Rule::ScalingBounds]),
+    checks: &[Check::Pool(check)],
+};
+
+struct ApplyRejected<'a> {
+    pool_change: &'a PoolChange<'a>,
+    refusal: &'a ApplyRefusal<'a>,
+}
+
+fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
+    let refusal = pool_change.impact.refusals.first()?;
+    Some(Violation::new(Rule::ApplyRejected, Severity::Error, ApplyRejected { pool_change, refusal }))
+}
+
+impl Detail for ApplyRejected<'_> {
+    fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let ApplyRejected { pool_change, refusal } = *self;
+        let pool = pool_change.pool;
+        let (reason, source, fix) = match refusal {
+            ApplyRefusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
+            ApplyRefusal::Unprepared { fact, needed, .. } => {
+                let allow =
+                    Remedy::say(format!("Setting {needed} lets apply run, and then every node goes. {}", fact.effect));
+                let reason =
+                    format!("This edit recreates the pool, which the provider refuses to do without {needed}.");
+                (reason, &fact.source, [vec![allow], procedure::migrate(pool_change, causes)].concat())
+            }
+        };
+        Message {
+            summary: format!(
+                "the plan succeeds, but apply will refuse to change {} on {}",
+                listed(refusal.paths()),
+                title(pool)
+            ),
+            highlights: phrases::highlights(pool, refusal.paths(), "refused at apply"),
+            effect: format!("{reason} Apply stops there, and other changes in the plan may already be made."),
+            evidence: vec![format!("Source: {source}")],
+            fix,
+            at_risk: Some("a half-applied plan"),
+            ..Message::default()
+        }
+    }
+
+    fn repair<'s>(&'s self, _: RepairRequest<'s>) -> Choice<'s> {
+        Err(NoPatch::NeedsDecision)
+    }
+
+    fn triggers(&self) -> Option<Vec<Change>> {
+        Some(self.pool_change.changes_at(self.refusal.paths()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_resize_is_refused_until_the_pool_may_be_rotated() {
+        let pool = json!({ "name": "a", "node_count": 2, "vm_size": "Standard_D2s_v5" });
+        let resized = || {
+            resource("azurerm_kubernetes_cluster_node_pool", "a", pool.clone())
+                .after("vm_size", json!("Standard_D4s_v5"))
+        };
+        assert_eq!(resized().finds(Rule::ApplyRejected), [(Severity::Error, None)]);
+        assert_eq!(resized().after("temporary_name_for_rotation", json!("spare")).finds(Rule::ApplyRejected), []);
+    }
+}

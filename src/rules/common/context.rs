@@ -1,0 +1,66 @@
+//! What the findings of one plan have in common.
+
+use std::collections::HashMap;
+
+use crate::impact::{ArrivalOrder, Renames};
+use crate::inventory::{Cluster, Pool};
+use crate::rules::{Analysis, PoolChange};
+use crate::terraform::hcl::Locator;
+use crate::terraform::plan::Resource;
+use crate::terraform::references::Causes;
+
+type ClusterKey = (String, Vec<Option<String>>);
+
+pub struct PlanContext<'a> {
+    pub pool_changes: &'a [PoolChange<'a>],
+    pub clusters: &'a [Cluster<'a>],
+    pub causes: &'a Causes,
+    /// None where the plan's files are not at hand.
+    pub locator: Option<Locator<'a>>,
+    /// What a command calls the plan.
+    pub plan: &'a str,
+    /// How many pools each cluster loses, if none of its pools is there throughout. Else None.
+    losses: HashMap<ClusterKey, Option<usize>>,
+    pub renames: &'a Renames<'a>,
+}
+
+impl<'a> PlanContext<'a> {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        causes: &'a Causes,
+        locator: Option<Locator<'a>>,
+        plan: &'a str,
+    ) -> PlanContext<'a> {
+        let Analysis { pools: pool_changes, clusters, renames, .. } = analysis;
+        let mut losses = HashMap::new();
+        for pool_change in pool_changes {
+            let comes_first =
+                pool_change.impact.arrival.as_ref().is_some_and(|new| new.order == ArrivalOrder::BeforeTheOldGo);
+            let leaves_a_gap = pool_change.impact.losses.iter().any(|loss| loss.ends_pool()) && !comes_first;
+            if let Some(cluster) = cluster_key(pool_change.pool).filter(|_| pool_change.pool.exists()) {
+                let count: &mut Option<usize> = losses.entry(cluster).or_insert(Some(0));
+                *count = count.filter(|_| leaves_a_gap).map(|count| count + 1);
+            }
+        }
+        PlanContext { pool_changes, clusters, causes, locator, plan, losses, renames }
+    }
+
+    /// How many pools go together, if those are all that the plan has in this pool's cluster.
+    pub fn pools_lost_with(&self, pool: &Pool<'_>) -> Option<usize> {
+        self.losses.get(&cluster_key(pool)?).copied()?.filter(|count| *count > 1)
+    }
+
+    /// Whether the installed module around the pool also makes a cluster.
+    pub fn shares_module_with_cluster(&self, pool: &Pool<'_>) -> bool {
+        let module = &pool.resource.declared.installed_module;
+        let is_in_it = |cluster: &Resource| cluster.declared.installed_module == *module;
+        match pool.cluster {
+            Some(cluster) => is_in_it(cluster.resource),
+            None => self.clusters.iter().any(|cluster| is_in_it(cluster.resource)),
+        }
+    }
+}
+
+fn cluster_key(pool: &Pool<'_>) -> Option<ClusterKey> {
+    pool.old.cluster.as_ref().map(|cluster| (cluster.short().to_lowercase(), cluster.distinctions()))
+}

@@ -1,0 +1,156 @@
+//! `drain-blocked`: a drain meets a disruption budget that will never allow it.
+
+use super::messages::phrases::title;
+use super::messages::{contents, rehearsal};
+use super::repairs::{Choice, RepairRequest};
+use super::{
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    Violation, repairs,
+};
+use crate::impact::Manner;
+use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Likelihood, Unknown};
+use crate::terraform::highlight::Highlight;
+use crate::util::text::{counted, listed};
+
+pub(super) const RULE: Definition =
+    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+
+const MOST_EXPLAINED: usize = 10;
+
+struct DrainBlocked<'a> {
+    pool_change: &'a PoolChange<'a>,
+    blocked: Vec<&'a BlockedDrain<'a>>,
+}
+
+fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
+    let rehearsal = pool_change.rehearsal?;
+    let blocked: Vec<&BlockedDrain<'_>> =
+        rehearsal.blocked.iter().filter(|drain| drain.group == pool_change.position).collect();
+    let is_final = |drain: &&BlockedDrain<'_>| drain.lifted_by.is_none() && drain.autoscaler.is_none();
+    let may_not_drain = rehearsal.unknowns.contains(&Unknown::WhetherItRolls(pool_change.position));
+    let severity = Severity::error_if(rehearsal.always_blocks && !may_not_drain && blocked.iter().any(is_final));
+    (!blocked.is_empty()).then(|| Violation::new(Rule::DrainBlocked, severity, DrainBlocked { pool_change, blocked }))
+}
+
+impl Detail for DrainBlocked<'_> {
+    fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let DrainBlocked { pool_change, ref blocked } = *self;
+        let likelihood = blocked.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
+        let is_forced = pool_change.impact.losses.iter().any(|loss| matches!(loss.manner, Manner::Forced(Some(_))));
+        let effect = match &pool_change.pool.profile.pace.when_blocked {
+            _ if is_forced => "The update is forced, so the node goes anyway, with the pods that the budget protects.",
+            Some(effect) => effect,
+            None => {
+                "The drain waits. Whether this service then fails the update or takes the node anyway is not known."
+            }
+        };
+        let explained = &blocked[..blocked.len().min(MOST_EXPLAINED)];
+        let lines = |one: &&BlockedDrain<'_>| {
+            let lifted = one
+                .lifted_by
+                .map(|operator| format!("{operator} lifts this budget once it has moved what the node holds."));
+            [
+                Some(reason(one)),
+                lifted,
+                one.autoscaler.map(|can| rehearsal::autoscaler(can, causes.context.pool_changes)),
+            ]
+            .into_iter()
+            .flatten()
+        };
+        let mut fix: Vec<String> = explained.iter().map(|one| remedy(one)).collect();
+        fix.dedup();
+        Message {
+            summary: format!(
+                "{} {} block the drain of {}",
+                listed(blocked.iter().map(|one| rehearsal::budget_name(one.budget))),
+                rehearsal::will(likelihood),
+                title(pool_change.pool)
+            ),
+            highlights: vec![Highlight::resource("drains its nodes")],
+            effect: effect.to_owned(),
+            evidence: explained.iter().flat_map(lines).collect(),
+            fix: fix.into_iter().map(Remedy::say).collect(),
+            at_risk: Some("a drain that does not finish"),
+            ..Message::default()
+        }
+    }
+
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        repairs::of_pool(self.pool_change, request)
+    }
+
+    fn at_risk(&self) -> Option<AtRisk> {
+        Some(AtRisk {
+            budgets: self.blocked.iter().map(|drain| contents::budget(drain.budget)).collect(),
+            ..AtRisk::default()
+        })
+    }
+
+    fn affected(&self) -> Vec<String> {
+        self.blocked.iter().map(|drain| rehearsal::budget_name(drain.budget)).collect()
+    }
+}
+
+fn reason(drain: &BlockedDrain<'_>) -> String {
+    let cause = match drain.refusal {
+        EvictionRefusal::Overlaps => {
+            "covers a pod that another budget covers too, and the API evicts no such pod".to_owned()
+        }
+        EvictionRefusal::Uncountable => {
+            "sets no limit, or one that needs a number of replicas that its pods' controller does not state".to_owned()
+        }
+        EvictionRefusal::AllowsNone { pods } => {
+            format!("allows no disruption of its {}, even when all are healthy", counted(pods, "pod"))
+        }
+        EvictionRefusal::Spent { healthy, needed, unplaced } => format!(
+            "needs {}, and has {healthy} with none to spare, because {}",
+            counted(needed, "healthy pod"),
+            if unplaced > 0 { "a pod has nowhere to run" } else { "other pods are not ready" }
+        ),
+    };
+    format!("The disruption budget {} {cause}.", rehearsal::budget_name(drain.budget))
+}
+
+fn remedy(drain: &BlockedDrain<'_>) -> String {
+    let budget = rehearsal::budget_name(drain.budget);
+    match (drain.lifted_by, drain.refusal) {
+        (Some(operator), _) => format!("See that {operator} is healthy, and has another node to move to."),
+        (_, EvictionRefusal::Overlaps) => "Narrow the selectors, so that one budget covers each pod.".to_owned(),
+        (_, EvictionRefusal::Uncountable) => {
+            format!("Give {budget} a minAvailable that is a whole number under its number of pods, or remove it.")
+        }
+        (_, EvictionRefusal::AllowsNone { pods }) if pods <= 1 => {
+            format!("Run a second replica, or set maxUnavailable: 1 in {budget} and accept a short outage.")
+        }
+        (_, EvictionRefusal::AllowsNone { .. }) => {
+            format!("Set maxUnavailable: 1 in {budget}, in the place of its present limit.")
+        }
+        (_, EvictionRefusal::Spent { unplaced: 0, .. }) => {
+            format!("Mend the pods under {budget} that are not ready, or raise its allowance by as many.")
+        }
+        (_, EvictionRefusal::Spent { .. }) => {
+            format!("Make room for the pods under {budget} first: add a node, or let the roll surge.")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_budget_blocks_only_if_it_has_no_pod_to_spare() {
+        let rolled = || {
+            eks_pool("a", 1).after("version", json!("1.33")).on([
+                node("a", "1", "b"),
+                pod("web", "a1", 1),
+                budget("web", 1),
+            ])
+        };
+        assert_eq!(rolled().finds(Rule::DrainBlocked), [(Severity::Error, None)]);
+        assert_eq!(rolled().on([pod("web", "a1", 1)]).finds(Rule::DrainBlocked), []);
+    }
+}

@@ -1,0 +1,13 @@
+//! The sentences and steps that several rules share.
+
+pub mod contents;
+pub mod count_reset;
+mod evacuation;
+pub mod evidence;
+pub mod phrases;
+pub mod pool_loss;
+pub mod procedure;
+pub mod rehearsal;
+pub mod rename;
+mod root_causes;
+pub mod volumes;

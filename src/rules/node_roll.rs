@@ -1,0 +1,108 @@
+//! `node-roll`: an update in place recreates or reimages a pool's nodes.
+
+use super::messages::procedure::advice;
+use super::messages::{phrases, pool_loss, procedure};
+use super::repairs::{Choice, RepairRequest};
+use super::{
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    repairs,
+};
+use crate::impact::{Cause, Confidence, Loss, Manner};
+use crate::profiles::Truth;
+use crate::profiles::profile::RollReach;
+
+pub(super) const RULE: Definition =
+    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+
+struct NodeRoll<'a> {
+    pool_change: &'a PoolChange<'a>,
+    is_drained: bool,
+}
+
+fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
+    let rolls = pool_change.impact.losses_by(|cause| matches!(cause, Cause::Roll(_)));
+    let is_drained =
+        rolls.iter().filter(|roll| roll.is_of_whole_pool()).all(|roll| matches!(roll.manner, Manner::Drained));
+    let is_slight = rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.reach == RollReach::Few));
+    let severity = if is_slight { Severity::Note } else { Severity::error_if(!is_drained) };
+    Violation::of_losses(Rule::NodeRoll, severity, NodeRoll { pool_change, is_drained }, pool_change, rolls)
+}
+
+impl Detail for NodeRoll<'_> {
+    fn message(&self, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let NodeRoll { pool_change, is_drained } = *self;
+        let (pool, rolls) = (pool_change.pool, &violation.losses);
+        let facts =
+            || rolls.iter().filter_map(|roll| if let Cause::Roll(fact) = roll.cause { Some(fact) } else { None });
+        let gentler = |roll: &&Loss<'_>| match &roll.manner {
+            Manner::Forced(Some(setting)) => {
+                Some(format!("Turn off {}, so that disruption budgets hold.", phrases::setting(setting)))
+            }
+            Manner::Together(Some(setting)) => Some(format!(
+                "Lower {} in an earlier apply, so that the nodes go a few at a time.",
+                phrases::setting(setting)
+            )),
+            _ => None,
+        };
+        let mut steps: Vec<String> =
+            rolls.iter().filter_map(gentler).chain(facts().filter_map(|fact| fact.fix.clone())).collect();
+        steps.dedup();
+        let mut fix: Vec<Remedy> = causes.hold().into_iter().chain(steps.into_iter().map(Remedy::say)).collect();
+        if rolls.iter().any(|roll| roll.is_of_whole_pool() && matches!(roll.manner, Manner::Forced(None))) {
+            fix.extend(procedure::migrate(pool_change, causes));
+        } else if rolls.iter().any(|roll| roll.is_of_whole_pool()) {
+            let check = "See that each workload has a disruption budget that allows an eviction, and that the cluster has room for a node's pods:";
+            fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()]));
+            fix.extend(
+                advice(&pool.profile.advice.roll)
+                    .filter(|_| pool.scope().any(&pool.profile.advice.roll_unless) == Truth::No),
+            );
+        } else if rolls.iter().any(|roll| roll.confidence == Confidence::Unlikely) {
+            fix.push(Remedy::say(
+                "To be sure that nothing rolls, write the old value, so that the plan shows no change.",
+            ));
+        } else if fix.is_empty() {
+            fix.push(Remedy::say("See that each workload can lose a pod at any time."));
+        }
+        let manner = match is_drained {
+            _ if !rolls.iter().any(|roll| roll.is_of_whole_pool())
+                && rolls.iter().any(|roll| roll.confidence == Confidence::Unlikely) =>
+            {
+                "though it probably changes nothing"
+            }
+            _ if !rolls.iter().any(|roll| roll.is_of_whole_pool()) => "a few at a time",
+            true if facts().any(|fact| fact.drain_unverified) => "probably draining them in turn",
+            true => "draining them in turn",
+            false if rolls.iter().any(|roll| matches!(roll.manner, Manner::Together(_))) => "all at once",
+            false => "with no orderly drain",
+        };
+        Message {
+            summary: format!("{}, {manner}", pool_loss::roll_clause(pool, rolls, causes)),
+            fix,
+            ..pool_loss::of_all_nodes(pool_change, violation, causes)
+        }
+    }
+
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        repairs::of_pool(self.pool_change, request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_roll_is_an_error_unless_it_drains_in_turn() {
+        let upgraded = || eks_pool("a", 3).after("version", json!("1.33"));
+        assert_eq!(upgraded().finds(Rule::NodeRoll), [(Severity::Warning, Some(3))]);
+        assert_eq!(
+            upgraded().after("force_update_version", json!(true)).finds(Rule::NodeRoll),
+            [(Severity::Error, Some(3))]
+        );
+        assert_eq!(eks_pool("a", 3).after("tags", json!({ "team": "shop" })).finds(Rule::NodeRoll), []);
+    }
+}

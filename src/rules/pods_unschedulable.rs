@@ -1,0 +1,235 @@
+//! `pods-unschedulable`: after apply, a workload has a pod with nowhere to run, which it did not have before.
+
+use std::collections::BTreeSet;
+
+use super::messages::contents::workload;
+use super::messages::phrases::title;
+use super::messages::rehearsal;
+use super::repairs::{Choice, RepairRequest};
+use super::{
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    Violation, repairs,
+};
+use crate::kubernetes::facts::Requirement;
+use crate::kubernetes::scheduling_spec::PodAffinityTerm;
+use crate::simulate::rehearsal::{InsufficientResource, Likelihood, PendingReason, UnschedulableWorkload};
+use crate::terraform::highlight::Highlight;
+use crate::util::text::{HIDDEN, counted, listed};
+
+pub(super) const RULE: Definition =
+    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+
+/// The report's table has the rest.
+const MOST_EXPLAINED: usize = 10;
+
+struct PodsUnschedulable<'a> {
+    pool_change: &'a PoolChange<'a>,
+    stranded: Vec<&'a UnschedulableWorkload<'a>>,
+}
+
+/// Chance may decide whose pod is left over, and it is still an error if someone's always is.
+fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
+    let rehearsal = pool_change.rehearsal?;
+    let stranded: Vec<&UnschedulableWorkload<'_>> =
+        rehearsal.stranded.iter().filter(|one| one.group == pool_change.position).collect();
+    let is_final = |one: &&UnschedulableWorkload<'_>| one.autoscaler.is_none() && one.unknowns.is_empty();
+    let severity = Severity::error_if(rehearsal.always_strands && stranded.iter().any(is_final));
+    (!stranded.is_empty())
+        .then(|| Violation::new(Rule::PodsUnschedulable, severity, PodsUnschedulable { pool_change, stranded }))
+}
+
+impl Detail for PodsUnschedulable<'_> {
+    fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let PodsUnschedulable { pool_change, ref stranded } = *self;
+        let likelihood = stranded.iter().map(|one| one.likelihood).min().unwrap_or(Likelihood::May);
+        let pods = counted(stranded.iter().map(|one| one.pods_in_worst_trial).sum::<u64>(), "pod");
+        let whose = match stranded.as_slice() {
+            [one] => workload(&one.workload),
+            _ => counted(stranded.len(), "workload"),
+        };
+        let explained = &stranded[..stranded.len().min(MOST_EXPLAINED)];
+        let reasons = explained.iter().map(|one| {
+            format!(
+                "{}: {} {} stay Pending. Each {}.",
+                workload(&one.workload),
+                counted(one.pods, "pod"),
+                rehearsal::will(one.likelihood),
+                reason(&one.reason)
+            )
+        });
+        let autoscalers: BTreeSet<_> = stranded.iter().filter_map(|one| one.autoscaler).collect();
+        let unknowns: BTreeSet<_> = stranded.iter().flat_map(|one| &one.unknowns).collect();
+        let depends =
+            match listed(unknowns.into_iter().map(|one| rehearsal::unknown(*one, causes.context.pool_changes))) {
+                _ if likelihood == Likelihood::Will => None,
+                unknowns if unknowns.is_empty() => {
+                    Some("Which pods are left over depends on the scheduler's order, or on which nodes go.".to_owned())
+                }
+                unknowns => Some(format!("This depends on {unknowns}.")),
+            };
+        let mut fix: Vec<String> =
+            more_nodes(stranded).into_iter().chain(explained.iter().filter_map(|one| remedy(one))).collect();
+        fix.dedup();
+        Message {
+            summary: format!(
+                "after the change of {}, {pods} of {whose} {} have nowhere to run",
+                title(pool_change.pool),
+                rehearsal::will(likelihood)
+            ),
+            highlights: vec![Highlight::resource("displaces these pods")],
+            effect: "Apply does not wait for pods. They stay Pending until a node has room for them.".to_owned(),
+            evidence: reasons
+                .chain(depends)
+                .chain(autoscalers.into_iter().map(|one| rehearsal::autoscaler(one, causes.context.pool_changes)))
+                .collect(),
+            fix: fix.into_iter().map(Remedy::say).collect(),
+            at_risk: Some("pods that stay Pending"),
+            ..Message::default()
+        }
+    }
+
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        repairs::of_pool(self.pool_change, request)
+    }
+
+    fn at_risk(&self) -> Option<AtRisk> {
+        Some(AtRisk {
+            workloads: self.stranded.iter().map(|one| workload(&one.workload)).collect(),
+            ..AtRisk::default()
+        })
+    }
+
+    /// Not how many pods, which moves with the load.
+    fn affected(&self) -> Vec<String> {
+        self.stranded
+            .iter()
+            .map(|one| [one.workload.namespace, one.workload.kind, one.workload.name].join("/"))
+            .collect()
+    }
+}
+
+fn amount(resource: &str, amount: u64) -> String {
+    match resource {
+        "cpu" => format!("{amount}m"),
+        "memory" | "ephemeral-storage" => format!("{}Mi", amount >> 20),
+        _ => amount.to_string(),
+    }
+}
+
+fn requirement(need: &Requirement) -> String {
+    match (need.operator.as_str(), &need.values[..]) {
+        ("In", [value]) => format!("{}={value}", need.key),
+        ("Exists", _) => need.key.clone(),
+        ("DoesNotExist", _) => format!("!{}", need.key),
+        (operator, values) => format!("{} {} ({})", need.key, operator.to_lowercase(), values.join(", ")),
+    }
+}
+
+fn pods(group: &PodAffinityTerm) -> String {
+    format!("a pod with {}", listed(group.selector.iter().map(requirement)))
+}
+
+/// To follow "Each".
+fn reason(reason: &PendingReason<'_>) -> String {
+    match reason {
+        PendingReason::NoNode => "needs a node that is not cordoned, and none is left".to_owned(),
+        PendingReason::Label(need) => format!("needs a node with {}, and none is left", requirement(need)),
+        PendingReason::Volume(volume) => format!(
+            "needs a node that can attach its volume, and none is left for {}",
+            volume.claim.as_ref().unwrap_or(&volume.name)
+        ),
+        PendingReason::Taint(taint) => {
+            let taint = taint
+                .as_ref()
+                .map_or(HIDDEN.to_owned(), |taint| format!("{}={}:{}", taint.key, taint.value, taint.effect));
+            format!("finds only nodes with a taint that it does not tolerate, such as {taint}")
+        }
+        PendingReason::Port(port) => format!("needs host port {port}, which is taken on every node that it may use"),
+        PendingReason::Spread(group) => {
+            format!("must be spread over {}, and every node would skew that too far", group.topology_key)
+        }
+        PendingReason::Affinity(group) => {
+            format!("must share its {} with {}, and no node that it may use does", group.topology_key, pods(group))
+        }
+        PendingReason::AntiAffinity(group) => {
+            format!("is kept off every node by an anti-affinity to {}, by {}", pods(group), group.topology_key)
+        }
+        PendingReason::Room { lack: Some(InsufficientResource { resource: "pods", .. }), .. } => {
+            "needs a pod slot, and every node that it may use is at its maximum".to_owned()
+        }
+        PendingReason::Room { lack: Some(InsufficientResource { resource, needed, most_free }), .. } => format!(
+            "needs {} {}; the most that is free on a node is {}",
+            amount(resource, *needed),
+            if *resource == "cpu" { "CPU" } else { resource },
+            amount(resource, *most_free)
+        ),
+        PendingReason::Room { lack: None, .. } => {
+            "needs resources that are each free somewhere, but not on one node".to_owned()
+        }
+    }
+}
+
+/// Workloads may share a new node, so their shares add up before they are rounded.
+fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
+    let share = |one: &&UnschedulableWorkload<'_>| match one.reason {
+        PendingReason::Room { per_node: per_node @ 1.., .. } => one.pods_in_worst_trial as f64 / per_node as f64,
+        _ => 0.0,
+    };
+    let nodes = stranded.iter().map(share).sum::<f64>().ceil() as u64;
+    (nodes > 0).then(|| {
+        format!(
+            "Add or keep {} like the largest that these pods may use, or lower their requests.",
+            counted(nodes, "more node")
+        )
+    })
+}
+
+fn remedy(one: &UnschedulableWorkload<'_>) -> Option<String> {
+    let (name, nodes) = (workload(&one.workload), counted(one.pods, "more node"));
+    Some(match &one.reason {
+        PendingReason::NoNode => "Add nodes, or uncordon some, before these go.".to_owned(),
+        PendingReason::Label(need) => {
+            format!("Keep nodes with {}, or change what {name} selects first.", requirement(need))
+        }
+        PendingReason::Volume(_) => {
+            format!("Keep a node that can attach the volume of {name}, or move its data first.")
+        }
+        PendingReason::Taint(_) => format!("Give {name} a toleration first, or keep nodes without that taint."),
+        PendingReason::Port(_) => format!("Add or keep {nodes} for {name}, since each pod needs one of its own."),
+        PendingReason::Spread(group) => {
+            format!("Keep nodes that {name} may use in each {}, or loosen its spread constraint.", group.topology_key)
+        }
+        PendingReason::Affinity(_) => format!("Make room for the pods that {name} must be near."),
+        PendingReason::AntiAffinity(group) => format!(
+            "Add or keep {nodes} for {name}, each with a {} of its own, or make the anti-affinity a preference.",
+            group.topology_key
+        ),
+        PendingReason::Room { per_node: 0, .. } => {
+            format!("Keep a machine type that is large enough for one pod of {name}, or lower its requests.")
+        }
+        PendingReason::Room { .. } => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn an_autoscaler_that_could_help_makes_it_a_warning() {
+        let cluster = |cpu| [node("a", "1", "b"), node("a", "2", "b"), pod("web", "a1", cpu), pod("web", "a2", cpu)];
+        let halved = || gke_pool("a", &["b"], 2).after("node_count", json!(1));
+        assert_eq!(halved().on(cluster(2)).finds(Rule::PodsUnschedulable), []);
+        assert_eq!(halved().on(cluster(3)).finds(Rule::PodsUnschedulable), [(Severity::Error, None)]);
+        assert_eq!(
+            halved()
+                .both("autoscaling", json!([{ "min_node_count": 1, "max_node_count": 5 }]))
+                .on(cluster(3))
+                .finds(Rule::PodsUnschedulable),
+            [(Severity::Warning, None)]
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! `pool-rename`: a pool is destroyed and made again because its address changed.
+
+use super::messages::phrases::title;
+use super::messages::{pool_loss, rename};
+use super::repairs::{Choice, RepairRequest};
+use super::{
+    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, StandsIn, Violation, repairs,
+};
+use crate::impact::Cause;
+use crate::inventory::Pool;
+
+pub(super) const RULE: Definition =
+    Definition { role: Role::Cause, stands_in: StandsIn::AsCaseOf(&[Rule::PoolDelete]), checks: &[Check::Pool(check)] };
+
+struct PoolRename<'a> {
+    pool_change: &'a PoolChange<'a>,
+    successor: &'a Pool<'a>,
+}
+
+fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
+    let loss = pool_change.impact.losses.first()?;
+    let Cause::Deleted { successor: Some(successor) } = loss.cause else { return None };
+    Violation::of_losses(
+        Rule::PoolRename,
+        Severity::Error,
+        PoolRename { pool_change, successor },
+        pool_change,
+        vec![loss],
+    )
+}
+
+impl Detail for PoolRename<'_> {
+    fn message(&self, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let PoolRename { pool_change, successor } = *self;
+        let pool = pool_change.pool;
+        let to = &successor.resource.address;
+        let message = pool_loss::of_all_nodes(pool_change, violation, causes);
+        Message {
+            summary: format!("{} is destroyed and made again, because its address changed", title(pool)),
+            evidence: [vec![format!("{to} creates a pool of the same name in the same cluster.")], message.evidence]
+                .concat(),
+            fix: rename::of_pool(pool, successor, causes),
+            ..message
+        }
+    }
+
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        repairs::of_pool(self.pool_change, request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn the_new_pool_needs_the_same_name_and_cluster() {
+        let with_new = |key, value| {
+            cce_pool("a", 3).deleted().and(cce_pool("b", 3).created().after("name", json!("a")).after(key, value))
+        };
+        assert_eq!(with_new("flavor", json!("huge")).finds(Rule::PoolRename), [(Severity::Error, Some(3))]);
+        assert_eq!(with_new("name", json!("b")).finds(Rule::PoolRename), []);
+        assert_eq!(with_new("cluster_id", json!("other")).finds(Rule::PoolRename), []);
+    }
+}

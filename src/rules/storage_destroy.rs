@@ -1,0 +1,221 @@
+//! `storage-destroy`: a resource that is no pool is deleted or replaced, and volumes go with it.
+
+use super::messages::{evidence, pool_loss, procedure, rename, volumes};
+use super::repairs::{Choice, NoPatch, RepairRequest};
+use super::{
+    Analysis, Check, Definition, Detail, Message, ObjectDeletion, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    Subject, Violation, repairs,
+};
+use crate::disruption::ObjectKind;
+use crate::inventory::{Forcing, StorageDeletion};
+use crate::profiles::Names;
+use crate::simulate::storage::VolumeFate;
+use crate::simulate::{AffectedVolume, Caveat};
+use crate::terraform::highlight::Highlight;
+use crate::terraform::plan::{Action, Address, Path, Resource, diff};
+use crate::util::text::{HIDDEN, listed, quoted, shell_word};
+
+pub(super) const RULE: Definition =
+    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Others(check)] };
+
+const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
+
+struct StorageDestroy<'a> {
+    deletion: &'a ObjectDeletion<'a>,
+}
+
+fn check<'a>(analysis: &'a Analysis<'a>) -> Vec<(Subject<'a>, Violation<'a>)> {
+    let found = |deletion: &'a ObjectDeletion<'a>| {
+        let violation = Violation::new(Rule::StorageDestroy, severity(deletion)?, StorageDestroy { deletion });
+        Some((Subject::Deletion(deletion), violation))
+    };
+    analysis.deletions.iter().filter_map(found).collect()
+}
+
+/// Where the evidence clears what the plan alone would not, a note shows that it was used.
+fn severity(deletion: &ObjectDeletion<'_>) -> Option<Severity> {
+    let going = deletion.volumes().iter().filter(|volume| volume.outcome.fate != VolumeFate::Retained);
+    let by_evidence = going.map(|volume| Severity::error_if(volume.caveat != Some(Caveat::KeptByHelm))).max();
+    let by_plan = by_plan(deletion).map(|severity| if deletion.is_settled() { Severity::Note } else { severity });
+    by_evidence.max(by_plan)
+}
+
+fn by_plan(ObjectDeletion { object, successor, .. }: &ObjectDeletion<'_>) -> Option<Severity> {
+    let is_made_again = object.resource.action.creates() || successor.is_some();
+    match object.object_kind {
+        ObjectKind::Namespace => Some(Severity::error_if(is_made_again || object.shows_data)),
+        _ => object.shows_data.then_some(Severity::Error),
+    }
+}
+
+impl Detail for StorageDestroy<'_> {
+    fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let StorageDestroy { deletion } = *self;
+        let (object, resource) = (deletion.object, deletion.object.resource);
+        let forcing = Forcing::all_of(resource);
+        let changes = diff(&Path::default(), &resource.before, &resource.after);
+        let highlights = forcing.iter().flat_map(|forcing| {
+            Highlight::all_at(&forcing.path, resource.before.at(&forcing.path), &changes, "forces replacement")
+        });
+        let event =
+            format!("{} is {}", title(object), if resource.action == Action::Delete { "deleted" } else { "replaced" });
+        let message = Message {
+            highlights: pool_loss::or_whole_resource(highlights.collect(), &pool_loss::why(resource, &forcing, causes)),
+            evidence: evidence_lines(deletion),
+            ..Message::default()
+        };
+        let is_harmless = deletion.is_settled()
+            && deletion.volumes().iter().all(|volume| volume.outcome.fate == VolumeFate::Retained);
+        if is_harmless {
+            return Message {
+                summary: format!("{event}, and the cluster shows no volume that is erased with it"),
+                ..message
+            };
+        }
+        let loss = volumes::gravest(deletion.volumes().iter().map(|volume| &volume.outcome));
+        Message {
+            summary: format!("{event}, and {}", loss.as_deref().unwrap_or("volumes may go with it")),
+            effect: effect(object).to_owned(),
+            fix: match deletion.successor {
+                Some(successor) => adopt(object, successor, causes),
+                None => procedure::undo(resource, causes).into_iter().chain([keep_data(object)]).collect(),
+            },
+            at_risk: Some("persistent volumes"),
+            ..message
+        }
+    }
+
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        let successor = self.deletion.successor.ok_or(NoPatch::NeedsDecision)?;
+        repairs::moving(self.deletion.object.resource, successor, &Names::default(), request.context)
+    }
+}
+
+fn title(object: &StorageDeletion<'_>) -> String {
+    let noun = match object.object_kind {
+        ObjectKind::Claim => "claim",
+        ObjectKind::Volume => "volume",
+        ObjectKind::Namespace => "namespace",
+        ObjectKind::Release => "release",
+        ObjectKind::Crd => "definition",
+        ObjectKind::Disk => "disk",
+        ObjectKind::Object => object.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object"),
+    };
+    format!("{noun} {}", object.name.public_text().map_or(HIDDEN.to_owned(), |name| quoted(&name)))
+}
+
+fn effect(object: &StorageDeletion<'_>) -> &'static str {
+    match (object.uninstall, object.object_kind) {
+        (Some(uninstall), _) => &uninstall.facts.effect,
+        (_, ObjectKind::Claim) => {
+            "Once its claim is gone, a volume with the reclaim policy Delete is erased. A new claim of the same name gets an empty one. A pod that mounts it only delays that."
+        }
+        (_, ObjectKind::Volume) => "With the reclaim policy Delete, the disk goes with its PersistentVolume.",
+        (_, ObjectKind::Namespace) => {
+            "Kubernetes deletes all that is in the namespace, whoever made it. Each claim's volume is erased if its reclaim policy is Delete."
+        }
+        (_, ObjectKind::Release) => {
+            "Helm deletes the claims that the chart made. Each one's volume is erased if its reclaim policy is Delete."
+        }
+        (_, ObjectKind::Crd) => {
+            "Kubernetes deletes every object of this kind, and the claims that those own. Each one's volume is erased if its reclaim policy is Delete."
+        }
+        (_, ObjectKind::Object) => {
+            "Kubernetes deletes the claims that this object owns. Each one's volume is erased if its reclaim policy is Delete."
+        }
+        (_, ObjectKind::Disk) => {
+            "The disk holds a PersistentVolume's data. No reclaim policy protects it from the cloud's own API."
+        }
+    }
+}
+
+fn evidence_lines(deletion: &ObjectDeletion<'_>) -> Vec<String> {
+    let Some(seen) = &deletion.seen else {
+        return vec!["A plan does not show which volumes there are, or their reclaim policies. --kube-context or --cluster tells.".to_owned()];
+    };
+    let named = |test: &dyn Fn(&AffectedVolume<'_>) -> bool| {
+        listed(seen.volumes.iter().filter(|volume| test(volume)).map(|volume| volume.outcome.name))
+    };
+    let lists = [
+        ("The reclaim policy is Delete for", named(&|volume| volume.reclaim_policy == Some("Delete"))),
+        (
+            "The reclaim policy Retain leaves the volume, without a claim, for",
+            named(&|volume| volume.reclaim_policy == Some("Retain")),
+        ),
+        (
+            "helm.sh/resource-policy: keep holds only if the chart set it, and not if it was added by hand, for",
+            named(&|volume| volume.caveat == Some(Caveat::KeptByHelm)),
+        ),
+        (
+            "This plan also changes the reclaim policy from Retain for",
+            named(&|volume| volume.caveat == Some(Caveat::PolicyChanges)),
+        ),
+        (
+            "By its name or label, the release seems to have made the object that owns",
+            named(&|volume| volume.caveat == Some(Caveat::OwnerInferred)),
+        ),
+    ];
+    let lists =
+        lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(lead, names)| format!("{lead} {names}."));
+    let doubts =
+        deletion.doubts.iter().map(|doubt| format!("The evidence cannot clear it. {}", evidence::doubt(doubt)));
+    lists.chain(doubts).collect()
+}
+
+/// How to hand the object to its new address without deleting it.
+fn adopt(object: &StorageDeletion<'_>, new: &Resource, causes: &RootCauses<'_>) -> Vec<Remedy> {
+    let old = object.resource;
+    let type_of = |address: &str| Address::parse(address).map(|address| address.kind);
+    if type_of(&old.address) == type_of(&new.address) {
+        return rename::steps(old, new, &Names::default(), causes);
+    }
+    let parts = [object.namespace, object.name].map(|part| part.public_text().filter(|text| !text.is_empty()));
+    let id = match parts {
+        [namespace, Some(name)] if new.held_in.is_none() => {
+            namespace.map_or(name.clone(), |namespace| format!("{namespace}/{name}"))
+        }
+        _ => "ID".to_owned(),
+    };
+    vec![Remedy::run(
+        format!(
+            "{} makes the same object again, as another type, which a moved block may not cross. Import it there, take the old address out of state, and plan again:",
+            new.address
+        ),
+        [
+            format!("terraform import {} {}", shell_word(&new.address), shell_word(&id)),
+            format!("terraform state rm {}", shell_word(&old.address)),
+        ],
+    )]
+}
+
+fn keep_data(object: &StorageDeletion<'_>) -> Remedy {
+    match (object.uninstall, object.object_kind) {
+        (Some(_), _) | (_, ObjectKind::Disk) => Remedy::say(
+            "If it is meant, first copy the data to other storage, check the copy, and delete the old volumes. No reclaim policy protects them.",
+        ),
+        _ => Remedy::run(
+            "If it is meant, back the data up, and set each volume's reclaim policy to Retain. Checked with --kube-context or --cluster, the plan then passes:",
+            [format!("kubectl patch persistentvolume VOLUME {RETAIN}")],
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::*;
+
+    #[test]
+    fn a_namespace_is_judged_by_the_volumes_in_it() {
+        let deleted = |name| namespace(name).deleted();
+        assert_eq!(deleted("shop").finds(Rule::StorageDestroy), [(Severity::Warning, None)]);
+        assert_eq!(
+            deleted("shop").on([node("a", "1", "b"), local_volume("data", "a1")]).finds(Rule::StorageDestroy),
+            [(Severity::Error, None)]
+        );
+        assert_eq!(
+            deleted("tools").on([node("a", "1", "b"), local_volume("data", "a1")]).finds(Rule::StorageDestroy),
+            [(Severity::Note, None)]
+        );
+    }
+}
