@@ -11,7 +11,7 @@ use super::discover::{self, Input};
 use super::live_counts::LiveCounts;
 use super::load::{self, Loaded};
 use super::stages::{self, Context, Judgement};
-use super::workspace::Workspace;
+use super::workspace::{ParsedRoot, Workspace};
 use super::{console, evidence};
 use crate::findings;
 use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
@@ -21,7 +21,7 @@ use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
 use crate::report::{Failure, PlanReport, Report};
 use crate::simulate::ClusterModel;
-use crate::terraform::hcl::Locator;
+use crate::terraform::hcl::{Evaluation, Locator};
 
 struct Run<'a> {
     args: &'a CheckArgs,
@@ -29,6 +29,7 @@ struct Run<'a> {
     waivers: &'a Waivers,
     now: Timestamp,
     usage: SettingsUsage,
+    parsed: ParsedRoot,
     failures: Vec<Failure>,
 }
 
@@ -49,8 +50,15 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
 
     let waivers = Waivers::for_this_run(&args.waive);
     let live_counts = LiveCounts::new(&args.live_count);
-    let mut run =
-        Run { args, live_counts, waivers: &waivers, now: Timestamp::now(), usage: SettingsUsage::default(), failures };
+    let mut run = Run {
+        args,
+        live_counts,
+        waivers: &waivers,
+        now: Timestamp::now(),
+        usage: SettingsUsage::default(),
+        parsed: std::mem::take(&mut workspace.parsed),
+        failures,
+    };
     let judged = run.judge_all(&loaded, facts.as_ref());
     let is_whole_run = run.failures.is_empty();
     let plans = run.with_stale_settings(judged, is_whole_run);
@@ -106,6 +114,13 @@ impl<'a> Run<'a> {
     ) -> Option<PlanReport> {
         self.live_counts.note_plan(&inventory.pools);
         self.usage.note_plan(&plan.config, &inventory.pools, &plan.providers);
+        plan.root.sources.iter().for_each(|sources| self.parsed.switch_to(sources));
+        let evaluation = plan
+            .root
+            .sources
+            .clone()
+            .zip(plan.inputs.clone())
+            .map(|(sources, inputs)| Evaluation::new(sources, inputs));
         let context = Context {
             cluster,
             settings: self.settings(&plan.config),
@@ -113,10 +128,7 @@ impl<'a> Run<'a> {
             live_count: &|pool| self.live_counts.of(pool),
             causes: &plan.causes,
             plan: if plan.file.is_some() { &plan.name } else { "PLAN" },
-            locator: plan
-                .evaluation
-                .as_ref()
-                .map(|evaluation| Locator { evaluation, secrets: &plan.resources.secrets }),
+            locator: evaluation.as_ref().map(|evaluation| Locator { evaluation, secrets: &plan.resources.secrets }),
         };
         let judgement = stages::judge(inventory, &context, &mut self.usage);
         let Judgement { findings, rehearsal } = self.readable(plan, judgement)?;

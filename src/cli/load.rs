@@ -13,7 +13,7 @@ use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::terraform::hcl;
 use crate::terraform::hcl::Evaluation;
-use crate::terraform::plan::{self, Action, Instance, Plan, PlanError, Secrecy};
+use crate::terraform::plan::{self, Action, Inputs, Instance, Plan, PlanError, Secrecy};
 use crate::terraform::references::Causes;
 use crate::util::input;
 
@@ -32,8 +32,8 @@ pub struct Loaded {
     pub first_reading: Option<FirstReading>,
     pub causes: Causes,
     pub root: Root,
-    /// None where the root is not known.
-    pub evaluation: Option<Evaluation>,
+    /// What the root's files are evaluated with. None where the root is not known.
+    pub inputs: Option<Rc<Inputs>>,
     pub config: Rc<Config>,
 }
 
@@ -92,7 +92,8 @@ fn keep(
     let folder = workspace.root_folder(input, &planned.map(|resource| resource.address.as_str()).collect::<Vec<_>>());
     let Some(root) = workspace.root(folder.as_deref()) else { return Ok(None) };
     let has_fingerprints = config.waivers.has_fingerprints() || !args.waive.is_empty();
-    let evaluation = root.sources.clone().map(|sources| Evaluation::new(sources, Rc::new(plan.inputs())));
+    let inputs = root.sources.is_some().then(|| Rc::new(plan.inputs()));
+    let evaluation = root.sources.clone().zip(inputs.clone()).map(|(sources, inputs)| Evaluation::new(sources, inputs));
     let locals = |modules: &[Instance], name: &str| evaluation.as_ref()?.references_of_local(modules, name);
     Ok(Some(Loaded {
         name: name(input),
@@ -103,7 +104,7 @@ fn keep(
         providers: plan.providers().into_iter().map(str::to_owned).collect(),
         first_reading: has_fingerprints.then(|| FirstReading::of(plan, &config.catalog)).transpose()?,
         causes: Causes::of(plan, &resources.secrets, resources.iter(), &locals),
-        evaluation,
+        inputs,
         resources,
         root,
         config: config.clone(),

@@ -17,11 +17,24 @@ pub struct Root {
     pub sources: Option<Rc<Sources>>,
 }
 
+/// Keeps the parsed files of one root at a time, so that a run over many roots needs the memory of the largest.
+#[derive(Default)]
+pub struct ParsedRoot(Option<Rc<Sources>>);
+
+impl ParsedRoot {
+    pub fn switch_to(&mut self, sources: &Rc<Sources>) {
+        if let Some(earlier) = self.0.replace(sources.clone()).filter(|earlier| !Rc::ptr_eq(earlier, sources)) {
+            earlier.release();
+        }
+    }
+}
+
 pub struct Workspace<'a> {
     args: &'a CheckArgs,
     is_root: HashMap<PathBuf, bool>,
     versions: HashMap<Option<PathBuf>, Option<Rc<Versions>>>,
     sources: BTreeMap<PathBuf, Rc<Sources>>,
+    pub parsed: ParsedRoot,
     config_files: HashMap<PathBuf, Option<PathBuf>>,
     configs: BTreeMap<Option<PathBuf>, Option<Rc<Config>>>,
     /// Each is recorded once, however many plans it stops.
@@ -56,6 +69,7 @@ impl<'a> Workspace<'a> {
             is_root: HashMap::new(),
             versions: HashMap::new(),
             sources: BTreeMap::new(),
+            parsed: ParsedRoot::default(),
             config_files: HashMap::new(),
             configs: BTreeMap::new(),
             failures: Vec::new(),
@@ -103,7 +117,10 @@ impl<'a> Workspace<'a> {
 
     fn sources(&mut self, folder: &Path) -> Rc<Sources> {
         let data_folder = || std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(Sources::new(folder, data_folder()))).clone()
+        let sources =
+            self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(Sources::new(folder, data_folder())));
+        self.parsed.switch_to(sources);
+        sources.clone()
     }
 
     /// None if its lock file cannot be read.

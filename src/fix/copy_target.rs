@@ -1,19 +1,19 @@
 //! The part of a file that stands for one pool, or for the pools of one edit, and its copy.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use hcl_edit::Span as _;
-use hcl_edit::expr::Expression;
 
 use super::Copied;
 use super::edit::{self, Edit};
 use super::layout;
-use crate::terraform::hcl::{File, StepRole, TraceStep, Traced};
+use crate::terraform::hcl::{File, StepRole, TraceStep, Traced, WrittenForm};
 use crate::terraform::plan::{Address, Key};
 
 #[derive(Clone)]
 pub struct CopyTarget {
-    pub file: &'static File,
+    pub file: Rc<File>,
     pub range: Range<usize>,
     form: TargetSyntax,
 }
@@ -42,32 +42,35 @@ impl CopyTarget {
         let mut targets: Vec<CopyTarget> = hops.iter().filter_map(target).collect();
         targets.extend(value.operands.iter().flat_map(|operand| CopyTarget::around(operand, address)));
         targets.sort_by_key(|target| matches!(target.form, TargetSyntax::Block(_)));
-        crate::util::grouping::distinct_by(targets, |target| (target.file.path(), target.range.clone()))
+        crate::util::grouping::distinct_by(targets, |target| (target.file.path().to_owned(), target.range.clone()))
     }
 
     /// Only an entry whose key is part of the pool's address can stand for it.
     fn entry(hop: &TraceStep, keys: &[&Key]) -> Option<CopyTarget> {
-        let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(hop.name)));
+        let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(&*hop.name)));
         let quotes = 2 * usize::from(hop.file.text()[hop.range.clone()].starts_with('"'));
         let key = hop.range.start..hop.range.start + hop.name.len() + quotes;
-        let has_no_escapes = hop.file.text().get(key.clone())?.trim_matches('"') == hop.name;
-        let target = CopyTarget { file: hop.file, range: hop.range.clone(), form: TargetSyntax::Entry(key) };
+        let has_no_escapes = hop.file.text().get(key.clone())?.trim_matches('"') == &*hop.name;
+        let target = CopyTarget { file: hop.file.clone(), range: hop.range.clone(), form: TargetSyntax::Entry(key) };
         (is_in_address && has_no_escapes && !hop.name.is_empty()).then_some(target)
     }
 
     /// Its copy goes last in the list, where it shifts no index.
     fn element(hop: &TraceStep, trail: &[&TraceStep]) -> Option<CopyTarget> {
-        hop.value.filter(|value| !hop.is_whole && (value.is_object() || value.is_func_call()))?;
-        let list = trail.iter().filter(|outer| outer.holds(hop)).find_map(|outer| outer.value?.as_array());
-        let last = list.and_then(|list| list.iter().last()?.span()).unwrap_or(hop.range.clone());
-        Some(CopyTarget { file: hop.file, range: hop.range.clone(), form: TargetSyntax::Element(last.end) })
+        hop.value.as_ref().filter(|value| !hop.is_whole && value.form == WrittenForm::ObjectOrCall)?;
+        let list_end = |outer: &&TraceStep| match outer.value.as_ref()?.form {
+            WrittenForm::List { end_of_last } if outer.holds(hop) => end_of_last,
+            _ => None,
+        };
+        let end = trail.iter().find_map(list_end).unwrap_or(hop.range.end);
+        Some(CopyTarget { file: hop.file.clone(), range: hop.range.clone(), form: TargetSyntax::Element(end) })
     }
 
     fn block_around(hop: &TraceStep) -> Option<CopyTarget> {
         let block =
             hop.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&hop.range.start)))?;
         Some(CopyTarget {
-            file: hop.file,
+            file: hop.file.clone(),
             range: block.span()?,
             form: TargetSyntax::Block(block.labels.last()?.span()?),
         })
@@ -83,7 +86,7 @@ impl CopyTarget {
     }
 
     pub fn holds(&self, hop: &TraceStep) -> bool {
-        hop.is_within(self.file, &self.range)
+        hop.is_within(&self.file, &self.range)
     }
 
     /// The edit that ends the name with `suffix`, if the unit writes the name or a part of it.
@@ -91,19 +94,17 @@ impl CopyTarget {
         let Some(hop) = name.hops().find(|hop| hop.is_whole && self.holds(hop)) else {
             return name.operands.iter().find_map(|operand| self.renaming(operand, suffix));
         };
-        let (value, file) = (hop.value?, self.file);
-        let range = value.span()?;
-        Some(match value {
-            Expression::String(_) | Expression::StringTemplate(_) => {
-                Edit::insert(file, range.end - 1, suffix.to_owned())
-            }
-            _ => Edit { file, text: format!("\"${{{}}}{suffix}\"", &file.text()[range.clone()]), range },
+        let (value, file) = (hop.value.as_ref()?, &self.file);
+        let range = value.range.clone();
+        Some(match value.form {
+            WrittenForm::Quoted => Edit::insert(file, range.end - 1, suffix.to_owned()),
+            _ => Edit::replace(file, range.clone(), format!("\"${{{}}}{suffix}\"", &file.text()[range])),
         })
     }
 
     /// Puts a copy after the unit, under a label that ends in `joiner` and `version`, with `renaming` made in it.
     pub fn copy(&self, joiner: &str, version: &str, renaming: Option<Edit>) -> Edit {
-        let (file, text) = (self.file, self.file.text());
+        let (file, text) = (&self.file, self.file.text());
         let extended = |label: &Range<usize>, joiner: &str| {
             let end = label.end - usize::from(text[label.clone()].ends_with('"'));
             Edit::insert(file, end, format!("{joiner}{version}"))

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use hcl_edit::Span as _;
-
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
 use super::verifier::PatchVerifier;
@@ -21,9 +19,9 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
     let own: Vec<_> = changes.iter().filter(|change| change.path == *path).collect();
     let settings = verifier.settings(resource, own)?;
     let lifecycle = Lifecycle::of(verifier, &address)?;
-    let (file, is_ignored) = (lifecycle.block.file, lifecycle.ignores(path));
+    let (file, is_ignored) = (&lifecycle.block.file, lifecycle.ignores(path));
     let written = settings.at(path, &resource.after);
-    let stale = || PatchError::Stale(written.hops().next().map_or(file, |hop| hop.file).path().to_owned());
+    let stale = || PatchError::Stale(written.hops().next().map_or(file, |hop| &hop.file).path().to_owned());
     // A count that is not ignored is in the plan as it is written, and one that is does not change.
     let is_planned = match is_ignored {
         true => !changes.iter().any(|change| change.path == *path),
@@ -62,10 +60,10 @@ fn set(verifier: &PatchVerifier<'_>, wish: &Count<'_>, written: &Traced) -> Resu
     }
     let mut error = PatchError::NotWritten(wish.path.clone());
     for hop in written.hops().filter(|hop| hop.is_whole).take(MOST_PLACES) {
-        let Some(range) = hop.value.and_then(|value| value.span()) else { continue };
-        let edit = Edit { file: hop.file, range, text: wish.count.to_string() };
+        let Some(range) = hop.value.as_ref().map(|value| value.range.clone()) else { continue };
+        let edit = Edit::replace(&hop.file, range, wish.count.to_string());
         let is_own =
-            verifier.writable_for_this_root(hop.file).and_then(|()| verifier.may_fix(written, &wish.path, hop.file));
+            verifier.writable_for_this_root(&hop.file).and_then(|()| verifier.may_fix(written, &wish.path, &hop.file));
         match is_own.and_then(|()| sets_only_counts(verifier, wish, &edit)) {
             Ok(()) => return Ok(Some(edit)),
             Err(PatchError::Installed) if !matches!(error, PatchError::NotWritten(_)) => {}
@@ -95,10 +93,10 @@ fn sets_only_counts(verifier: &PatchVerifier<'_>, wish: &Count<'_>, edit: &Edit)
 
 /// Released, the written count applies to every instance of the block.
 fn spares_siblings(verifier: &PatchVerifier<'_>, wish: &Count<'_>, address: &Address) -> Result<(), PatchError> {
-    let own = Lifecycle::of(verifier, address)?.block.item;
+    let own = Lifecycle::of(verifier, address)?.block;
     let is_sibling = |other: &Address| {
         other.labels() == address.labels()
-            && verifier.evaluation.block(other).is_some_and(|block| std::ptr::eq(block.item, own))
+            && verifier.evaluation.block(other).is_some_and(|block| std::ptr::eq(block.item(), own.item()))
     };
     let is_resized = |other: &Address, settings: &Traced| {
         let resource = verifier.planned.resources.get(&*other.to_string()).filter(|other| other.before != Value::Null);

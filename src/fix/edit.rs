@@ -2,43 +2,48 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::layout::newline;
-use crate::terraform::hcl::{File, FileEncoding};
+use crate::terraform::hcl::{File, FileEncoding, FileText};
 
 #[derive(Clone)]
 pub struct Edit {
-    pub file: &'static File,
+    pub file: Rc<FileText>,
     pub range: Range<usize>,
     pub text: String,
 }
 
 /// A file, and the text that its edits give it.
 pub struct Rewrite {
-    pub file: &'static File,
+    pub file: Rc<FileText>,
     pub text: String,
     /// The numbers of the lines that each stretch of edits takes, and of those that it gives.
     pub lines: Vec<(Range<usize>, Range<usize>)>,
 }
 
 /// What tells edits apart.
-pub type EditKey = (&'static Path, usize, usize, String);
+pub type EditKey = (PathBuf, usize, usize, String);
 
 impl Edit {
-    pub fn insert(file: &'static File, at: usize, text: String) -> Edit {
-        Edit { file, range: at..at, text }
+    pub fn insert(file: &File, at: usize, text: String) -> Edit {
+        Edit::replace(file, at..at, text)
+    }
+
+    pub fn replace(file: &File, range: Range<usize>, text: String) -> Edit {
+        Edit { file: file.source.clone(), range, text }
     }
 
     /// Whole lines at `at`, which is a line's start or the file's end.
-    pub fn insert_lines(file: &'static File, at: usize, lines: &[String]) -> Edit {
+    pub fn insert_lines(file: &File, at: usize, lines: &[String]) -> Edit {
         let newline = newline(file);
         let text: String = lines.iter().map(|line| format!("{line}{newline}")).collect();
         Edit::insert(file, at, format!("{}{text}", if is_line_start(file, at) { "" } else { newline }))
     }
 
     /// Takes out an item of a block or collection, with its comma, and its lines if it has them to itself.
-    pub fn remove(file: &'static File, item: Range<usize>) -> Edit {
+    pub fn remove(file: &File, item: Range<usize>) -> Edit {
         let (text, lines) = (file.text(), file.lines_around(&item));
         let (before, after) = (&text[lines.start..item.start], &text[item.end..lines.end]);
         let rest = after.trim_start_matches([' ', '\t']).strip_prefix(',');
@@ -47,12 +52,13 @@ impl Edit {
             Some(rest) => item.start..lines.end - rest.trim_start_matches(' ').len(),
             None => lines.start + before.trim_end().strip_suffix(',').map_or(before.len(), str::len)..item.end,
         };
-        Edit { file, range, text: String::new() }
+        Edit::replace(file, range, String::new())
     }
 
     /// The lines that it changes. Whole lines that are put between others change none.
     pub fn touched_lines(&self) -> Range<usize> {
-        let is_of_whole_lines = is_line_start(self.file, self.range.start) && is_line_start(self.file, self.range.end);
+        let is_of_whole_lines =
+            is_line_start(&self.file, self.range.start) && is_line_start(&self.file, self.range.end);
         match is_of_whole_lines && (self.text.is_empty() || self.text.ends_with('\n')) {
             true => self.range.clone(),
             false => self.file.lines_around(&self.range),
@@ -60,11 +66,11 @@ impl Edit {
     }
 
     pub fn key(&self) -> EditKey {
-        (self.file.path(), self.range.start, self.range.end, self.text.clone())
+        (self.file.path().to_owned(), self.range.start, self.range.end, self.text.clone())
     }
 }
 
-fn is_line_start(file: &File, offset: usize) -> bool {
+fn is_line_start(file: &FileText, offset: usize) -> bool {
     offset == 0 || file.text()[..offset].ends_with('\n')
 }
 
@@ -83,7 +89,7 @@ impl Rewrite {
     }
 
     fn as_saved(&self, text: &str) -> String {
-        let prefix = if let FileEncoding::Utf8(prefix) = self.file.form { prefix } else { "" };
+        let prefix = if let FileEncoding::Utf8(prefix) = self.file.encoding { prefix } else { "" };
         format!("{prefix}{text}")
     }
 }
@@ -108,7 +114,8 @@ pub fn apply(edits: &[Edit]) -> Vec<Rewrite> {
 }
 
 fn rewrite(mut edits: Vec<&Edit>) -> Rewrite {
-    let (file, old) = (edits[0].file, edits[0].file.text());
+    let first = edits[0];
+    let (file, old) = (first.file.clone(), first.file.text());
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let mut stretches: Vec<(Range<usize>, Vec<&Edit>)> = Vec::new();
     for edit in edits {

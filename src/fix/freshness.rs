@@ -1,5 +1,7 @@
 //! Whether the files are still those that the plan was made from.
 
+use std::rc::Rc;
+
 use crate::terraform::hcl::{File, Fit, StepRole, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Resource, Step, Value};
 
@@ -8,20 +10,21 @@ pub fn stale_file<'c>(
     resource: &Resource,
     settings: &Traced,
     changes: impl IntoIterator<Item = &'c Change>,
-    block_file: &'static File,
-) -> Option<&'static File> {
+    block_file: &Rc<File>,
+) -> Option<Rc<File>> {
     let of_change = |change: &Change| {
         let value = settings.at(&change.path, &resource.after);
         let differs = value.fit(&change.after) == Fit::Differs && !change.after.holds_sensitive();
-        overruled_in(&value).or_else(|| differs.then(|| value.hops().next().map_or(block_file, |hop| hop.file)))
+        overruled_in(&value)
+            .or_else(|| differs.then(|| value.hops().next().map_or(block_file.clone(), |hop| hop.file.clone())))
     };
     let copy: Option<Value> = resource.declared.expressions.as_ref().and_then(|json| serde_json::from_str(json).ok());
     let block_differs = || copy.as_ref().is_some_and(|copy| !is_copy_of(copy, settings));
-    changes.into_iter().find_map(of_change).or_else(|| block_differs().then_some(block_file))
+    changes.into_iter().find_map(of_change).or_else(|| block_differs().then(|| block_file.clone()))
 }
 
-fn overruled_in(value: &Traced) -> Option<&'static File> {
-    let own = value.trail.iter().find(|hop| hop.role == StepRole::Overruled).map(|hop| hop.file);
+fn overruled_in(value: &Traced) -> Option<Rc<File>> {
+    let own = value.trail.iter().find(|hop| hop.role == StepRole::Overruled).map(|hop| hop.file.clone());
     own.or_else(|| value.operands.iter().find_map(overruled_in))
 }
 

@@ -10,7 +10,7 @@ use super::edit::{self, Edit};
 use super::layout;
 use super::verifier::PatchVerifier;
 use super::{Patch, PatchError, address_of};
-use crate::terraform::hcl::{File, Found};
+use crate::terraform::hcl::{File, FoundBlock};
 use crate::terraform::plan::{Address, Change, Path, Resource, Step};
 
 const ARGUMENT: &str = "ignore_changes";
@@ -18,7 +18,7 @@ const ARGUMENT: &str = "ignore_changes";
 pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Change]) -> Result<Rc<Patch>, PatchError> {
     let (address, settings) = (address_of(resource)?, verifier.settings(resource, changes)?);
     let lifecycle = Lifecycle::of(verifier, &address)?;
-    verifier.writable(lifecycle.block.file)?;
+    verifier.writable(&lifecycle.block.file)?;
     // Terraform would not have planned what is ignored.
     if changes.iter().any(|change| lifecycle.ignores(&change.path)) {
         return Err(PatchError::Stale(lifecycle.block.file.path().to_owned()));
@@ -28,8 +28,7 @@ pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Chang
 }
 
 pub struct Lifecycle {
-    pub block: Found<Block>,
-    ignored: Option<&'static Expression>,
+    pub block: FoundBlock,
 }
 
 impl Lifecycle {
@@ -37,15 +36,19 @@ impl Lifecycle {
         let site = verifier.evaluation.site(&address.modules).ok_or(PatchError::NoSource)?;
         let block = match site.module.declaration(&address.labels()) {
             [] => return Err(PatchError::NoSource),
-            [only] => *only,
+            [only] => only.clone(),
             [.., last] => return Err(PatchError::Unwritable(last.file.path().to_owned())),
         };
-        let ignored = block.item.body.get_blocks("lifecycle").find_map(|own| own.body.get_attribute(ARGUMENT));
-        Ok(Lifecycle { block, ignored: ignored.map(|attribute| &attribute.value) })
+        Ok(Lifecycle { block })
     }
 
-    fn list(&self) -> Result<Option<&'static Array>, PatchError> {
-        self.ignored.map(|ignored| ignored.as_array().ok_or(PatchError::IgnoresAll)).transpose()
+    fn ignored(&self) -> Option<&Expression> {
+        let mut lifecycles = self.block.item().body.get_blocks("lifecycle");
+        Some(&lifecycles.find_map(|own| own.body.get_attribute(ARGUMENT))?.value)
+    }
+
+    fn list(&self) -> Result<Option<&Array>, PatchError> {
+        self.ignored().map(|ignored| ignored.as_array().ok_or(PatchError::IgnoresAll)).transpose()
     }
 
     pub fn ignores(&self, path: &Path) -> bool {
@@ -54,7 +57,7 @@ impl Lifecycle {
 
     /// Each edit replaces a bracket, so that two different ones are seen to conflict.
     pub fn add(&self, paths: &[Path]) -> Result<Edit, PatchError> {
-        let Found { file, item: block } = self.block;
+        let (file, block) = (&self.block.file, self.block.item());
         let names: Vec<String> = paths.iter().filter(|path| !self.ignores(path)).map(Path::hcl).collect();
         let step = indent_step(file, block);
         let value = format!("= [{}]", names.join(", "));
@@ -76,7 +79,7 @@ impl Lifecycle {
         match (entries.next(), entries.next()) {
             (None, _) => Ok(None),
             (Some(entry), None) if path_of(entry).as_ref() == Some(path) => {
-                Ok(entry.span().map(|range| Edit::remove(self.block.file, range)))
+                Ok(entry.span().map(|range| Edit::remove(&self.block.file, range)))
             }
             _ => Err(PatchError::IgnoresAll),
         }
@@ -107,7 +110,7 @@ fn path_of(entry: &Expression) -> Option<Path> {
     }
 }
 
-fn extend(file: &'static File, list: &Array, names: &[String]) -> Option<Edit> {
+fn extend(file: &File, list: &Array, names: &[String]) -> Option<Edit> {
     let range = list.span()?;
     let (first, last) =
         (list.iter().next().and_then(|item| item.span()), list.iter().last().and_then(|item| item.span()));
@@ -125,11 +128,11 @@ fn extend(file: &'static File, list: &Array, names: &[String]) -> Option<Edit> {
         None => Edit::insert(file, range.start + 1, names.join(", ")),
     };
     let text = edit::edited(&file.text()[range.clone()], range.start, [&inner]);
-    Some(Edit { file, range, text })
+    Some(Edit::replace(file, range, text))
 }
 
 /// One level of the file's indentation.
-fn indent_step(file: &'static File, block: &Block) -> &'static str {
+fn indent_step<'f>(file: &'f File, block: &Block) -> &'f str {
     let first =
         block.body.iter().next().and_then(Structure::span).filter(|first| layout::starts_line(file, first.start));
     first.map(|first| layout::indent(file, first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
@@ -149,7 +152,7 @@ fn aligned(file: &File, block: &Block, value: &str) -> Vec<String> {
 }
 
 /// Puts `lines` at the end of `block`. One that is on a single line is opened up for that.
-fn append(file: &'static File, block: &Block, step: &str, lines: &[String]) -> Option<Edit> {
+fn append(file: &File, block: &Block, step: &str, lines: &[String]) -> Option<Edit> {
     let (whole, text, newline) = (block.span()?, file.text(), layout::newline(file));
     let (brace, indent) = (whole.end - 1, layout::indent(file, whole.start));
     let indented =
@@ -157,11 +160,11 @@ fn append(file: &'static File, block: &Block, step: &str, lines: &[String]) -> O
     let added: String = lines.iter().map(|line| indented(line)).collect();
     if layout::starts_line(file, brace) {
         let start = file.lines_around(&(brace..brace)).start;
-        return Some(Edit { file, range: start..whole.end, text: added + &text[start..whole.end] });
+        return Some(Edit::replace(file, start..whole.end, added + &text[start..whole.end]));
     }
     let header_end = block.labels.last().map_or(block.ident.span(), |label| label.span())?.end;
     let opening = header_end + text[header_end..].find('{')? + 1;
     let present =
         Some(text[opening..brace].trim()).filter(|present| !present.is_empty()).map(indented).unwrap_or_default();
-    Some(Edit { file, range: opening..whole.end, text: format!("{newline}{present}{added}{indent}}}") })
+    Some(Edit::replace(file, opening..whole.end, format!("{newline}{present}{added}{indent}}}")))
 }

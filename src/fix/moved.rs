@@ -20,14 +20,14 @@ pub fn patch(
     let (from, to) = (address_of(old)?, address_of(new)?);
     let root = verifier.evaluation.site(&[]).ok_or(PatchError::NoSource)?;
     let (outermost, _) = to.levels().next().ok_or(PatchError::NoSource)?;
-    let file = root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
+    let file = &root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
     verifier.writable_for_this_root(file)?;
     if verifier.evaluation.declares(&from) == Some(true) || verifier.evaluation.declares(&to) == Some(false) {
         return Err(PatchError::Stale(file.path().to_owned()));
     }
     for present in root.module.all(&["moved"]) {
         let has = |side: &str, address: &str| {
-            let range = present.item.body.get_attribute(side).and_then(|side| side.value.span());
+            let range = present.item().body.get_attribute(side).and_then(|side| side.value.span());
             range.is_some_and(|range| Reference::parse(&present.file.text()[range]) == Reference::parse(address))
         };
         if moves.iter().any(|own| has("from", &own.from)) {

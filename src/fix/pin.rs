@@ -1,7 +1,5 @@
 //! Writes a change's old value into a unit, in the place of whatever gives the new one.
 
-use hcl_edit::Span as _;
-
 use super::PatchError;
 use super::copy_target::CopyTarget;
 use super::edit::Edit;
@@ -31,13 +29,13 @@ fn pin(target: &CopyTarget, value: &Traced, old: &Value) -> Option<Vec<Edit>> {
         // A dynamic block is there because its element is.
         let hop = own_hop(value)
             .or_else(|| value.operands.first().and_then(own_hop).filter(|hop| hop.role != StepRole::Setting))?;
-        return Some(vec![Edit::remove(hop.file, hop.range)]);
+        return Some(vec![Edit::remove(&hop.file, hop.range)]);
     }
     let is_plain = !old.holds_sensitive() && old.parts().all(|part| part.exposed_text().is_some());
     match (own_hop(value).filter(|_| is_plain), &value.shape, old) {
         (Some(hop), ..) => {
             let text = text::without_templates(&old.to_string());
-            Some(vec![Edit { file: hop.file, range: hop.value?.span()?, text }])
+            Some(vec![Edit::replace(&hop.file, hop.value?.range, text)])
         }
         // A module may put the user's one value into a list.
         (None, TracedValue::List(items), Value::List(olds)) if is_plain && items.len() == olds.len() => {

@@ -13,7 +13,7 @@ use hcl_edit::{Decorated, Formatted, Number, Spanned};
 use super::PatchError;
 use super::diff::CONTEXT;
 use super::edit::{self, Edit};
-use crate::terraform::hcl::{self, File, TraceStep, Traced, TracedValue};
+use crate::terraform::hcl::{self, Evaluation, File, TraceStep, Traced, TracedValue};
 use crate::terraform::plan::{Path, Resource, Secrets, Step, Value, is_secret_name};
 use crate::util::span;
 use crate::util::text;
@@ -46,10 +46,16 @@ impl<'a> DiffRedactor<'a> {
     }
 
     /// The lines that a diff of `edits` may show. `copied` is the part of a file that they repeat.
-    pub fn showable(&self, edits: &[Edit], copied: Option<Range<usize>>) -> Result<Showable, PatchError> {
+    pub fn showable(
+        &self,
+        evaluation: &Evaluation,
+        edits: &[Edit],
+        copied: Option<Range<usize>>,
+    ) -> Result<Showable, PatchError> {
         let mut showable = Showable::new();
         for edit in edits {
-            let (file, text) = (edit.file, edit.file.text());
+            let file = &*evaluation.parsed(&edit.file).ok_or(PatchError::NoSource)?;
+            let text = file.text();
             let mut secret = self.secret_ranges(file);
             let holds_secret = |secret: &[Range<usize>], range: &Range<usize>| {
                 secret.iter().any(|secret| secret.start < range.end && range.start < secret.end)
@@ -75,8 +81,8 @@ impl<'a> DiffRedactor<'a> {
         Ok(showable)
     }
 
-    fn secret_ranges(&self, file: &'static File) -> Vec<Range<usize>> {
-        let marked = self.hidden.iter().filter(|hop| std::ptr::eq(hop.file, file)).map(|hop| hop.range.clone());
+    fn secret_ranges(&self, file: &File) -> Vec<Range<usize>> {
+        let marked = self.hidden.iter().filter(|hop| hop.file.path() == file.path()).map(|hop| hop.range.clone());
         marked.chain(Hiding::of(file).named).collect()
     }
 
@@ -141,7 +147,10 @@ fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TraceStep>)
 }
 
 fn gather_spelt(value: &Traced, hidden: &mut Vec<TraceStep>) {
-    hidden.extend(value.trail.iter().filter(|hop| hop.is_whole && hop.value.is_some_and(spells_something)).cloned());
+    let is_spelt = |hop: &&TraceStep| {
+        hop.is_whole && hop.value.is_some() && hop.expression().is_none_or(|value| spells_something(&value))
+    };
+    hidden.extend(value.trail.iter().filter(is_spelt).cloned());
     value.children().chain(value.operands.iter()).for_each(|part| gather_spelt(part, hidden));
 }
 

@@ -25,7 +25,7 @@ pub fn patch(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>) -> Result<Rc<P
     let mut obstacles = Vec::new();
     for target in CopyTarget::around(reached, &address_of(pool.resource)?).iter().take(MOST_UNITS) {
         let attempt = Attempt { verifier, pool, settings: &settings, target };
-        match verifier.writable_for_this_root(target.file).and_then(|()| attempt.draft(&required)) {
+        match verifier.writable_for_this_root(&target.file).and_then(|()| attempt.draft(&required)) {
             Ok(draft) => return verifier.finish(draft, pool.resource, &settings),
             Err(error) => obstacles.push(error),
         }
@@ -86,7 +86,7 @@ impl Attempt<'_> {
         let way = settings.along(&change.path, &resource.after);
         way.iter()
             .rfind(|value| !value.is_missing())
-            .map_or(Ok(()), |value| self.verifier.may_fix(value, &change.path, self.target.file))?;
+            .map_or(Ok(()), |value| self.verifier.may_fix(value, &change.path, &self.target.file))?;
         Ok(edits)
     }
 

@@ -82,10 +82,10 @@ impl<'a> PatchVerifier<'a> {
             None => PatchError::NoSource,
         };
         let site = self.evaluation.site(&address.modules).ok_or(missing)?;
-        let block = site.module.declaration(&address.labels()).first().copied().ok_or(PatchError::NoSource)?;
+        let block = site.module.declaration(&address.labels()).first().ok_or(PatchError::NoSource)?;
         let settings = self.evaluation.settings(&address).ok_or(PatchError::NoSource)?;
         let is_gone = self.evaluation.declares(&address) == Some(false);
-        match freshness::stale_file(resource, &settings, changes, block.file) {
+        match freshness::stale_file(resource, &settings, changes, &block.file) {
             Some(file) => Err(PatchError::Stale(file.path().to_owned())),
             None if is_gone => Err(PatchError::Stale(block.file.path().to_owned())),
             None => Ok(settings),
@@ -95,7 +95,10 @@ impl<'a> PatchVerifier<'a> {
     pub fn writable(&self, file: &File) -> Result<(), PatchError> {
         match file.owner {
             FileOwner::Installer => Err(PatchError::Installed),
-            _ if file.json.is_some() || file.form == FileEncoding::OtherEncoding || hcl::is_override(file.path()) => {
+            _ if file.json.is_some()
+                || file.encoding == FileEncoding::OtherEncoding
+                || hcl::is_override(file.path()) =>
+            {
                 Err(PatchError::Unwritable(file.path().to_owned()))
             }
             FileOwner::User => Ok(()),
@@ -134,7 +137,7 @@ impl<'a> PatchVerifier<'a> {
         once(&self.trials, edits, || if is_spent { Err(PatchError::TooMuch) } else { run() })
     }
 
-    fn rewritten(&self, edits: &[Edit]) -> Result<Vec<&'static File>, PatchError> {
+    fn rewritten(&self, edits: &[Edit]) -> Result<Vec<Rc<File>>, PatchError> {
         // One patch is made however large its file is.
         if self.bytes.get() > MOST_BYTES && self.has_finished.get() {
             return Err(PatchError::TooMuch);
@@ -145,7 +148,7 @@ impl<'a> PatchVerifier<'a> {
         let parsed = |rewrite: edit::Rewrite| {
             self.bytes.set(self.bytes.get() + rewrite.text.len());
             let unwritable = PatchError::Unwritable(rewrite.path().to_owned());
-            rewrite.file.rewritten(rewrite.text).ok_or(unwritable)
+            self.evaluation.parsed(&rewrite.file).and_then(|file| file.rewritten(rewrite.text)).ok_or(unwritable)
         };
         edit::apply(edits).into_iter().map(parsed).collect()
     }
@@ -156,8 +159,11 @@ impl<'a> PatchVerifier<'a> {
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
             self.has_finished.set(true);
-            let showable = DiffRedactor::new(resource, settings, self.locator.secrets)
-                .showable(&edits, copied.as_ref().map(|target| target.range.clone()))?;
+            let showable = DiffRedactor::new(resource, settings, self.locator.secrets).showable(
+                self.evaluation,
+                &edits,
+                copied.as_ref().map(|target| target.range.clone()),
+            )?;
             let diff = edit::apply(&edits).iter().map(|rewrite| diff::of(rewrite, &showable)).collect();
             Ok(Patch { diff, added, copied: copied.as_ref().map(CopyTarget::kind), edits: edits.clone(), showable })
         })

@@ -9,10 +9,10 @@ use hcl_edit::structure::{Block, Body};
 use super::module::name_of;
 use crate::terraform::plan::{Path, Step, Value};
 
-pub struct Place {
+pub struct Place<'f> {
     pub range: Range<usize>,
     /// The value that the place writes, and its path; none for a block's first line.
-    pub written: Option<(&'static Expression, Path)>,
+    pub written: Option<(&'f Expression, Path)>,
 }
 
 fn header(block: &Block) -> Option<Range<usize>> {
@@ -21,7 +21,7 @@ fn header(block: &Block) -> Option<Range<usize>> {
 }
 
 /// `planned` is the resource's value, which tells apart blocks whose order the plan does not keep.
-pub fn descend(resource: &'static Block, path: &Path, planned: &Value) -> Option<Place> {
+pub fn descend<'f>(resource: &'f Block, path: &Path, planned: &Value) -> Option<Place<'f>> {
     let mut range = header(resource)?;
     let mut body = &resource.body;
     let mut depth = 0;
@@ -50,7 +50,7 @@ pub fn descend(resource: &'static Block, path: &Path, planned: &Value) -> Option
 }
 
 /// Where the entry of a literal object starts, and its value.
-fn entry(object: &'static Expression, wanted: &str) -> Option<(usize, &'static Expression)> {
+fn entry<'f>(object: &'f Expression, wanted: &str) -> Option<(usize, &'f Expression)> {
     let (key, value) = object.as_object()?.iter().find(|(key, _)| match key {
         ObjectKey::Ident(name) => name.as_str() == wanted,
         ObjectKey::Expression(expression) => expression.as_str() == Some(wanted),

@@ -6,12 +6,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hcl_edit::structure::Block;
-
 use super::expression::NameScope;
-use super::file::{File, FileOwner};
+use super::file::{File, FileOwner, FileText};
 use super::installed::Installed;
-use super::module::{Found, ParsedModule};
+use super::module::{FoundBlock, ParsedModule};
 use super::traced::{StepRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
 use super::{Sources, terragrunt, variables};
@@ -28,7 +26,7 @@ pub struct Evaluation {
     pub(super) sources: Rc<Sources>,
     pub(super) inputs: Rc<Inputs>,
     /// These stand in for the files of the same paths.
-    rewritten: Vec<&'static File>,
+    rewritten: Vec<Rc<File>>,
     sites: RefCell<HashMap<Vec<Instance>, Option<Rc<ModuleInstance>>>>,
     resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
@@ -92,7 +90,7 @@ impl Evaluation {
     }
 
     /// The same configuration, had these files been written.
-    pub fn with(&self, rewritten: Vec<&'static File>) -> Evaluation {
+    pub fn with(&self, rewritten: Vec<Rc<File>>) -> Evaluation {
         let find = || self.site(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
         let provenance = OnceCell::from(self.provenance.get_or_init(find).clone());
         Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
@@ -114,7 +112,7 @@ impl Evaluation {
         let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
         value.rests_on(&|hop| {
             let is_variable = matches!(hop.role, StepRole::Variable | StepRole::Selector) || hop.file.json.is_some();
-            hop.role == StepRole::Outside || is_variable && names.contains(hop.name)
+            hop.role == StepRole::Outside || is_variable && names.contains(&*hop.name)
         })
     }
 
@@ -135,21 +133,26 @@ impl Evaluation {
         if matches!(value.shape, TracedValue::Text(_)) && !self.spend(value.size()) { Traced::default() } else { value }
     }
 
-    pub(super) fn scope<'e>(&'e self, site: &'e ModuleInstance, file: &'static File) -> NameScope<'e> {
+    pub(super) fn scope<'e>(&'e self, site: &'e ModuleInstance, file: &'e Rc<File>) -> NameScope<'e> {
         NameScope { evaluation: self, site, file, names: Vec::new() }
     }
 
-    pub(super) fn file(&self, path: &Path, owner: FileOwner) -> Option<&'static File> {
-        self.sources.file(path, owner).map(|file| self.current(file))
+    pub(super) fn file(&self, path: &Path, owner: FileOwner) -> Option<Rc<File>> {
+        self.sources.file(path, owner).map(|file| self.current(&file))
     }
 
-    fn current(&self, file: &'static File) -> &'static File {
-        self.rewritten.iter().find(|new| new.path() == file.path()).unwrap_or(&file)
+    /// The user's file of which a patch has the text.
+    pub fn parsed(&self, text: &FileText) -> Option<Rc<File>> {
+        self.file(text.path(), FileOwner::User)
+    }
+
+    fn current(&self, file: &Rc<File>) -> Rc<File> {
+        self.rewritten.iter().find(|new| new.path() == file.path()).unwrap_or(file).clone()
     }
 
     fn module(&self, folder: &Path, owner: FileOwner) -> Rc<ParsedModule> {
         let module = self.sources.module(folder, owner, self.inputs.maker);
-        if module.files.iter().all(|file| std::ptr::eq(self.current(file), *file)) {
+        if module.files.iter().all(|file| Rc::ptr_eq(&self.current(file), file)) {
             return module;
         }
         Rc::new(ParsedModule::of(
@@ -176,7 +179,7 @@ impl Evaluation {
         };
         let caller = self.site(outer)?;
         let source = caller.module.attribute(&["module", &call.name], "source")?;
-        let source = self.scope(&caller, source.file).value(&source.item.value).text()?;
+        let source = self.scope(&caller, source.file()).value(&source.item().value).text()?;
         let (folder, owner) = match is_local_source(&source) {
             true => (caller.folder.join(source), caller.owner),
             false => (self.installed.get_or_init(|| Installed::read(self)).folder(calls)?, FileOwner::Installer),
@@ -188,8 +191,9 @@ impl Evaluation {
     }
 
     pub(super) fn local(&self, site: &ModuleInstance, name: &str) -> Traced {
-        let value =
-            || site.module.local(name).map(|local| self.scope(site, local.file).attribute(local.item, StepRole::Local));
+        let value = || {
+            site.module.local(name).map(|local| self.scope(site, local.file()).attribute(local.item(), StepRole::Local))
+        };
         site.once(NameKind::Local, name, || value().unwrap_or_default())
     }
 
@@ -203,7 +207,7 @@ impl Evaluation {
         };
         let labels = ["module", &call.name];
         match caller.module.attribute(&labels, name) {
-            Some(given) => self.inside(caller, given.file, &labels, call).attribute(given.item, StepRole::Argument),
+            Some(given) => self.inside(caller, given.file(), &labels, call).attribute(given.item(), StepRole::Argument),
             None => variables::default(self, site, name),
         }
     }
@@ -223,7 +227,7 @@ impl Evaluation {
         site.once(NameKind::Repetition, &labels.join(" "), || {
             let found = site.module.attribute(labels, "for_each").or_else(|| site.module.attribute(labels, "count"));
             found.map_or(TracedValue::Missing.into(), |found| {
-                self.scope(site, found.file).attribute(found.item, StepRole::Setting)
+                self.scope(site, found.file()).attribute(found.item(), StepRole::Setting)
             })
         })
     }
@@ -232,7 +236,7 @@ impl Evaluation {
     fn inside<'e>(
         &'e self,
         site: &'e ModuleInstance,
-        file: &'static File,
+        file: &'e Rc<File>,
         labels: &[&str],
         instance: &Instance,
     ) -> NameScope<'e> {
@@ -248,7 +252,10 @@ impl Evaluation {
             }
             None => None,
         };
-        NameScope { names: name.into_iter().collect(), ..self.scope(site, file) }
+        NameScope {
+            names: name.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            ..self.scope(site, file)
+        }
     }
 
     /// What the files set for one instance of a resource. None where its block is not found.
@@ -263,14 +270,14 @@ impl Evaluation {
         let blocks = Some(site.module.declaration(&labels)).filter(|blocks| !blocks.is_empty())?;
         let settings = blocks
             .iter()
-            .flat_map(|block| self.inside(&site, block.file, &labels, &address.resource).settings(&block.item.body));
+            .flat_map(|block| self.inside(&site, &block.file, &labels, &address.resource).settings(&block.item().body));
         Some(Traced::map(settings))
     }
 
     /// The block that declares a resource, unless an override changes it.
-    pub fn block(&self, address: &Address) -> Option<Found<Block>> {
+    pub fn block(&self, address: &Address) -> Option<FoundBlock> {
         match self.site(&address.modules)?.module.declaration(&address.labels()) {
-            [only] => Some(*only),
+            [only] => Some(only.clone()),
             _ => None,
         }
     }
@@ -300,13 +307,13 @@ impl Evaluation {
         while let Some(modules) = pending.pop() {
             let Some(site) = self.site(&modules) else { continue };
             for labels in site.module.labels_of("module") {
-                let calls = self.instances(&site, &[&["module"], labels].concat())?;
+                let calls = self.instances(&site, &with_type("module", labels))?;
                 pending.extend(calls.into_iter().map(|call| [modules.as_slice(), &[call]].concat()));
             }
             for labels in site.module.labels_of("resource").filter(|labels| labels.len() == 2) {
-                for resource in self.instances(&site, &[&["resource"], labels].concat())? {
+                for resource in self.instances(&site, &with_type("resource", labels))? {
                     let address =
-                        Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].into(), resource };
+                        Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].clone(), resource };
                     all.insert(address.clone(), self.evaluate(&address).unwrap_or_default());
                     self.spend(STEPS_PER_RESOURCE).then_some(())?;
                 }
@@ -329,6 +336,10 @@ impl Evaluation {
         self.spend(keys.len() * 20)
             .then(|| keys.into_iter().map(|key| Instance { name: (*name).to_owned(), key }).collect())
     }
+}
+
+fn with_type<'l>(kind: &'l str, labels: &'l [String]) -> Vec<&'l str> {
+    [kind].into_iter().chain(labels.iter().map(String::as_str)).collect()
 }
 
 /// `each.value` of an instance that the plan shows to exist.

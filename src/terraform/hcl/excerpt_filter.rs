@@ -25,9 +25,21 @@ impl<'a> ExcerptFilter<'a> {
 
     /// The span of `name = value`, which is at `range`. A value that may hold a secret is left out.
     pub fn argument(&self, lines: &Lines, range: Range<usize>, value: &Expression, label: &str) -> Span {
-        let value_start = value.span().map_or(range.start, |value| value.start).clamp(range.start, range.end);
+        let value_start = value.span().map_or(range.start, |value| value.start);
+        self.assignment(lines, range, value_start, |text| fits_a_line(text) && self.may_show(value), label)
+    }
+
+    fn assignment(
+        &self,
+        lines: &Lines,
+        range: Range<usize>,
+        value_start: usize,
+        may_show: impl Fn(&str) -> bool,
+        label: &str,
+    ) -> Span {
+        let value_start = value_start.clamp(range.start, range.end);
         let (name, text) = (&lines.text()[range.start..value_start], &lines.text()[value_start..range.end]);
-        let is_shown = !plan::is_secret_name(name) && self.may_show(text, value);
+        let is_shown = !plan::is_secret_name(name) && may_show(text);
         let mut span = lines.span_shown_until(range.clone(), if is_shown { range.end } else { value_start }, label);
         span.excerpt.take_if(|_| self.secrets.occur_in(name));
         span
@@ -35,11 +47,15 @@ impl<'a> ExcerptFilter<'a> {
 
     pub fn hop(&self, hop: &TraceStep, label: &str) -> Span {
         let lines = &hop.file.lines;
-        let span = match hop.value {
-            Some(value) if plan::is_secret_name(hop.name) => {
-                lines.span_shown_until(hop.range.clone(), value.span().unwrap_or_default().start, label)
+        let span = match &hop.value {
+            Some(value) if plan::is_secret_name(&hop.name) => {
+                lines.span_shown_until(hop.range.clone(), value.range.start, label)
             }
-            Some(value) => self.argument(lines, hop.range.clone(), value, label),
+            Some(value) => {
+                let may_show =
+                    |text: &str| fits_a_line(text) && hop.expression().is_some_and(|value| self.may_show(&value));
+                self.assignment(lines, hop.range.clone(), value.range.start, may_show, label)
+            }
             None => {
                 let header = lines.text()[hop.range.clone()].split('{').next().unwrap_or_default().trim_end();
                 lines.span(hop.range.start..hop.range.start + header.len(), label)
@@ -48,10 +64,7 @@ impl<'a> ExcerptFilter<'a> {
         Span { is_installed: hop.file.owner == FileOwner::Installer, ..span }
     }
 
-    fn may_show(&self, text: &str, value: &Expression) -> bool {
-        if text.len() > span::LONGEST_SHOWN || text.contains('\n') || text.contains("/*") {
-            return false;
-        }
+    fn may_show(&self, value: &Expression) -> bool {
         let mut literals = Literals::default();
         literals.visit_expr(value);
         // A collection may also feed attributes that the finding is not about.
@@ -61,6 +74,10 @@ impl<'a> ExcerptFilter<'a> {
         };
         literals.texts.iter().all(is_harmless)
     }
+}
+
+fn fits_a_line(text: &str) -> bool {
+    text.len() <= span::LONGEST_SHOWN && !text.contains('\n') && !text.contains("/*")
 }
 
 /// The keys and values that a resource shows openly.

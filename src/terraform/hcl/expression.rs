@@ -1,6 +1,7 @@
 //! Evaluates expressions and blocks as far as the files decide them. The rest is unknown.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use hcl_edit::Span as _;
 use hcl_edit::expr::{
@@ -13,7 +14,7 @@ use hcl_edit::template::Element;
 use super::evaluation::{Evaluation, ModuleInstance};
 use super::file::{File, FileOwner};
 use super::fit::Fit;
-use super::module::{Found, name_of};
+use super::module::name_of;
 use super::traced::{StepRole, TraceStep, Traced, TracedValue};
 use super::{functions, terragrunt};
 use crate::terraform::plan::Step;
@@ -26,23 +27,23 @@ const META: &[&str] = &["count", "for_each", "depends_on", "provider", "lifecycl
 pub struct NameScope<'e> {
     pub evaluation: &'e Evaluation,
     pub site: &'e ModuleInstance,
-    pub file: &'static File,
+    pub file: &'e Rc<File>,
     /// `each`, `count`, and the variables of the loops around the expression.
-    pub names: Vec<(&'static str, Traced)>,
+    pub names: Vec<(Rc<str>, Traced)>,
 }
 
 impl NameScope<'_> {
-    pub fn attribute(&self, attribute: &'static Attribute, role: StepRole) -> Traced {
-        self.value(&attribute.value).through(TraceStep::of(Found { file: self.file, item: attribute }, role))
+    pub fn attribute(&self, attribute: &Attribute, role: StepRole) -> Traced {
+        self.value(&attribute.value).through(TraceStep::of(self.file, attribute, role))
     }
 
     /// What a resource's block gives its provider.
-    pub fn settings(&self, body: &'static Body) -> BTreeMap<String, Traced> {
+    pub fn settings(&self, body: &Body) -> BTreeMap<String, Traced> {
         self.contents(body, META)
     }
 
     /// The arguments of a block, and a list for each kind of block inside it.
-    fn contents(&self, body: &'static Body, skipped: &[&str]) -> BTreeMap<String, Traced> {
+    fn contents(&self, body: &Body, skipped: &[&str]) -> BTreeMap<String, Traced> {
         let arguments = body.attributes().filter(|attribute| !skipped.contains(&attribute.key.as_str()));
         let mut settings: BTreeMap<String, Traced> = arguments
             .map(|attribute| (attribute.key.to_string(), self.attribute(attribute, StepRole::Setting)))
@@ -59,16 +60,9 @@ impl NameScope<'_> {
     }
 
     /// The blocks that one nested block writes.
-    fn blocks(&self, block: &'static Block) -> Traced {
+    fn blocks(&self, block: &Block) -> Traced {
         let range = block.span().unwrap_or_default();
-        let hop = TraceStep {
-            file: self.file,
-            range,
-            name: name_of(block),
-            value: None,
-            role: StepRole::Block,
-            is_whole: true,
-        };
+        let hop = TraceStep::new(self.file, range, name_of(block), None, StepRole::Block);
         if !block.has_ident("dynamic") {
             return Traced::list([Traced::map(self.contents(&block.body, &[])).through(hop)]);
         }
@@ -81,20 +75,20 @@ impl NameScope<'_> {
         let collection = self.attribute(repetition, StepRole::Setting);
         let one = |(key, value): (Traced, Traced)| {
             let item = Traced::map([("key".to_owned(), key), ("value".to_owned(), value.clone())]);
-            let scope = self.with(iterator.map_or(hop.name, |name| name.as_str()), item);
+            let scope = self.with(iterator.map_or(name_of(block), |name| name.as_str()), item);
             Traced::map(scope.contents(&content.body, &[])).computed_from(&[value])
         };
         let items = collection.items().filter(|items| self.evaluation.spend(items.len()));
         items.map(|items| Traced::list(items.into_iter().map(one))).unwrap_or_default().computed_from(&[collection])
     }
 
-    fn with(&self, name: &'static str, value: Traced) -> Self {
+    fn with(&self, name: &str, value: Traced) -> Self {
         let mut scope = self.clone();
-        scope.names.push((name, value));
+        scope.names.push((name.into(), value));
         scope
     }
 
-    pub fn value(&self, expression: &'static Expression) -> Traced {
+    pub fn value(&self, expression: &Expression) -> Traced {
         self.evaluation.deeper(|| match expression {
             Expression::Null(_) => TracedValue::Null.into(),
             Expression::Bool(flag) => TracedValue::Bool(*flag.value()).into(),
@@ -105,14 +99,7 @@ impl NameScope<'_> {
             Expression::Array(array) => Traced::list(array.iter().enumerate().map(|(index, item)| {
                 let range = item.span().unwrap_or_default();
                 let role = StepRole::Element(index);
-                self.value(item).through(TraceStep {
-                    file: self.file,
-                    range,
-                    name: "",
-                    value: Some(item),
-                    role,
-                    is_whole: true,
-                })
+                self.value(item).through(TraceStep::new(self.file, range, "", Some(item), role))
             })),
             Expression::Object(object) => self.object(object),
             Expression::StringTemplate(template) => self.template(template.iter().collect()),
@@ -142,31 +129,24 @@ impl NameScope<'_> {
     }
 
     fn bound(&self, name: &str) -> Option<Traced> {
-        self.names.iter().rfind(|(own, _)| *own == name).map(|(_, value)| value.clone())
+        self.names.iter().rfind(|(own, _)| &**own == name).map(|(_, value)| value.clone())
     }
 
-    fn object(&self, object: &'static Object) -> Traced {
-        let entry = |(key, value): (&'static ObjectKey, &'static ObjectValue)| {
+    fn object(&self, object: &Object) -> Traced {
+        let entry = |(key, value): (&ObjectKey, &ObjectValue)| {
             let (name, text) = match key {
                 ObjectKey::Ident(name) => (name.as_str(), name.to_string()),
                 ObjectKey::Expression(key) => (key.as_str().unwrap_or_default(), self.value(key).text()?),
             };
             let range = key.span()?.start..value.expr().span()?.end;
-            let hop = TraceStep {
-                file: self.file,
-                range,
-                name,
-                value: Some(value.expr()),
-                role: StepRole::Entry,
-                is_whole: true,
-            };
+            let hop = TraceStep::new(self.file, range, name, Some(value.expr()), StepRole::Entry);
             Some((text, self.value(value.expr()).through(hop)))
         };
         object.iter().map(entry).collect::<Option<Vec<_>>>().map(Traced::map).unwrap_or_default()
     }
 
-    fn template(&self, elements: Vec<&'static Element>) -> Traced {
-        let piece = |element: &&'static Element| match element {
+    fn template(&self, elements: Vec<&Element>) -> Traced {
+        let piece = |element: &&Element| match element {
             Element::Literal(text) => Traced::text_of(text),
             Element::Interpolation(inner) if !inner.strip.strip_start() && !inner.strip.strip_end() => {
                 self.value(&inner.expr)
@@ -184,7 +164,7 @@ impl NameScope<'_> {
         text.map(|text| Traced::text_of(&text)).unwrap_or_default().computed_from(&pieces)
     }
 
-    fn choice(&self, conditional: &'static Conditional) -> Traced {
+    fn choice(&self, conditional: &Conditional) -> Traced {
         let condition = self.value(&conditional.cond_expr);
         let chosen = match condition.flag() {
             Some(true) => self.value(&conditional.true_expr),
@@ -215,7 +195,7 @@ impl NameScope<'_> {
         }
     }
 
-    fn call(&self, call: &'static FuncCall) -> Traced {
+    fn call(&self, call: &FuncCall) -> Traced {
         let mut arguments: Vec<Traced> = call.args.iter().map(|argument| self.value(argument)).collect();
         if call.args.expand_final() {
             let last = arguments.pop().unwrap_or_default();
@@ -234,8 +214,8 @@ impl NameScope<'_> {
         }
     }
 
-    fn traversal(&self, traversal: &'static Traversal) -> Traced {
-        let operators: Vec<&'static TraversalOperator> = traversal.operators.iter().map(|step| step.value()).collect();
+    fn traversal(&self, traversal: &Traversal) -> Traced {
+        let operators: Vec<&TraversalOperator> = traversal.operators.iter().map(|step| step.value()).collect();
         let root = traversal.expr.as_variable().map(|root| root.as_str()).filter(|root| self.bound(root).is_none());
         match (root, operators.as_slice()) {
             (Some("var"), [TraversalOperator::GetAttr(name), rest @ ..]) => {
@@ -248,7 +228,7 @@ impl NameScope<'_> {
         }
     }
 
-    fn steps(&self, mut value: Traced, operators: &[&'static TraversalOperator]) -> Traced {
+    fn steps(&self, mut value: Traced, operators: &[&TraversalOperator]) -> Traced {
         for (position, operator) in operators.iter().enumerate() {
             value = match operator {
                 TraversalOperator::GetAttr(name) => value.key(name),
@@ -272,7 +252,7 @@ impl NameScope<'_> {
         value
     }
 
-    fn operation(&self, operation: &'static BinaryOp) -> Traced {
+    fn operation(&self, operation: &BinaryOp) -> Traced {
         use BinaryOperator::*;
         let operands = [self.value(&operation.lhs_expr), self.value(&operation.rhs_expr)];
         let [left, right] = &operands;
@@ -305,14 +285,14 @@ impl NameScope<'_> {
         Traced::from(result.unwrap_or_default()).computed_from(&operands)
     }
 
-    fn repeated(&self, repetition: &'static ForExpr, collection: &Traced) -> Option<Traced> {
+    fn repeated(&self, repetition: &ForExpr, collection: &Traced) -> Option<Traced> {
         if collection.is_missing() {
             return Some(collection.clone());
         }
         let (mut list, mut map) = (Vec::new(), BTreeMap::<String, Vec<Traced>>::new());
         for (key, value) in collection.items().filter(|items| self.evaluation.spend(items.len()))? {
             let mut scope = self.with(repetition.intro.value_var.as_str(), value);
-            scope.names.extend(repetition.intro.key_var.as_ref().map(|name| (name.as_str(), key)));
+            scope.names.extend(repetition.intro.key_var.as_ref().map(|name| (name.as_str().into(), key)));
             if !repetition.cond.as_ref().map_or(Some(true), |condition| scope.value(&condition.expr).flag())? {
                 continue;
             }

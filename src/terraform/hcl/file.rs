@@ -1,7 +1,8 @@
 //! One parsed HCL file.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::Path;
+use std::rc::Rc;
 
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::Body;
@@ -36,58 +37,73 @@ pub enum FileEncoding {
     OtherEncoding,
 }
 
-/// Files are never freed, so that what is looked up in one can be kept for the whole run.
 pub struct File {
-    pub lines: Lines,
+    pub source: Rc<FileText>,
     pub body: Body,
     /// A JSON file's value, which HCL reads as an expression.
     pub json: Option<Expression>,
     pub owner: FileOwner,
-    pub form: FileEncoding,
+}
+
+/// A file without its syntax tree, which is many times as large. A patch keeps only this.
+pub struct FileText {
+    pub lines: Lines,
+    pub encoding: FileEncoding,
+}
+
+impl Deref for File {
+    type Target = FileText;
+
+    fn deref(&self) -> &FileText {
+        &self.source
+    }
 }
 
 impl File {
     /// None if it cannot be read or parsed.
-    pub fn read(path: &Path, owner: FileOwner) -> Result<Option<&'static File>, PastLimit> {
+    pub fn read(path: &Path, owner: FileOwner) -> Result<Option<Rc<File>>, PastLimit> {
         let bytes = match input::read_file(path, input::SOURCE) {
             Ok(bytes) => bytes,
             Err(error @ InputError::TooLarge(_)) => return Err(PastLimit::Size(error)),
             Err(_) => return Ok(None),
         };
         let Ok(text) = input::decode(&bytes) else { return Ok(None) };
-        let form = match bytes.strip_suffix(text.as_bytes()) {
+        let encoding = match bytes.strip_suffix(text.as_bytes()) {
             Some([]) => FileEncoding::Utf8(""),
             Some(prefix) if prefix == BYTE_ORDER_MARK.as_bytes() => FileEncoding::Utf8(BYTE_ORDER_MARK),
             _ => FileEncoding::OtherEncoding,
         };
-        File::parse(path, text.into_owned(), owner, form)
+        File::parse(path, text.into_owned(), owner, encoding)
     }
 
     /// The same file with another text. None if that does not parse.
-    pub fn rewritten(&self, text: String) -> Option<&'static File> {
-        File::parse(self.path(), text, self.owner, self.form).ok()?
+    pub fn rewritten(&self, text: String) -> Option<Rc<File>> {
+        File::parse(self.path(), text, self.owner, self.encoding).ok()?
     }
 
     fn parse(
         path: &Path,
         text: String,
         owner: FileOwner,
-        form: FileEncoding,
-    ) -> Result<Option<&'static File>, PastLimit> {
+        encoding: FileEncoding,
+    ) -> Result<Option<Rc<File>>, PastLimit> {
         let parsed = match path.extension().is_some_and(|ending| ending == "json") {
             true => hcl_edit::parser::parse_expr(text.trim_end()).map(|json| (Body::new(), Some(json))),
             false => hcl_edit::parser::parse_body(&text).map(|body| (body, None)),
         };
         match parsed {
             Ok((body, json)) => {
-                Ok(Some(Box::leak(Box::new(File { lines: Lines::new(path, text), body, json, owner, form }))))
+                let source = Rc::new(FileText { lines: Lines::new(path, text), encoding });
+                Ok(Some(Rc::new(File { source, body, json, owner })))
             }
             // hcl-edit tells this from a syntax error only in words. A test holds it to them.
             Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
             Err(_) => Ok(None),
         }
     }
+}
 
+impl FileText {
     pub fn path(&self) -> &Path {
         self.lines.file()
     }

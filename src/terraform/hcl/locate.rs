@@ -53,7 +53,7 @@ impl<'a> Locator<'a> {
         let block =
             site.module.block(&address.labels(), whole.path.0.first().and_then(Step::key).unwrap_or_default())?;
         let planned = if resource.action == Action::Delete { &resource.before } else { &resource.after };
-        let place = descend(block.item, &whole.path, planned)?;
+        let place = descend(block.item(), &whole.path, planned)?;
         let span = match &place.written {
             Some((value, _)) => screen.argument(&block.file.lines, place.range.clone(), value, &label(whole, &place)),
             None => block.file.lines.span(place.range.clone(), &label(whole, &place)),

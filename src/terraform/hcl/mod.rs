@@ -25,13 +25,13 @@ use std::rc::Rc;
 pub use evaluation::Evaluation;
 pub use excerpt_filter::public_texts;
 use file::PastLimit;
-pub use file::{File, FileEncoding, FileOwner, is_override};
+pub use file::{File, FileEncoding, FileOwner, FileText, is_override};
 pub use fit::Fit;
 pub use locate::Locator;
-pub use module::Found;
+pub use module::FoundBlock;
 use module::ParsedModule;
 pub use terragrunt::UNIT_FILE;
-pub use traced::{StepRole, TraceStep, Traced, TracedValue};
+pub use traced::{StepRole, TraceStep, Traced, TracedValue, WrittenForm};
 
 use crate::terraform::plan::{Address, Maker};
 
@@ -51,7 +51,7 @@ pub struct Sources {
     folder: PathBuf,
     /// Where `init` keeps its work, from the folder in which it ran.
     data_folder: PathBuf,
-    files: RefCell<HashMap<(PathBuf, FileOwner), Option<&'static File>>>,
+    files: RefCell<HashMap<(PathBuf, FileOwner), Option<Rc<File>>>>,
     modules: RefCell<HashMap<(PathBuf, FileOwner, Maker), Rc<ParsedModule>>>,
     /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
     working_folder: OnceCell<Option<PathBuf>>,
@@ -80,6 +80,12 @@ impl Sources {
         }
     }
 
+    /// Frees the parsed files. They are parsed again if they are needed.
+    pub fn release(&self) {
+        self.files.take();
+        self.modules.take();
+    }
+
     fn folder(&self) -> &Path {
         &self.folder
     }
@@ -93,7 +99,7 @@ impl Sources {
         })
     }
 
-    fn file(&self, path: &Path, owner: FileOwner) -> Option<&'static File> {
+    fn file(&self, path: &Path, owner: FileOwner) -> Option<Rc<File>> {
         let read = || {
             File::read(path, owner).unwrap_or_else(|cause| {
                 self.refused.borrow_mut().insert(path.to_owned(), cause);
@@ -101,7 +107,7 @@ impl Sources {
             })
         };
         let real = std::fs::canonicalize(path).ok()?;
-        *self.files.borrow_mut().entry((real, owner)).or_insert_with(read)
+        self.files.borrow_mut().entry((real, owner)).or_insert_with(read).clone()
     }
 
     /// Passes over the files that cannot be parsed, and those in JSON.

@@ -3,32 +3,59 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use hcl_edit::structure::{Attribute, Block};
+use hcl_edit::structure::{Attribute, Block, Structure};
 
 use super::file::{self, File};
 use crate::terraform::plan::Maker;
 
-/// Something in a file, with that file.
-pub struct Found<T: 'static> {
-    pub file: &'static File,
-    pub item: &'static T,
+/// A top-level block, by its place in its file.
+#[derive(Clone)]
+pub struct FoundBlock {
+    pub file: Rc<File>,
+    position: usize,
 }
 
-impl<T> Clone for Found<T> {
-    fn clone(&self) -> Self {
-        *self
+/// An attribute of a top-level block.
+#[derive(Clone)]
+pub struct FoundAttribute {
+    block: FoundBlock,
+    position: usize,
+}
+
+impl FoundBlock {
+    pub fn item(&self) -> &Block {
+        self.file.body.get(self.position).and_then(Structure::as_block).expect("a parsed file never changes")
+    }
+
+    fn attributes(&self) -> impl Iterator<Item = FoundAttribute> {
+        let positions = self.item().body.iter().enumerate().filter(|(_, part)| part.is_attribute());
+        positions.map(|(position, _)| FoundAttribute { block: self.clone(), position })
     }
 }
 
-impl<T> Copy for Found<T> {}
+impl FoundAttribute {
+    pub fn file(&self) -> &Rc<File> {
+        &self.block.file
+    }
+
+    pub fn item(&self) -> &Attribute {
+        self.block
+            .item()
+            .body
+            .get(self.position)
+            .and_then(Structure::as_attribute)
+            .expect("a parsed file never changes")
+    }
+}
 
 #[derive(Default)]
 pub struct ParsedModule {
-    pub files: Vec<&'static File>,
+    pub files: Vec<Rc<File>>,
     /// Each top-level block, by its type and labels.
-    blocks: HashMap<Vec<&'static str>, Vec<Found<Block>>>,
-    locals: HashMap<&'static str, Found<Attribute>>,
+    blocks: HashMap<Vec<String>, Vec<FoundBlock>>,
+    locals: HashMap<String, FoundAttribute>,
     /// An override file that cannot be parsed may redefine anything.
     pub has_unread_override: bool,
 }
@@ -58,55 +85,57 @@ pub fn source_files(folder: &Path, maker: Maker) -> Vec<PathBuf> {
 }
 
 impl ParsedModule {
-    pub fn of(mut files: Vec<&'static File>, has_unread_override: bool) -> ParsedModule {
+    pub fn of(mut files: Vec<Rc<File>>, has_unread_override: bool) -> ParsedModule {
         files.sort_by_key(|file| file::is_override(file.path()));
         let mut module = ParsedModule { has_unread_override, ..ParsedModule::default() };
-        for &file in &files {
-            for block in file.body.blocks() {
+        for file in &files {
+            for (position, block) in file.body.iter().enumerate().filter_map(|(at, part)| Some((at, part.as_block()?)))
+            {
+                let found = FoundBlock { file: file.clone(), position };
+                if block.has_ident("locals") {
+                    module.locals.extend(found.attributes().map(|local| (local.item().key.to_string(), local)));
+                }
                 let key = [block.ident.as_str()].into_iter().chain(block.labels.iter().map(|label| label.as_str()));
-                module.blocks.entry(key.collect()).or_default().push(Found { file, item: block });
-                let locals = block.body.attributes().filter(|_| block.has_ident("locals"));
-                module.locals.extend(locals.map(|item| (item.key.as_str(), Found { file, item })));
+                module.blocks.entry(key.map(str::to_owned).collect()).or_default().push(found);
             }
         }
         ParsedModule { files, ..module }
     }
 
     /// The blocks of this type and these labels, the overrides last.
-    pub fn all<'m>(&'m self, key: &[&'m str]) -> &'m [Found<Block>] {
-        let blocks: &HashMap<Vec<&'m str>, _> = &self.blocks;
-        blocks.get(key).map_or(&[], Vec::as_slice)
+    pub fn all(&self, key: &[&str]) -> &[FoundBlock] {
+        let key: Vec<String> = key.iter().map(|part| (*part).to_owned()).collect();
+        self.blocks.get(&key).map_or(&[], Vec::as_slice)
     }
 
     /// The labels of each block of one type.
-    pub fn labels_of(&self, kind: &str) -> impl Iterator<Item = &[&'static str]> {
+    pub fn labels_of(&self, kind: &str) -> impl Iterator<Item = &[String]> {
         self.blocks.keys().filter(move |key| key[0] == kind).map(|key| &key[1..])
     }
 
     /// The original block and its overrides. Empty if the object is declared twice, when either
     /// could be the wrong one.
-    pub fn declaration<'m>(&'m self, key: &[&'m str]) -> &'m [Found<Block>] {
+    pub fn declaration(&self, key: &[&str]) -> &[FoundBlock] {
         let all = self.all(key);
         let originals = all.iter().filter(|block| !file::is_override(block.file.path())).count();
         if originals == 1 && !self.has_unread_override { all } else { &[] }
     }
 
     /// The block that decides `name` in the object that `key` declares.
-    pub fn block(&self, key: &[&str], name: &str) -> Option<Found<Block>> {
-        let sets_it = |block: &&Found<Block>| {
-            block.item.body.has_attribute(name) || block.item.body.blocks().any(|nested| name_of(nested) == name)
+    pub fn block(&self, key: &[&str], name: &str) -> Option<FoundBlock> {
+        let sets_it = |block: &&FoundBlock| {
+            block.item().body.has_attribute(name) || block.item().body.blocks().any(|nested| name_of(nested) == name)
         };
         let (original, overrides) = self.declaration(key).split_first()?;
-        Some(*overrides.iter().rfind(sets_it).unwrap_or(original))
+        Some(overrides.iter().rfind(sets_it).unwrap_or(original).clone())
     }
 
-    pub fn attribute(&self, key: &[&str], name: &str) -> Option<Found<Attribute>> {
-        let block = self.block(key, name)?;
-        Some(Found { file: block.file, item: block.item.body.get_attribute(name)? })
+    pub fn attribute(&self, key: &[&str], name: &str) -> Option<FoundAttribute> {
+        self.block(key, name)?.attributes().find(|attribute| attribute.item().has_key(name))
     }
 
-    pub fn local(&self, name: &str) -> Option<Found<Attribute>> {
-        self.locals.get(name).copied()
+    pub fn local(&self, name: &str) -> Option<FoundAttribute> {
+        self.locals.get(name).cloned()
     }
 }
 

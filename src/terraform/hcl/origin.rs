@@ -43,15 +43,15 @@ impl Traced {
         }
         let step = |hop: &&TraceStep| match hop.role {
             StepRole::Element(index) => Some(Step::Index(index)),
-            _ => Some(Step::Key(hop.name.to_owned())).filter(|_| !hop.name.is_empty()),
+            _ => Some(Step::Key(hop.name.to_string())).filter(|_| !hop.name.is_empty()),
         };
         let path = Path(around.iter().rev().map(step).collect::<Option<_>>()?);
         Some(if outermost.role == StepRole::Local { format!("local.{path}") } else { path.to_string() })
     }
 
     /// The name of what chose the value among others.
-    pub fn selector(&self) -> Option<&'static str> {
-        self.trail.iter().find(|hop| hop.role == StepRole::Selector).map(|hop| hop.name)
+    pub fn selector(&self) -> Option<&str> {
+        self.trail.iter().find(|hop| hop.role == StepRole::Selector).map(|hop| &*hop.name)
     }
 
     /// Whether any place that bears on the value meets `test`.

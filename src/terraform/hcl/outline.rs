@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Sources;
 use super::file::FileOwner;
+use super::module::FoundAttribute;
 use crate::terraform::plan::{Maker, is_local_source};
 
 pub struct Outline {
@@ -16,13 +17,16 @@ pub struct Outline {
 impl Sources {
     pub fn outline(&self) -> Outline {
         let module = self.module(&self.folder, FileOwner::User, Maker::default());
-        let sources =
-            module.labels_of("module").filter_map(|labels| module.attribute(&[&["module"], labels].concat(), "source"));
-        let local = sources.filter_map(|source| source.item.value.as_str()).filter(|source| is_local_source(source));
+        let sources: Vec<FoundAttribute> = module
+            .labels_of("module")
+            .filter_map(|labels| module.attribute(&["module", labels.first()?], "source"))
+            .collect();
+        let local =
+            sources.iter().filter_map(|source| source.item().value.as_str()).filter(|source| is_local_source(source));
         let keeps_state = module
             .all(&["terraform"])
             .iter()
-            .any(|settings| settings.item.body.has_blocks("backend") || settings.item.body.has_blocks("cloud"));
+            .any(|settings| settings.item().body.has_blocks("backend") || settings.item().body.has_blocks("cloud"));
         Outline {
             called: local.filter_map(|source| std::fs::canonicalize(self.folder.join(source)).ok()).collect(),
             is_configured: keeps_state || module.labels_of("provider").next().is_some(),

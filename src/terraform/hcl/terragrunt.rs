@@ -30,7 +30,7 @@ fn files(evaluation: &Evaluation) -> Vec<ModuleInstance> {
         Some(ModuleInstance::alone(Rc::new(ParsedModule::of(vec![file], false)), folder, FileOwner::User))
     };
     let Some(own) = site(&folder.join(UNIT_FILE)) else { return Vec::new() };
-    let scope = evaluation.scope(&own, own.module.files[0]);
+    let scope = evaluation.scope(&own, &own.module.files[0]);
     let paths = scope.file.body.get_blocks("include").filter_map(|include| include.body.get_attribute("path"));
     let included: Vec<ModuleInstance> =
         paths.filter_map(|path| site(&folder.join(scope.value(&path.value).text()?))).collect();
@@ -39,7 +39,7 @@ fn files(evaluation: &Evaluation) -> Vec<ModuleInstance> {
 
 pub fn inputs(evaluation: &Evaluation) -> HashMap<String, Traced> {
     let of_file = |site: &ModuleInstance| {
-        let file = site.module.files[0];
+        let file = &site.module.files[0];
         let inputs = file.body.get_attribute("inputs")?;
         Some(variables::entries(&evaluation.scope(site, file).attribute(inputs, StepRole::Variable)))
     };
@@ -51,7 +51,7 @@ pub fn layout(evaluation: &Evaluation) -> Option<UnitLayout> {
     let folder = evaluation.sources.folder();
     let source = files(evaluation).iter().rev().find_map(|site| {
         let source = site.module.attribute(&["terraform"], "source")?;
-        Some(evaluation.scope(site, source.file).value(&source.item.value).text())
+        Some(evaluation.scope(site, source.file()).value(&source.item().value).text())
     })?;
     let working_folder = evaluation.sources.working_folder.get_or_init(|| working_folder(folder)).clone();
     let local = source.map(|source| folder.join(source)).filter(|module| module.is_dir());

@@ -9,7 +9,6 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::Attribute;
 
 use super::file::File;
-use super::module::Found;
 use crate::terraform::plan::{Key, Step, Value};
 
 /// Values may share parts, so a small file can describe a huge one. Past these it is unknown.
@@ -66,29 +65,83 @@ pub enum StepRole {
 /// One place on a value's way.
 #[derive(Clone)]
 pub struct TraceStep {
-    pub file: &'static File,
+    pub file: Rc<File>,
     /// From its name to the end of its value.
     pub range: Range<usize>,
-    pub name: &'static str,
+    pub name: Rc<str>,
     /// None for a block.
-    pub value: Option<&'static Expression>,
+    pub value: Option<WrittenValue>,
     pub role: StepRole,
     /// False where the place holds a collection, of which the value is one part.
     pub is_whole: bool,
 }
 
+/// Where an expression stands, and what a patch has to know of it. It does not borrow the file's syntax tree, so
+/// that the tree can be freed.
+#[derive(Clone)]
+pub struct WrittenValue {
+    pub range: Range<usize>,
+    pub form: WrittenForm,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum WrittenForm {
+    Quoted,
+    ObjectOrCall,
+    List { end_of_last: Option<usize> },
+    Other,
+}
+
+impl WrittenValue {
+    pub fn of(expression: &Expression) -> Option<WrittenValue> {
+        let form = match expression {
+            Expression::String(_) | Expression::StringTemplate(_) => WrittenForm::Quoted,
+            Expression::Object(_) | Expression::FuncCall(_) => WrittenForm::ObjectOrCall,
+            Expression::Array(list) => {
+                let last = list.len().checked_sub(1).and_then(|last| list.get(last)?.span());
+                WrittenForm::List { end_of_last: last.map(|last| last.end) }
+            }
+            _ => WrittenForm::Other,
+        };
+        Some(WrittenValue { range: expression.span()?, form })
+    }
+}
+
 impl TraceStep {
-    pub fn of(Found { file, item }: Found<Attribute>, role: StepRole) -> TraceStep {
-        let range = item.key.span().unwrap_or_default().start..item.value.span().unwrap_or_default().end;
-        TraceStep { file, range, name: item.key.as_str(), value: Some(&item.value), role, is_whole: true }
+    pub fn of(file: &Rc<File>, attribute: &Attribute, role: StepRole) -> TraceStep {
+        let range = attribute.key.span().unwrap_or_default().start..attribute.value.span().unwrap_or_default().end;
+        TraceStep::new(file, range, &attribute.key, Some(&attribute.value), role)
+    }
+
+    pub fn new(
+        file: &Rc<File>,
+        range: Range<usize>,
+        name: &str,
+        value: Option<&Expression>,
+        role: StepRole,
+    ) -> TraceStep {
+        TraceStep {
+            file: file.clone(),
+            range,
+            name: name.into(),
+            value: value.and_then(WrittenValue::of),
+            role,
+            is_whole: true,
+        }
+    }
+
+    /// Its value, parsed again. The brackets let it span lines. None also for a block.
+    pub fn expression(&self) -> Option<Expression> {
+        let text = &self.file.text()[self.value.as_ref()?.range.clone()];
+        hcl_edit::parser::parse_expr(&format!("({text}\n)")).ok()
     }
 
     pub fn holds(&self, other: &TraceStep) -> bool {
-        other.is_within(self.file, &self.range)
+        other.is_within(&self.file, &self.range)
     }
 
     pub fn is_within(&self, file: &File, range: &Range<usize>) -> bool {
-        std::ptr::eq(self.file, file) && range.start <= self.range.start && self.range.end <= range.end
+        std::ptr::eq(&*self.file, file) && range.start <= self.range.start && self.range.end <= range.end
     }
 
     pub fn is_at(&self, other: &TraceStep) -> bool {
@@ -201,7 +254,7 @@ impl Traced {
 
     /// The key under which this value stands. It is written where the value's entry is.
     fn name(&self, key: &str) -> Traced {
-        let from_entry = self.trail.iter().skip_while(|hop| hop.role != StepRole::Entry || hop.name != key);
+        let from_entry = self.trail.iter().skip_while(|hop| hop.role != StepRole::Entry || &*hop.name != key);
         Traced {
             trail: from_entry.map(|hop| TraceStep { is_whole: false, ..hop.clone() }).collect(),
             ..Traced::text_of(key)

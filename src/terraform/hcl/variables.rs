@@ -8,9 +8,9 @@ use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::evaluation::{Evaluation, ModuleInstance};
 use super::expression::NameScope;
-use super::file::{File, FileOwner};
+use super::file::FileOwner;
 use super::fit::Fit;
-use super::module::{Found, files_in};
+use super::module::files_in;
 use super::traced::{StepRole, TraceStep, Traced, TracedValue};
 use super::{functions, terragrunt};
 
@@ -108,8 +108,8 @@ fn named_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assignments {
-    let Some(file): Option<&'static File> = evaluation.file(path, FileOwner::User) else { return Assignments::new() };
-    let scope = evaluation.scope(root, file);
+    let Some(file) = evaluation.file(path, FileOwner::User) else { return Assignments::new() };
+    let scope = evaluation.scope(root, &file);
     match &file.json {
         Some(json) => entries(&scope.value(json)),
         None => file
@@ -140,9 +140,12 @@ pub fn of_root(evaluation: &Evaluation, root: &ModuleInstance, name: &str, all: 
         _ => return written,
     };
     match root.module.all(&["variable", name]).first() {
-        Some(Found { file, item }) if value.hops().next().is_none() => {
-            let range = item.span().unwrap_or_default();
-            value.through(TraceStep { file, range, name: "", value: None, role: StepRole::Outside, is_whole: false })
+        Some(block) if value.hops().next().is_none() => {
+            let range = block.item().span().unwrap_or_default();
+            value.through(TraceStep {
+                is_whole: false,
+                ..TraceStep::new(&block.file, range, "", None, StepRole::Outside)
+            })
         }
         _ => value,
     }
@@ -154,23 +157,22 @@ fn assigned_or_default(evaluation: &Evaluation, root: &ModuleInstance, name: &st
 
 pub fn default(evaluation: &Evaluation, site: &ModuleInstance, name: &str) -> Traced {
     let Some(default) = site.module.attribute(&["variable", name], "default") else { return Traced::default() };
-    let label = site.module.all(&["variable", name])[0].item.labels[0].as_str();
-    let value = evaluation.scope(site, default.file).value(&default.item.value);
-    value.through(TraceStep { name: label, ..TraceStep::of(default, StepRole::Variable) })
+    let value = evaluation.scope(site, default.file()).value(&default.item().value);
+    value.through(TraceStep { name: name.into(), ..TraceStep::of(default.file(), default.item(), StepRole::Variable) })
 }
 
 /// `value` as the variable holds it: with the defaults of its type, and with sets where that has them.
 pub fn conformed(evaluation: &Evaluation, site: &ModuleInstance, name: &str, value: Traced) -> Traced {
     let setting = |setting| site.module.attribute(&["variable", name], setting);
-    let refuses_null = setting("nullable").is_some_and(|nullable| nullable.item.value.as_bool() == Some(false));
+    let refuses_null = setting("nullable").is_some_and(|nullable| nullable.item().value.as_bool() == Some(false));
     let value = if refuses_null && value.is_unset() { default(evaluation, site, name) } else { value };
     match setting("type") {
-        Some(kind) => conform(&evaluation.scope(site, kind.file), &kind.item.value, value),
+        Some(kind) => conform(&evaluation.scope(site, kind.file()), &kind.item().value, value),
         None => value,
     }
 }
 
-fn conform(scope: &NameScope<'_>, kind: &'static Expression, value: Traced) -> Traced {
+fn conform(scope: &NameScope<'_>, kind: &Expression, value: Traced) -> Traced {
     let Some((constructor, Some(inner))) = kind.as_func_call().map(|call| (call.name.name.as_str(), call.args.get(0)))
     else {
         let converted = kind.as_variable().and_then(|kind| match kind.as_str() {
@@ -210,11 +212,10 @@ fn conform(scope: &NameScope<'_>, kind: &'static Expression, value: Traced) -> T
 }
 
 /// `value`, or the default that `optional(type, default)` gives for it.
-fn or_default(scope: &NameScope<'_>, optional: &'static Expression, value: Traced) -> Traced {
+fn or_default(scope: &NameScope<'_>, optional: &Expression, value: Traced) -> Traced {
     let default = optional.as_func_call().and_then(|call| call.args.get(1)).filter(|_| value.is_unset());
     let Some(default) = default else { return value };
     let range = default.span().unwrap_or_default();
-    let hop =
-        TraceStep { file: scope.file, range, name: "", value: Some(default), role: StepRole::Variable, is_whole: true };
+    let hop = TraceStep::new(scope.file, range, "", Some(default), StepRole::Variable);
     scope.value(default).through(hop)
 }
