@@ -17,6 +17,8 @@ mod roll;
 mod steps;
 mod taints;
 mod template;
+#[cfg(test)]
+mod tests;
 
 pub use access::AccessLoss;
 pub use arrival::{Arrival, ArrivalOrder, PlacementObstacle};

@@ -6,6 +6,8 @@ mod node_risk;
 pub mod rehearsal;
 pub mod storage;
 mod stranding;
+#[cfg(test)]
+mod tests;
 
 pub use contents::{NodeContents, Occupancy, WorkloadName};
 use deleted_volumes::VolumeIndex;

@@ -8,8 +8,10 @@ use std::path::Path;
 fn imports() -> BTreeSet<(String, String)> {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut found = BTreeSet::new();
-    for file in
-        walkdir::WalkDir::new(&source).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file())
+    for file in walkdir::WalkDir::new(&source)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file() && entry.file_name() != "tests.rs")
     {
         let first = file.path().strip_prefix(&source).unwrap().iter().next().unwrap();
         let own = Path::new(first).file_stem().unwrap().to_str().unwrap().to_owned();
