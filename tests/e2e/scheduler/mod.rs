@@ -6,7 +6,8 @@ mod random;
 use std::collections::BTreeSet;
 
 use cloud::Cloud;
-use random::{Change, Cluster};
+use random::{Change, Cluster, ZONE};
+use serde_json::Value;
 
 /// Workloads that are stranded, and budgets that block.
 type Hit = BTreeSet<String>;
@@ -46,6 +47,7 @@ fn act_out(cluster: &Cluster, cloud: &Cloud, seed: u64) -> Hit {
             cloud.settle();
             cloud.remove(&nodes);
         }
+        Change::Rezone { zones, count } => rezone(cluster, cloud, &nodes, zones, count),
         Change::Roll => {
             for (number, node) in workers {
                 cloud.add(&cluster.new_worker(number));
@@ -62,6 +64,23 @@ fn act_out(cluster: &Cluster, cloud: &Cloud, seed: u64) -> Hit {
     hit
 }
 
+/// As GKE does it: a new zone gets the count, and a zone that stays gets it only if it was edited.
+fn rezone(cluster: &Cluster, cloud: &Cloud, workers: &[Value], zones: &[&str], count: usize) {
+    let mut surplus = Vec::new();
+    for zone in ["a", "b", "c"] {
+        let present: Vec<&Value> = workers.iter().filter(|node| node["metadata"]["labels"][ZONE] == zone).collect();
+        let planned = match zones.contains(&zone) {
+            false => 0,
+            true if !present.is_empty() && count == cluster.count_per_zone() => present.len(),
+            true => count,
+        };
+        (present.len()..planned).for_each(|number| cloud.add(&cluster.worker_in(zone, number)));
+        surplus.extend(present.into_iter().skip(planned).cloned());
+    }
+    cloud.settle();
+    cloud.remove(&surplus);
+}
+
 /// `REHEARSAL_SEEDS=1..201` tries more clusters.
 #[test]
 fn what_happens_lies_between_will_and_may() {
@@ -70,6 +89,7 @@ fn what_happens_lies_between_will_and_may() {
     let scratch = tempfile::tempdir().unwrap();
     let mut cloud = Cloud::start(scratch.path());
     let (mut wrong, mut with_harm, mut with_may, mut with_will) = (Vec::new(), 0, 0, 0);
+    let mut rezoned = 0;
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let cluster = Cluster::of(seed);
         cluster.workers.iter().chain(&cluster.others).for_each(|node| cloud.add(node));
@@ -82,11 +102,14 @@ fn what_happens_lies_between_will_and_may() {
             wrong.push(seed);
         }
         cloud.close();
+        rezoned += usize::from(matches!(cluster.change, Change::Rezone { .. }));
         with_harm += usize::from(!happened.is_empty());
         with_may += usize::from(at_least != at_most);
         with_will += usize::from(!at_least.is_empty());
     }
-    println!("seeds {seeds}: harm in {with_harm}, a \"will\" in {with_will}, a \"may\" in {with_may}");
+    println!(
+        "seeds {seeds}: other zones or counts per zone in {rezoned}, harm in {with_harm}, a \"will\" in {with_will}, a \"may\" in {with_may}"
+    );
     assert_eq!(wrong, Vec::<u64>::new());
     assert!(with_harm > 0, "these seeds try nothing");
 }

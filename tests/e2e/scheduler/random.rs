@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use crate::support::{Scenario, set};
 
 const TYPES: [(&str, &str); 2] = [("m6i.large", "1930m"), ("m6i.xlarge", "3920m")];
-const ZONE: &str = "topology.kubernetes.io/zone";
+const ZONES: [&str; 2] = ["a", "b"];
+const PLANNED_ZONES: [&[&str]; 5] = [&["a"], &["b"], &["a", "b"], &["a", "c"], &["a", "b", "c"]];
+pub const ZONE: &str = "topology.kubernetes.io/zone";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
@@ -15,6 +17,11 @@ pub enum Change {
     Replace(usize),
     Shrink(usize),
     Roll,
+    /// A pool that counts per zone gets these zones, and this count in each.
+    Rezone {
+        zones: &'static [&'static str],
+        count: usize,
+    },
 }
 
 pub struct Cluster {
@@ -26,10 +33,10 @@ pub struct Cluster {
     worker_type: usize,
 }
 
-pub fn node(pool: &str, name: &str, kind: usize, number: usize) -> Value {
+pub fn node(pool: &str, name: &str, kind: usize, zone: &str) -> Value {
     let labels = json!({
         "eks.amazonaws.com/nodegroup": pool, "kubernetes.io/hostname": name, "node.kubernetes.io/instance-type": TYPES[kind].0,
-        ZONE: (["a", "b"][number % 2]), "tier": pool,
+        "cloud.google.com/gke-nodepool": pool, ZONE: zone, "tier": pool,
     });
     let allocatable = json!({ "cpu": TYPES[kind].1, "memory": "8Gi", "pods": "20" });
     json!({ "metadata": { "name": name, "labels": labels }, "spec": {}, "status": { "allocatable": allocatable, "capacity": allocatable } })
@@ -77,14 +84,17 @@ impl Cluster {
     pub fn of(seed: u64) -> Cluster {
         let mut random = Rng::with_seed(seed);
         let (worker_type, count) = (random.usize(..2), random.usize(2..=4));
-        let workers =
-            (0..count).map(|number| node("workers", &format!("worker-{number}"), worker_type, number)).collect();
+        let workers = (0..count)
+            .map(|number| node("workers", &format!("worker-{number}"), worker_type, ZONES[number % 2]))
+            .collect();
         // One of each type, so that the size of a new node is known.
-        let mut others: Vec<Value> = (0..2).map(|kind| node("others", &format!("other-{kind}"), kind, kind)).collect();
+        let mut others: Vec<Value> =
+            (0..2).map(|kind| node("others", &format!("other-{kind}"), kind, ZONES[kind])).collect();
         for other in others.iter_mut().filter(|_| random.bool()) {
             other["spec"]["taints"] = json!([{ "key": "dedicated", "effect": "NoSchedule" }]);
         }
         let names = &["api", "web", "mail", "cart"][..random.usize(2..=4)];
+        let rezone = Change::Rezone { zones: PLANNED_ZONES[random.usize(..5)], count: random.usize(1..=2) };
         Cluster {
             workers,
             others,
@@ -95,7 +105,9 @@ impl Cluster {
                 Change::Replace(random.usize(..2)),
                 Change::Shrink(random.usize(1..count)),
                 Change::Roll,
-            ][random.usize(..4)],
+                rezone,
+                rezone,
+            ][random.usize(..6)],
             worker_type,
         }
     }
@@ -113,7 +125,16 @@ impl Cluster {
 
     pub fn new_worker(&self, number: usize) -> Value {
         let kind = if let Change::Replace(kind) = self.change { kind } else { self.worker_type };
-        node("workers", &format!("new-{number}"), kind, number)
+        node("workers", &format!("new-{number}"), kind, ZONES[number % 2])
+    }
+
+    pub fn worker_in(&self, zone: &str, number: usize) -> Value {
+        node("workers", &format!("new-{zone}-{number}"), self.worker_type, zone)
+    }
+
+    /// What refresh finds: the mean of the zones, rounded down.
+    pub fn count_per_zone(&self) -> usize {
+        self.workers.len() / ZONES.len()
     }
 
     pub fn plan(&self) -> Scenario {
@@ -131,6 +152,15 @@ impl Cluster {
                 .after("instance_types", json!([TYPES[kind].0])),
             Change::Shrink(kept) => unchanged.after("scaling_config", sized(kept)),
             Change::Roll => unchanged.after("version", json!("2")),
+            Change::Rezone { zones, count } => Scenario::of("gke/version-roll")
+                .both("version", json!("1"))
+                .both("autoscaling", json!([]))
+                .both("node_config.0.machine_type", json!(TYPES[self.worker_type].0))
+                .both("node_config.0.labels", json!({ "tier": "workers" }))
+                .before("node_locations", json!(ZONES))
+                .before("node_count", json!(self.count_per_zone()))
+                .after("node_locations", json!(zones))
+                .after("node_count", json!(count)),
         }
     }
 }
