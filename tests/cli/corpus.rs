@@ -1,63 +1,15 @@
-//! Every case under `fixtures/` against its `case.json`.
+//! What holds for all the cases under `fixtures/`. `tests/cases` checks the verdict of each.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde_json::Value;
 
 use crate::support::*;
 
-fn strings(list: &Value) -> Vec<&str> {
-    list.as_array().into_iter().flatten().map(|text| text.as_str().unwrap()).collect()
-}
-
-pub fn check(folder: &Path, more: &[&str]) -> Run {
-    run(poolguard(folder)
-        .args(["check", "plan.json"])
-        .args(strings(&read_json(&folder.join("case.json"))["args"]))
-        .args(more))
-}
-
 #[test]
-fn each_case_gets_its_verdict_and_each_rule_has_a_case() {
-    let scratch = tempfile::tempdir().unwrap();
-    let outputs = FORMATS.map(|format| format!("--output={format}={}", scratch.path().join(format).display()));
-    let mut fired = BTreeSet::new();
-    for folder in cases() {
-        println!("{}", folder.display());
-        let expect = &read_json(&folder.join("case.json"))["expect"];
-        let human = check(&folder, &outputs.each_ref().map(String::as_str));
-        human.exits(expect["exit"].as_i64().unwrap() as i32);
-        let observed = read_json(&folder.join("case.json"))["observed"].take();
-        let report = read_json(&scratch.path().join("json"));
-        for list in ["unschedulable", "drain_blocked_by"].into_iter().filter(|_| observed.is_object()) {
-            assert_eq!(report["plans"][0]["rehearsal"][list], observed[list], "{}", human.stdout);
-        }
-        strings(&expect["mentions"]).iter().for_each(|text| _ = human.says(text));
-        for (format, secret) in FORMATS
-            .iter()
-            .flat_map(|format| strings(&expect["never_prints"]).into_iter().map(move |secret| (format, secret)))
-        {
-            assert!(!std::fs::read_to_string(scratch.path().join(format)).unwrap().contains(secret), "{format}");
-        }
-        let mut found = read_json(&scratch.path().join("json"))["findings"].as_array().unwrap().clone();
-        fired.extend(found.iter().map(|finding| finding["rule"].as_str().unwrap().to_owned()));
-        found.retain(|finding| finding["severity"] != "note");
-        for origin in found.iter_mut().map(|finding| &mut finding["origin"]).filter(|origin| origin.is_object()) {
-            *origin = format!("{}:{}", origin["file"].as_str().unwrap(), origin["line"]).into();
-        }
-        let wanted = expect["findings"].as_array();
-        assert!(wanted.map_or(observed.is_object(), |wanted| wanted.len() == found.len()), "{}", human.stdout);
-        for wanted in wanted.into_iter().flatten() {
-            let matches =
-                |finding: &Value| wanted.as_object().unwrap().iter().all(|(field, value)| finding[field] == *value);
-            assert!(found.iter().any(matches), "no {wanted} in {found:#?}");
-        }
-        for finding in &found {
-            let is_explained = finding["effect"] != "" && !finding["fix"].as_array().unwrap().is_empty();
-            assert!(is_explained && finding["waiver"].is_string(), "{finding:#}");
-        }
-    }
+fn each_rule_has_a_case() {
+    let findings = cases().into_iter().flat_map(|folder| check(&folder, &["--format=json"]).findings());
+    let fired: BTreeSet<String> = findings.map(|finding| finding["rule"].as_str().unwrap().to_owned()).collect();
     assert_eq!(fired, crate::manual::rule_ids().into_iter().collect());
 }
 

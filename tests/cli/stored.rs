@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::corpus::check;
 use crate::small_cluster::*;
 use crate::storage::object;
 use crate::support::*;

@@ -39,6 +39,18 @@ pub fn poolguard(folder: &Path) -> Command {
     command
 }
 
+pub fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().into_iter().flatten().map(|text| text.as_str().unwrap()).collect()
+}
+
+/// Checks a case with the arguments that its `case.json` gives.
+pub fn check(folder: &Path, more: &[&str]) -> Run {
+    run(poolguard(folder)
+        .args(["check", "plan.json"])
+        .args(strings(&read_json(&folder.join("case.json"))["args"]))
+        .args(more))
+}
+
 pub struct Run {
     pub code: i32,
     pub stdout: String,
