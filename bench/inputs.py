@@ -13,6 +13,8 @@ FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 SMALL_PLAN = FIXTURES / "otc/data-disk-grown/plan.json"
 POOL = "opentelekomcloud_cce_node_pool_v3"
 SERVER = "opentelekomcloud_compute_instance_v2"
+HOST = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
 
 
 def write(path: Path, text: str) -> Path:
@@ -205,6 +207,51 @@ def volumes_by_label(folder: Path, size: int) -> list[str]:
 
 
 # What grows, how to build it, and its smaller size. The larger is ten times that.
+def busy_cluster(folder: Path, size: int, version: str | None, spec_of: Callable[[int, Json], Json]) -> list[str]:
+    """A third of `size` nodes is rolled to `version`, or deleted. Each has 30 pods, in workloads of 20."""
+    def group(version: str) -> Json:
+        sizes = [{"min_size": 1, "desired_size": len(range(0, size, 3)), "max_size": size}]
+        return {"cluster_name": "shop", "node_group_name": "old", "version": version, "scaling_config": sizes}
+
+    def node(number: int) -> Json:
+        pool_name = "rest" if number % 3 else "old"
+        labels = {"eks.amazonaws.com/nodegroup": pool_name, HOST: f"n{number}", ZONE: f"z{number // 3 % 3}"}
+        status = {"allocatable": {"cpu": "32", "memory": "64Gi", "pods": "110"}}
+        return {"kind": "Node", "metadata": {"name": f"n{number}", "labels": labels}, "status": status}
+
+    def pod(number: int) -> Json:
+        labels = {"app": f"a{number // 20}"}
+        owners = [{"kind": "ReplicaSet", "name": labels["app"]}]
+        metadata = {"name": f"p{number}", "namespace": f"ns{number // 20 % 2}", "labels": labels, "ownerReferences": owners}
+        spec = {"nodeName": f"n{number % size}", "containers": [{"resources": {"requests": {"cpu": "400m"}}}]}
+        status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+        return {"kind": "Pod", "metadata": metadata, "spec": spec | spec_of(number // 20, {"matchLabels": labels}), "status": status}
+
+    items = [*map(node, range(size)), *map(pod, range(30 * size))]
+    dump = write(folder / "cluster.json", json.dumps({"kind": "List", "items": items}))
+    actions, after = (["update"], group(version)) if version else (["delete"], None)
+    change = entry("aws_eks_node_group.old", "aws_eks_node_group", actions, group("1.32"), after)
+    return [*bare_plan(folder, [change]), "--cluster", str(dump), "--cluster-id", "shop"]
+
+
+def pending_pods(folder: Path, size: int) -> list[str]:
+    """One workload in 50 has an anti-affinity, and waits for more room than any node has."""
+    def spec_of(workload: int, own: Json) -> Json:
+        apart = {"requiredDuringSchedulingIgnoredDuringExecution": [{"labelSelector": own, "topologyKey": HOST}]}
+        containers = [{"resources": {"requests": {"cpu": "64"}}}]
+        return {} if workload % 50 else {"nodeName": None, "affinity": {"podAntiAffinity": apart}, "containers": containers}
+
+    return busy_cluster(folder, size, "1.33", spec_of)
+
+
+def spread_pods(folder: Path, size: int) -> list[str]:
+    def spec_of(_: int, own: Json) -> Json:
+        spread = {"labelSelector": own, "topologyKey": ZONE, "maxSkew": 20, "whenUnsatisfiable": "DoNotSchedule"}
+        return {"topologySpreadConstraints": [spread]}
+
+    return busy_cluster(folder, size, None, spec_of)
+
+
 SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "resources": (resources, 2000),
     "replaced pools": (findings, 2000),
@@ -218,4 +265,6 @@ SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "clusters in a renamed module": (renamed_module, 1000),
     "nodes and disruption budgets": (budgets, 500),
     "nodes, with volumes tied by a label": (volumes_by_label, 500),
+    "nodes, rolled beside Pending pods": (pending_pods, 500),
+    "nodes, whose pods spread over zones": (spread_pods, 500),
 }

@@ -100,7 +100,7 @@ def rows(scratch: Path) -> list[str]:
 
 
 def main() -> int:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=HERE.parent, check=True)
+    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=HERE.parent, check=True)
     with tempfile.TemporaryDirectory() as scratch:
         report = "\n".join(rows(Path(scratch)))
     print(report)

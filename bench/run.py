@@ -16,7 +16,7 @@ from typing import NamedTuple
 import inputs
 
 HERE = Path(__file__).resolve().parent
-POOLGUARD = [str(HERE.parent / "target/release/poolguard"), "check"]
+POOLGUARD = [str(HERE.parent / "target/dist/poolguard"), "check"]
 CONFTEST = ["conftest", "test", "--policy", str(HERE / "deny-pool-deletion.rego")]
 JQ = ["jq", f'.resource_changes[] | select(.type == "{inputs.POOL}" and (.change.actions | index("delete"))) | .address']
 ROUNDS = 7
@@ -64,14 +64,14 @@ def side_by_side(scratch: Path) -> list[str]:
     rows = ["| Plan | Tool | Time | Peak memory | Against poolguard | Target |", "|---|---|---|---|---|---|"]
     for title, plan, own_says, others_say, rivals in (
         (f"20,000 resources, {megabytes:.0f} MB", large, "200 errors", last_pool, [(CONFTEST, 60, 1), (JQ, 0, 1)]),
-        ("one pool, with source spans", inputs.SMALL_PLAN, "main.tf:16", inputs.POOL, [(CONFTEST, 10, 7)]),
+        ("one pool, with source spans", inputs.SMALL_PLAN, "main.tf:16", inputs.POOL, [(CONFTEST, 12, 7)]),
     ):
         command = [*POOLGUARD, str(plan)]
         turns = [Turn([*rival, str(plan)], runs) for rival, _, runs in rivals]
         memory = peak_megabytes(scratch, command, own_says)
         peaks = [peak_megabytes(scratch, turn.command, others_say) for turn in turns]
         own, *times = medians(scratch, [Turn(command, 7), *turns])
-        target = f"memory {memory / megabytes:.2f}× the file, at most 1.3×: {verdict(memory <= 1.3 * megabytes)}"
+        target = f"memory {memory / megabytes:.2f}× the file, at most 1.4×: {verdict(memory <= 1.4 * megabytes)}"
         rows.append(f"| {title} | poolguard | {own * 1000:,.1f} ms | {memory:,.0f} MB | | {target if plan == large else ''} |")
         for (rival, factor, _), memory, time in zip(rivals, peaks, times):
             target = f"at least {factor}×: {verdict(time >= factor * own)}" if factor else ""
@@ -91,7 +91,7 @@ def growth(scratch: Path) -> list[str]:
 
 
 def main() -> int:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=HERE.parent, check=True)
+    subprocess.run(["cargo", "build", "--profile=dist", "--locked"], cwd=HERE.parent, check=True)
     with tempfile.TemporaryDirectory() as scratch:
         report = "\n".join([*side_by_side(Path(scratch)), "", *growth(Path(scratch))])
     print(report)

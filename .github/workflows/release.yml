@@ -31,17 +31,17 @@ jobs:
       - name: Build the binary and the wheel
         run: |
           rustup update stable --no-self-update
-          pipx run maturin build --release --locked --out dist
+          pipx run maturin build --profile dist --locked --out dist
       - name: See it block one plan and pass another
         run: |
           status=0
-          "target/release/$PROGRAM" check fixtures/otc/data-disk-grown/plan.json || status=$?
+          "target/dist/$PROGRAM" check fixtures/otc/data-disk-grown/plan.json || status=$?
           test "$status" = 1
-          "target/release/$PROGRAM" check fixtures/otc/safe-no-changes/plan.json
+          "target/dist/$PROGRAM" check fixtures/otc/safe-no-changes/plan.json
       - name: Pack
         run: |
           mkdir pack
-          cp "target/release/$PROGRAM" README.md pack
+          cp "target/dist/$PROGRAM" README.md pack
           "pack/$PROGRAM" man >pack/poolguard.1
           tar -czf "dist/poolguard-$GITHUB_REF_NAME-$TARGET.tar.gz" -C pack .
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
