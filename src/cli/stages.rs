@@ -1,4 +1,4 @@
-//! Takes one plan's pools through the stages, from the census to the findings.
+//! Takes one plan's pools through the stages, from their live nodes to the findings.
 
 use std::cmp::Reverse;
 

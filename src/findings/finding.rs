@@ -109,7 +109,7 @@ pub struct LetThrough {
     pub count: usize,
     /// The gravest of them, without the level.
     pub severity: Severity,
-    /// The rules that this one stands in for.
+    /// The rules that this one supersedes.
     pub covers: Vec<Rule>,
 }
 

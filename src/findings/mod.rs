@@ -67,7 +67,7 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         changes: plan_diff::changes(subject, violation),
         nodes_removed_max: violation.nodes_removed_max.filter(|_| !hides_numbers),
         at_risk: if decision.empty_reason.is_some() { AtRisk::default() } else { at_risk::of(subject, violation) },
-        covers: decision.stands_in_for.iter().copied().chain(decision.behind.iter().map(|other| other.rule)).collect(),
+        covers: decision.superseded.iter().copied().chain(decision.behind.iter().map(|other| other.rule)).collect(),
         fingerprint: decision.fingerprint.clone(),
         waived: settings::waived(decision),
         waiver: settings::waiver_lines(decision),

@@ -79,7 +79,7 @@ pub fn let_through(usage: SettingsUsage) -> Vec<LetThrough> {
         file,
         count: lowered.count,
         severity: lowered.severity,
-        covers: lowered.stood_for.into_iter().collect(),
+        covers: lowered.superseded.into_iter().collect(),
     });
     entries.collect()
 }

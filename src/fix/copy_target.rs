@@ -8,7 +8,7 @@ use hcl_edit::Span as _;
 use super::Copied;
 use super::edit::{self, Edit};
 use super::layout;
-use crate::terraform::hcl::{File, StepRole, TraceStep, Traced, WrittenForm};
+use crate::terraform::hcl::{File, PlaceRole, TracePlace, Traced, WrittenForm};
 use crate::terraform::plan::{Address, Key};
 
 #[derive(Clone)]
@@ -29,48 +29,49 @@ enum TargetSyntax {
 }
 
 impl CopyTarget {
-    /// The units that `value` passes through on its way to `address`, the smallest first.
+    /// The targets that `value` passes through on its way to `address`, the smallest first.
     pub fn around(value: &Traced, address: &Address) -> Vec<CopyTarget> {
         let keys: Vec<&Key> = address.levels().filter_map(|(_, instance)| instance.key.as_ref()).collect();
-        let hops: Vec<&TraceStep> = value.hops().collect();
-        let target = |hop: &&TraceStep| match hop.role {
-            StepRole::Entry => CopyTarget::entry(hop, &keys),
-            StepRole::Element(_) if !keys.is_empty() => CopyTarget::element(hop, &hops),
-            StepRole::Setting | StepRole::Argument | StepRole::Block => CopyTarget::block_around(hop),
+        let places: Vec<&TracePlace> = value.places().collect();
+        let target = |place: &&TracePlace| match place.role {
+            PlaceRole::Entry => CopyTarget::entry(place, &keys),
+            PlaceRole::Element(_) if !keys.is_empty() => CopyTarget::element(place, &places),
+            PlaceRole::Setting | PlaceRole::Argument | PlaceRole::Block => CopyTarget::block_around(place),
             _ => None,
         };
-        let mut targets: Vec<CopyTarget> = hops.iter().filter_map(target).collect();
+        let mut targets: Vec<CopyTarget> = places.iter().filter_map(target).collect();
         targets.extend(value.operands.iter().flat_map(|operand| CopyTarget::around(operand, address)));
         targets.sort_by_key(|target| matches!(target.form, TargetSyntax::Block(_)));
         crate::util::grouping::distinct_by(targets, |target| (target.file.path().to_owned(), target.range.clone()))
     }
 
     /// Only an entry whose key is part of the pool's address can stand for it.
-    fn entry(hop: &TraceStep, keys: &[&Key]) -> Option<CopyTarget> {
-        let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(&*hop.name)));
-        let quotes = 2 * usize::from(hop.file.text()[hop.range.clone()].starts_with('"'));
-        let key = hop.range.start..hop.range.start + hop.name.len() + quotes;
-        let has_no_escapes = hop.file.text().get(key.clone())?.trim_matches('"') == &*hop.name;
-        let target = CopyTarget { file: hop.file.clone(), range: hop.range.clone(), form: TargetSyntax::Entry(key) };
-        (is_in_address && has_no_escapes && !hop.name.is_empty()).then_some(target)
+    fn entry(place: &TracePlace, keys: &[&Key]) -> Option<CopyTarget> {
+        let is_in_address = keys.iter().any(|key| matches!(key, Key::Name(key) if key.contains(&*place.name)));
+        let quotes = 2 * usize::from(place.file.text()[place.range.clone()].starts_with('"'));
+        let key = place.range.start..place.range.start + place.name.len() + quotes;
+        let has_no_escapes = place.file.text().get(key.clone())?.trim_matches('"') == &*place.name;
+        let target =
+            CopyTarget { file: place.file.clone(), range: place.range.clone(), form: TargetSyntax::Entry(key) };
+        (is_in_address && has_no_escapes && !place.name.is_empty()).then_some(target)
     }
 
     /// Its copy goes last in the list, where it shifts no index.
-    fn element(hop: &TraceStep, trail: &[&TraceStep]) -> Option<CopyTarget> {
-        hop.value.as_ref().filter(|value| !hop.is_whole && value.form == WrittenForm::ObjectOrCall)?;
-        let list_end = |outer: &&TraceStep| match outer.value.as_ref()?.form {
-            WrittenForm::List { end_of_last } if outer.holds(hop) => end_of_last,
+    fn element(place: &TracePlace, trail: &[&TracePlace]) -> Option<CopyTarget> {
+        place.value.as_ref().filter(|value| !place.is_whole && value.form == WrittenForm::ObjectOrCall)?;
+        let list_end = |outer: &&TracePlace| match outer.value.as_ref()?.form {
+            WrittenForm::List { end_of_last } if outer.holds(place) => end_of_last,
             _ => None,
         };
-        let end = trail.iter().find_map(list_end).unwrap_or(hop.range.end);
-        Some(CopyTarget { file: hop.file.clone(), range: hop.range.clone(), form: TargetSyntax::Element(end) })
+        let end = trail.iter().find_map(list_end).unwrap_or(place.range.end);
+        Some(CopyTarget { file: place.file.clone(), range: place.range.clone(), form: TargetSyntax::Element(end) })
     }
 
-    fn block_around(hop: &TraceStep) -> Option<CopyTarget> {
+    fn block_around(place: &TracePlace) -> Option<CopyTarget> {
         let block =
-            hop.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&hop.range.start)))?;
+            place.file.body.blocks().find(|block| block.span().is_some_and(|all| all.contains(&place.range.start)))?;
         Some(CopyTarget {
-            file: hop.file.clone(),
+            file: place.file.clone(),
             range: block.span()?,
             form: TargetSyntax::Block(block.labels.last()?.span()?),
         })
@@ -85,16 +86,16 @@ impl CopyTarget {
         }
     }
 
-    pub fn holds(&self, hop: &TraceStep) -> bool {
-        hop.is_within(&self.file, &self.range)
+    pub fn holds(&self, place: &TracePlace) -> bool {
+        place.is_within(&self.file, &self.range)
     }
 
-    /// The edit that ends the name with `suffix`, if the unit writes the name or a part of it.
+    /// The edit that ends the name with `suffix`, if the target writes the name or a part of it.
     pub fn renaming(&self, name: &Traced, suffix: &str) -> Option<Edit> {
-        let Some(hop) = name.hops().find(|hop| hop.is_whole && self.holds(hop)) else {
+        let Some(place) = name.places().find(|place| place.is_whole && self.holds(place)) else {
             return name.operands.iter().find_map(|operand| self.renaming(operand, suffix));
         };
-        let (value, file) = (hop.value.as_ref()?, &self.file);
+        let (value, file) = (place.value.as_ref()?, &self.file);
         let range = value.range.clone();
         Some(match value.form {
             WrittenForm::Quoted => Edit::insert(file, range.end - 1, suffix.to_owned()),
@@ -102,7 +103,7 @@ impl CopyTarget {
         })
     }
 
-    /// Puts a copy after the unit, under a label that ends in `joiner` and `version`, with `renaming` made in it.
+    /// Puts a copy after the target, under a label that ends in `joiner` and `version`, with `renaming` made in it.
     pub fn copy(&self, joiner: &str, version: &str, renaming: Option<Edit>) -> Edit {
         let (file, text) = (&self.file, self.file.text());
         let extended = |label: &Range<usize>, joiner: &str| {

@@ -21,7 +21,7 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
     let lifecycle = Lifecycle::of(verifier, &address)?;
     let (file, is_ignored) = (&lifecycle.block.file, lifecycle.ignores(path));
     let written = settings.at(path, &resource.after);
-    let stale = || PatchError::Stale(written.hops().next().map_or(file, |hop| &hop.file).path().to_owned());
+    let stale = || PatchError::Stale(written.places().next().map_or(file, |place| &place.file).path().to_owned());
     // A count that is not ignored is in the plan as it is written, and one that is does not change.
     let is_planned = match is_ignored {
         true => !changes.iter().any(|change| change.path == *path),
@@ -59,11 +59,12 @@ fn set(verifier: &PatchVerifier<'_>, wish: &Count<'_>, written: &Traced) -> Resu
         return Ok(None);
     }
     let mut error = PatchError::NotWritten(wish.path.clone());
-    for hop in written.hops().filter(|hop| hop.is_whole).take(MOST_PLACES) {
-        let Some(range) = hop.value.as_ref().map(|value| value.range.clone()) else { continue };
-        let edit = Edit::replace(&hop.file, range, wish.count.to_string());
-        let is_own =
-            verifier.writable_for_this_root(&hop.file).and_then(|()| verifier.may_fix(written, &wish.path, &hop.file));
+    for place in written.places().filter(|place| place.is_whole).take(MOST_PLACES) {
+        let Some(range) = place.value.as_ref().map(|value| value.range.clone()) else { continue };
+        let edit = Edit::replace(&place.file, range, wish.count.to_string());
+        let is_own = verifier
+            .writable_for_this_root(&place.file)
+            .and_then(|()| verifier.may_fix(written, &wish.path, &place.file));
         match is_own.and_then(|()| sets_only_counts(verifier, wish, &edit)) {
             Ok(()) => return Ok(Some(edit)),
             Err(PatchError::Installed) if !matches!(error, PatchError::NotWritten(_)) => {}

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::terraform::hcl::{File, Fit, StepRole, Traced, TracedValue};
+use crate::terraform::hcl::{File, Fit, PlaceRole, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Resource, Step, Value};
 
 /// The file that no longer makes one of `changes`, or whose block differs from the plan's copy of it.
@@ -16,7 +16,7 @@ pub fn stale_file<'c>(
         let value = settings.at(&change.path, &resource.after);
         let differs = value.fit(&change.after) == Fit::Differs && !change.after.holds_sensitive();
         overruled_in(&value)
-            .or_else(|| differs.then(|| value.hops().next().map_or(block_file.clone(), |hop| hop.file.clone())))
+            .or_else(|| differs.then(|| value.places().next().map_or(block_file.clone(), |place| place.file.clone())))
     };
     let copy: Option<Value> = resource.declared.expressions.as_ref().and_then(|json| serde_json::from_str(json).ok());
     let block_differs = || copy.as_ref().is_some_and(|copy| !is_copy_of(copy, settings));
@@ -24,7 +24,7 @@ pub fn stale_file<'c>(
 }
 
 fn overruled_in(value: &Traced) -> Option<Rc<File>> {
-    let own = value.trail.iter().find(|hop| hop.role == StepRole::Overruled).map(|hop| hop.file.clone());
+    let own = value.trail.iter().find(|place| place.role == PlaceRole::Overruled).map(|place| place.file.clone());
     own.or_else(|| value.operands.iter().find_map(overruled_in))
 }
 

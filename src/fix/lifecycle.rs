@@ -33,8 +33,8 @@ pub struct Lifecycle {
 
 impl Lifecycle {
     pub fn of(verifier: &PatchVerifier<'_>, address: &Address) -> Result<Lifecycle, PatchError> {
-        let site = verifier.evaluation.site(&address.modules).ok_or(PatchError::NoSource)?;
-        let block = match site.module.declaration(&address.labels()) {
+        let module_instance = verifier.evaluation.module_instance(&address.modules).ok_or(PatchError::NoSource)?;
+        let block = match module_instance.module.declaration(&address.labels()) {
             [] => return Err(PatchError::NoSource),
             [only] => only.clone(),
             [.., last] => return Err(PatchError::Unwritable(last.file.path().to_owned())),

@@ -18,7 +18,7 @@ pub fn patch(
     moves: &[Move],
 ) -> Result<Rc<Patch>, PatchError> {
     let (from, to) = (address_of(old)?, address_of(new)?);
-    let root = verifier.evaluation.site(&[]).ok_or(PatchError::NoSource)?;
+    let root = verifier.evaluation.module_instance(&[]).ok_or(PatchError::NoSource)?;
     let (outermost, _) = to.levels().next().ok_or(PatchError::NoSource)?;
     let file = &root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
     verifier.writable_for_this_root(file)?;

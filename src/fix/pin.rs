@@ -1,9 +1,9 @@
-//! Writes a change's old value into a unit, in the place of whatever gives the new one.
+//! Writes a change's old value into the block or entry that is copied, in the place of whatever gives the new one.
 
 use super::PatchError;
 use super::copy_target::CopyTarget;
 use super::edit::Edit;
-use crate::terraform::hcl::{Fit, StepRole, TraceStep, Traced, TracedValue};
+use crate::terraform::hcl::{Fit, PlaceRole, TracePlace, Traced, TracedValue};
 use crate::terraform::plan::{Change, Resource, Value};
 use crate::util::text;
 
@@ -23,19 +23,20 @@ pub fn edits(
 }
 
 fn pin(target: &CopyTarget, value: &Traced, old: &Value) -> Option<Vec<Edit>> {
-    let own_hop =
-        |value: &Traced| -> Option<TraceStep> { value.hops().find(|hop| hop.is_whole && target.holds(hop)).cloned() };
+    let own_place = |value: &Traced| -> Option<TracePlace> {
+        value.places().find(|place| place.is_whole && target.holds(place)).cloned()
+    };
     if *old == Value::Null {
         // A dynamic block is there because its element is.
-        let hop = own_hop(value)
-            .or_else(|| value.operands.first().and_then(own_hop).filter(|hop| hop.role != StepRole::Setting))?;
-        return Some(vec![Edit::remove(&hop.file, hop.range)]);
+        let place = own_place(value)
+            .or_else(|| value.operands.first().and_then(own_place).filter(|place| place.role != PlaceRole::Setting))?;
+        return Some(vec![Edit::remove(&place.file, place.range)]);
     }
     let is_plain = !old.holds_sensitive() && old.parts().all(|part| part.exposed_text().is_some());
-    match (own_hop(value).filter(|_| is_plain), &value.shape, old) {
-        (Some(hop), ..) => {
+    match (own_place(value).filter(|_| is_plain), &value.shape, old) {
+        (Some(place), ..) => {
             let text = text::without_templates(&old.to_string());
-            Some(vec![Edit::replace(&hop.file, hop.value?.range, text)])
+            Some(vec![Edit::replace(&place.file, place.value?.range, text)])
         }
         // A module may put the user's one value into a list.
         (None, TracedValue::List(items), Value::List(olds)) if is_plain && items.len() == olds.len() => {

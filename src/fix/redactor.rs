@@ -13,7 +13,7 @@ use hcl_edit::{Decorated, Formatted, Number, Spanned};
 use super::PatchError;
 use super::diff::CONTEXT;
 use super::edit::{self, Edit};
-use crate::terraform::hcl::{self, Evaluation, File, TraceStep, Traced, TracedValue};
+use crate::terraform::hcl::{self, Evaluation, File, TracePlace, Traced, TracedValue};
 use crate::terraform::plan::{Path, Resource, Secrets, Step, Value, is_secret_name};
 use crate::util::span;
 use crate::util::text;
@@ -33,7 +33,7 @@ pub struct DiffRedactor<'a> {
     /// What the plan shows openly of the resource.
     public: HashSet<String>,
     /// Where the values that the plan hides are spelt out.
-    hidden: Vec<TraceStep>,
+    hidden: Vec<TracePlace>,
 }
 
 impl<'a> DiffRedactor<'a> {
@@ -82,7 +82,8 @@ impl<'a> DiffRedactor<'a> {
     }
 
     fn secret_ranges(&self, file: &File) -> Vec<Range<usize>> {
-        let marked = self.hidden.iter().filter(|hop| hop.file.path() == file.path()).map(|hop| hop.range.clone());
+        let marked =
+            self.hidden.iter().filter(|place| place.file.path() == file.path()).map(|place| place.range.clone());
         marked.chain(Hiding::of(file).named).collect()
     }
 
@@ -133,7 +134,7 @@ fn lines_near(file: &File, lines: &Range<usize>) -> Vec<Range<usize>> {
     before.chain(after).collect()
 }
 
-fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TraceStep>) {
+fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TracePlace>) {
     match (&written.shape, planned) {
         _ if !planned.holds_sensitive() => {}
         (TracedValue::Map(map), Value::Map(_)) => {
@@ -146,9 +147,9 @@ fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TraceStep>)
     }
 }
 
-fn gather_spelt(value: &Traced, hidden: &mut Vec<TraceStep>) {
-    let is_spelt = |hop: &&TraceStep| {
-        hop.is_whole && hop.value.is_some() && hop.expression().is_none_or(|value| spells_something(&value))
+fn gather_spelt(value: &Traced, hidden: &mut Vec<TracePlace>) {
+    let is_spelt = |place: &&TracePlace| {
+        place.is_whole && place.value.is_some() && place.expression().is_none_or(|value| spells_something(&value))
     };
     hidden.extend(value.trail.iter().filter(is_spelt).cloned());
     value.children().chain(value.operands.iter()).for_each(|part| gather_spelt(part, hidden));

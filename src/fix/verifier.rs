@@ -81,8 +81,8 @@ impl<'a> PatchVerifier<'a> {
             Some(_) => PatchError::Installed,
             None => PatchError::NoSource,
         };
-        let site = self.evaluation.site(&address.modules).ok_or(missing)?;
-        let block = site.module.declaration(&address.labels()).first().ok_or(PatchError::NoSource)?;
+        let module_instance = self.evaluation.module_instance(&address.modules).ok_or(missing)?;
+        let block = module_instance.module.declaration(&address.labels()).first().ok_or(PatchError::NoSource)?;
         let settings = self.evaluation.settings(&address).ok_or(PatchError::NoSource)?;
         let is_gone = self.evaluation.declares(&address) == Some(false);
         match freshness::stale_file(resource, &settings, changes, &block.file) {

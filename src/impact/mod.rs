@@ -102,9 +102,9 @@ pub fn of<'a>(inventory: &'a Inventory<'a>, live_nodes: &[LiveNodes<'_>]) -> Res
     Ok(Impact { disruption, pools, lost_access, renames })
 }
 
-/// The pool and its twin, each with a profile of its own.
+/// The pool, and its other declaration if it has one. Each has a profile of its own.
 fn declarations<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = &'a Pool<'a>> {
-    [pool].into_iter().chain(pool.twin.as_deref())
+    [pool].into_iter().chain(pool.also_declared_as.as_deref())
 }
 
 impl<'a> PoolImpact<'a> {

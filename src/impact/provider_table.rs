@@ -8,9 +8,6 @@ use crate::profiles::{Catalog, TypeProfile};
 use crate::terraform::plan::{self, Plan, Secrecy};
 
 const PAGE: &str = "docs/providers.md";
-const START: &str = "<!-- generated from rules/providers/ -->\n";
-const END: &str = "<!-- end -->";
-
 fn is_recorded(profile: &TypeProfile) -> bool {
     profile.clusters.iter().any(|cluster| cluster.recorded) || profile.pools.iter().any(|pool| pool.recorded)
 }
@@ -58,7 +55,5 @@ fn the_manual_has_the_current_table() {
         let facts = if recorded.contains(&kind) || profile.manifest.is_some() { "recorded" } else { "read" };
         table += &format!("| `{kind}` | {} | {facts} | {} | {finds_nodes} |\n", profile.role(), effects.join(", "));
     }
-    let page = std::fs::read_to_string(PAGE).unwrap();
-    let (head, tail) = (&page[..page.find(START).unwrap()], &page[page.find(END).unwrap()..]);
-    crate::util::generated::assert_current(PAGE, &format!("{head}{START}{table}{tail}"));
+    crate::util::generated::assert_section_current(PAGE, "rules/providers/", &table);
 }

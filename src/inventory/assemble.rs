@@ -158,8 +158,8 @@ fn key(pool: &Pool<'_>) -> Option<(usize, String)> {
     Some((pool.cluster?.position, pool.old_name().exposed_text().filter(|name| !name.is_empty())?))
 }
 
-/// Refresh lists every pool inside its cluster, whoever manages it. Each counts once: as its own
-/// resource unless the cluster changes it, and else with all that the cluster does to it.
+/// Refresh lists every pool as a block of its cluster, even one that has a resource of its own. Such a block is
+/// dropped unless the cluster's update changes it, and two declarations inside one cluster become one pool.
 fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
     let separate: HashSet<_> = pools
         .iter()
@@ -189,9 +189,9 @@ fn without_repeats(pools: Vec<Pool<'_>>) -> Vec<Pool<'_>> {
 fn absorb<'a>(pool: &mut Pool<'a>, block: Pool<'a>) {
     if block.action == Action::Delete && pool.action == Action::Update {
         *pool = block;
-    } else if pool.is_updated && block.is_updated && pool.twin.is_none() {
-        let twin = std::mem::replace(pool, block);
-        pool.changes = twin.changes.clone();
-        pool.twin = Some(Box::new(twin));
+    } else if pool.is_updated && block.is_updated && pool.also_declared_as.is_none() {
+        let also_declared_as = std::mem::replace(pool, block);
+        pool.changes = also_declared_as.changes.clone();
+        pool.also_declared_as = Some(Box::new(also_declared_as));
     }
 }

@@ -78,7 +78,7 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         cluster: around.cluster.map(link),
         links: around.links,
         imposed_zones: None,
-        twin: None,
+        also_declared_as: None,
         is_imported: resource.importing
             || profile.size.null_count_means_imported && old.size.count.value == Field::Null,
         changes: replacement::changes(action, resource, base, *values),

@@ -53,8 +53,8 @@ pub struct Pool<'a> {
     pub links: Vec<Linked<'a>>,
     /// The edit of its cluster that takes zones from a pool with a resource of its own.
     pub imposed_zones: Option<OutsideEdit<'a>>,
-    /// The same pool, as its cluster's own settings address it.
-    pub twin: Option<Box<Pool<'a>>>,
+    /// Set where the cluster's own settings and one of its blocks both edit this pool, as with GKE's default pool.
+    pub also_declared_as: Option<Box<Pool<'a>>>,
     pub is_imported: bool,
     pub changes: Vec<Change>,
     pub old: Side,
@@ -160,7 +160,7 @@ impl Pool<'_> {
     pub fn readable(&self) -> Result<(), Unreadable> {
         let fault = self.fault.clone().filter(|_| !self.profile.is_guess);
         fault.map_or(Ok(()), |fault| Err(Unreadable { address: self.resource.address.clone(), fault }))?;
-        self.twin.as_deref().map_or(Ok(()), Pool::readable)
+        self.also_declared_as.as_deref().map_or(Ok(()), Pool::readable)
     }
 
     /// The id that its nodes carry, and whether that may be shown.

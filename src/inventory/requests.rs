@@ -1,4 +1,4 @@
-//! Rewrites a resource that orders something done to a pool as that very change of the pool.
+//! Rewrites a resource that asks the service to resize or delete a pool as that change of the pool.
 
 use super::links::Links;
 use super::select::Typed;
@@ -16,7 +16,7 @@ pub(super) fn carry_out(resources: &mut [Typed]) {
     }
 }
 
-/// An order acts when it is made or changed. Deleting it takes nothing back.
+/// A request acts when it is made or changed. Deleting it takes nothing back.
 pub(super) fn action(planned: Action, does: Requested) -> Option<Action> {
     let acts = planned.creates() || planned == Action::Update;
     acts.then_some(match does {
@@ -25,12 +25,13 @@ pub(super) fn action(planned: Action, does: Requested) -> Option<Action> {
     })
 }
 
-/// The pool's values with the order's, without and then with the ordered count.
+/// The pool's values with the request's laid over them: first without the requested count, and then with it.
 fn values<'a>(resource: &'a Resource, profile: &'a PoolProfile, links: &Links<'a>) -> Option<(Value, Value)> {
-    let order = profile.order.as_ref().filter(|order| action(resource.action, order.does).is_some())?;
-    let Value::Map(ordered) = resource.after.exposed() else { return None };
+    let request = profile.order.as_ref().filter(|request| action(resource.action, request.does).is_some())?;
+    let Value::Map(requested) = resource.after.exposed() else { return None };
     let linked = links.of(profile, Sides { before: &resource.after, after: &resource.after });
-    let mut after = match linked.iter().find(|link| link.name == order.to).map(|link| link.resource.before.exposed()) {
+    let mut after = match linked.iter().find(|link| link.name == request.to).map(|link| link.resource.before.exposed())
+    {
         Some(Value::Map(pool)) => pool.clone(),
         _ => Default::default(),
     };
@@ -39,7 +40,7 @@ fn values<'a>(resource: &'a Resource, profile: &'a PoolProfile, links: &Links<'a
     let is_told = |(key, value): &(&String, &Value)| {
         Some(key.as_str()) == count || *key != "id" && !value.is_empty() && !value.holds_unknown()
     };
-    after.extend(ordered.iter().filter(is_told).map(|(key, value)| (key.clone(), value.clone())));
+    after.extend(requested.iter().filter(is_told).map(|(key, value)| (key.clone(), value.clone())));
     let mut before = after.clone();
     before.retain(|key, _| Some(key.as_str()) != count);
     Some((Value::Map(before), Value::Map(after)))

@@ -39,7 +39,7 @@ pub struct Decision<'a> {
     pub fingerprint: String,
     pub waiver_status: WaiverStatus<'a>,
     /// The rules that say less of the same event.
-    pub stands_in_for: Vec<Rule>,
+    pub superseded: Vec<Rule>,
     /// Other causes in the same change, which would be shown if this one were not.
     pub behind: Vec<&'a Violation<'a>>,
 }
@@ -51,11 +51,11 @@ struct Leveled<'a> {
     /// Before its level.
     natural: Severity,
     /// After its level; None if that is off.
-    levelled: Option<Severity>,
+    severity_with_level: Option<Severity>,
 }
 
 impl Settings<'_> {
-    /// A note says that nothing is at stake, so a level raises one only for a rule that gives nothing else.
+    /// A note means that nothing is at risk, so a level raises it only for a rule that never gives more than a note.
     fn level(&self, rule: Rule, natural: Severity) -> Option<Severity> {
         let Some(level) = self.config.levels.get(&rule).copied().map(Level::severity) else { return Some(natural) };
         let may_raise = natural > Severity::Note || matches!(rule.definition().role, Role::Notice | Role::Footnote);
@@ -74,14 +74,14 @@ pub fn decide<'a>(
     let with_level = |violation: &'a Violation<'a>| {
         let empty_reason = empty_reason(subject, violation);
         let natural = if empty_reason.is_some() { Severity::Note } else { violation.severity };
-        Leveled { violation, empty_reason, natural, levelled: settings.level(violation.rule, natural) }
+        Leveled { violation, empty_reason, natural, severity_with_level: settings.level(violation.rule, natural) }
     };
     let leveled: Vec<Leveled<'a>> = found.violations.iter().map(with_level).collect();
     let mut candidates = Vec::new();
     let mut judged = Vec::new();
-    for Leveled { violation, levelled, .. } in &leveled {
+    for Leveled { violation, severity_with_level, .. } in &leveled {
         let fingerprint = fingerprint::current(subject, violation);
-        let waiver_status = match levelled {
+        let waiver_status = match severity_with_level {
             Some(severity) if *severity > Severity::Note => {
                 let first = first_fingerprints.and_then(|all| all.of(subject, violation));
                 waiver_status::consult(subject, violation.rule, *severity, (&fingerprint, first), settings)
@@ -90,23 +90,23 @@ pub fn decide<'a>(
         };
         candidates.push(precedence::Candidate {
             rule: violation.rule,
-            severity: *levelled,
-            cover: waiver_status.0.cover(),
+            severity: *severity_with_level,
+            scope: waiver_status.0.scope(),
         });
         judged.push((fingerprint, waiver_status));
     }
     let order = precedence::arrange(&candidates);
-    for (position, stood_for) in &order.heard {
-        let Leveled { violation, natural, levelled, .. } = &leveled[*position];
+    for (position, superseded) in &order.not_superseded {
+        let Leveled { violation, natural, severity_with_level, .. } = &leveled[*position];
         usage.note_used(&judged[*position].1.1);
-        if *levelled < Some(*natural) {
-            usage.note_lowered(settings.config, violation.rule, *natural, stood_for);
+        if *severity_with_level < Some(*natural) {
+            usage.note_lowered(settings.config, violation.rule, *natural, superseded);
         }
     }
     let decision = |shown: precedence::Shown| {
-        let (Leveled { violation, empty_reason, levelled, .. }, (fingerprint, (waiver_status, _))) =
+        let (Leveled { violation, empty_reason, severity_with_level, .. }, (fingerprint, (waiver_status, _))) =
             (&leveled[shown.position], &judged[shown.position]);
-        let severity = levelled.filter(|_| waiver_status.cover().is_none()).unwrap_or(Severity::Note);
+        let severity = severity_with_level.filter(|_| waiver_status.scope().is_none()).unwrap_or(Severity::Note);
         Decision {
             subject,
             violation,
@@ -115,14 +115,14 @@ pub fn decide<'a>(
             empty_reason: *empty_reason,
             fingerprint: fingerprint.clone(),
             waiver_status: waiver_status.clone(),
-            stands_in_for: shown.stands_in_for,
+            superseded: shown.superseded,
             behind: shown.behind.into_iter().map(|position| leveled[position].violation).collect(),
         }
     };
     order.shown.into_iter().map(decision).collect()
 }
 
-/// A pool that is empty or drained is so for every rule that takes its nodes or evicts its pods.
+/// Any violation that takes nodes or evicts pods is harmless where the pool is empty or drained.
 fn empty_reason(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<EmptyReason> {
     match subject {
         Subject::Pool(pool_change) if !violation.losses.is_empty() => pool_change.empty_reason(),

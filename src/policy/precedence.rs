@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::rules::Severity;
-use crate::rules::{Role, Rule, StandsIn};
+use crate::rules::{Role, Rule, Supersedes};
 
 /// How far a waiver reaches.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,76 +19,84 @@ pub struct Candidate {
     pub rule: Rule,
     /// None if the rule is off.
     pub severity: Option<Severity>,
-    pub cover: Option<WaiverScope>,
+    pub scope: Option<WaiverScope>,
 }
 
-/// Positions are those of the cases.
-#[derive(Default)]
+/// Each position is that of a candidate.
 pub struct Arrangement {
     pub shown: Vec<Shown>,
-    /// The cases that no other stands in for, each with those that it stands in for.
-    pub heard: Vec<(usize, Vec<Rule>)>,
+    /// The candidates that no other supersedes, each with the rules that it supersedes itself.
+    pub not_superseded: Vec<(usize, Vec<Rule>)>,
 }
 
 pub struct Shown {
     pub position: usize,
-    pub stands_in_for: Vec<Rule>,
+    pub superseded: Vec<Rule>,
+    /// The lesser causes that its finding mentions, and that get none of their own.
     pub behind: Vec<usize>,
 }
 
 pub fn arrange(candidates: &[Candidate]) -> Arrangement {
-    let stand_in = |position: usize| candidates.iter().position(|other| stands_in(other, candidates[position].rule));
-    let stood_for = |position: usize| -> Vec<Rule> {
-        (0..candidates.len())
-            .filter(|other| stand_in(*other) == Some(position))
+    let all = || 0..candidates.len();
+    let superseded_by = |position: usize| -> Vec<Rule> {
+        all()
+            .filter(|other| superseder(candidates, *other) == Some(position))
             .map(|other| candidates[other].rule)
             .collect()
     };
-    let show = |position, behind| Shown { position, stands_in_for: stood_for(position), behind };
-    let heard = (0..candidates.len()).filter(|position| stand_in(*position).is_none());
-    let mut order =
-        Arrangement { heard: heard.map(|position| (position, stood_for(position))).collect(), shown: Vec::new() };
-
-    // A consequence that stands in for a cause takes its place in the line.
-    let mut line: Vec<usize> =
-        (0..candidates.len()).filter(|position| candidates[*position].rule.definition().role == Role::Cause).collect();
-    line.sort_by_key(|position| (Reverse(candidates[*position].severity), candidates[*position].rule));
-    line = line.into_iter().map(|position| stand_in(position).unwrap_or(position)).collect();
-    line.retain(|position| candidates[*position].severity.is_some());
-
-    let is_grave = |position: &usize| candidates[*position].severity > Some(Severity::Note);
-    while let Some(first) = line.first().copied() {
-        line.retain(|position| *position != first && is_grave(position));
-        let speaks_for = |other: &usize| match candidates[first].cover {
-            Some(cover) => cover == WaiverScope::Change,
-            None => candidates[first].severity >= candidates[*other].severity,
-        };
-        let causes =
-            line.iter().copied().filter(|position| candidates[*position].rule.definition().role == Role::Cause);
-        let behind: Vec<usize> = causes.filter(speaks_for).collect();
-        line.retain(|position| !behind.contains(position));
-        order.shown.push(show(first, behind));
+    let not_superseded: Vec<usize> = all().filter(|position| superseder(candidates, *position).is_none()).collect();
+    let mut shown = shown_causes(candidates);
+    for role in [Role::Consequence, Role::Notice, Role::Footnote] {
+        let is_allowed = role != Role::Footnote || !shown.is_empty();
+        for &position in not_superseded.iter().filter(|_| is_allowed) {
+            let is_new = shown.iter().all(|(earlier, _)| *earlier != position);
+            if role_of(&candidates[position]) == role && candidates[position].severity.is_some() && is_new {
+                shown.push((position, Vec::new()));
+            }
+        }
     }
-    for role in [Role::Beside, Role::Notice, Role::Footnote] {
-        let has_company = role != Role::Footnote || !order.shown.is_empty();
-        let is_due = |position: &usize| {
-            candidates[*position].rule.definition().role == role
-                && candidates[*position].severity.is_some()
-                && has_company
-        };
-        let is_new = |position: &usize| order.shown.iter().all(|shown| shown.position != *position);
-        let due: Vec<usize> = order.heard.iter().map(|(position, _)| *position).filter(is_due).filter(is_new).collect();
-        order.shown.extend(due.into_iter().map(|position| show(position, Vec::new())));
+    let show =
+        |(position, behind): (usize, Vec<usize>)| Shown { position, superseded: superseded_by(position), behind };
+    Arrangement {
+        shown: shown.into_iter().map(show).collect(),
+        not_superseded: not_superseded.into_iter().map(|position| (position, superseded_by(position))).collect(),
     }
-    order
 }
 
-fn stands_in(candidate: &Candidate, rule: Rule) -> bool {
-    match candidate.rule.definition().stands_in {
-        StandsIn::AsCaseOf(rules) => rules.contains(&rule),
-        StandsIn::WhileOn(rules) => candidate.severity.is_some() && rules.contains(&rule),
-        StandsIn::Alone => false,
+/// The most severe cause is shown, with the lesser ones behind it. A cause that is superseded is shown as the rule
+/// that supersedes it. A waiver with no fingerprint accepts only its own rule, so then the next cause is shown too.
+fn shown_causes(candidates: &[Candidate]) -> Vec<(usize, Vec<usize>)> {
+    let is_cause = |position: &usize| role_of(&candidates[*position]) == Role::Cause;
+    let mut queue: Vec<usize> = (0..candidates.len()).filter(is_cause).collect();
+    queue.sort_by_key(|position| (Reverse(candidates[*position].severity), candidates[*position].rule));
+    queue = queue.into_iter().map(|position| superseder(candidates, position).unwrap_or(position)).collect();
+    queue.retain(|position| candidates[*position].severity.is_some());
+    let mut shown = Vec::new();
+    while let Some(first) = queue.first().copied() {
+        queue.retain(|position| *position != first && candidates[*position].severity > Some(Severity::Note));
+        let goes_behind = |other: &usize| match candidates[first].scope {
+            Some(scope) => scope == WaiverScope::Change,
+            None => candidates[first].severity >= candidates[*other].severity,
+        };
+        let behind: Vec<usize> = queue.iter().copied().filter(is_cause).filter(goes_behind).collect();
+        queue.retain(|position| !behind.contains(position));
+        shown.push((first, behind));
     }
+    shown
+}
+
+fn role_of(candidate: &Candidate) -> Role {
+    candidate.rule.definition().role
+}
+
+/// The candidate that supersedes the one at `position`.
+fn superseder(candidates: &[Candidate], position: usize) -> Option<usize> {
+    let rule = candidates[position].rule;
+    candidates.iter().position(|other| match other.rule.definition().supersedes {
+        Supersedes::AsSpecialCase(rules) => rules.contains(&rule),
+        Supersedes::WhileOn(rules) => other.severity.is_some() && rules.contains(&rule),
+        Supersedes::Nothing => false,
+    })
 }
 
 #[cfg(test)]
@@ -100,16 +108,16 @@ mod tests {
 
     fn shown(candidates: &[(Rule, Option<Severity>, Option<WaiverScope>)]) -> Vec<Rule> {
         let candidates: Vec<Candidate> =
-            candidates.iter().map(|&(rule, severity, cover)| Candidate { rule, severity, cover }).collect();
+            candidates.iter().map(|&(rule, severity, scope)| Candidate { rule, severity, scope }).collect();
         arrange(&candidates).shown.iter().map(|shown| candidates[shown.position].rule).collect()
     }
 
     #[test]
-    fn an_open_waiver_passes_the_word_to_the_next_cause() {
-        let with = |cover| {
+    fn a_waiver_with_no_fingerprint_lets_the_next_cause_be_shown() {
+        let with = |scope| {
             shown(&[
-                (MinCountRoll, Some(Error), cover),
-                (HiddenRescale, Some(Error), cover),
+                (MinCountRoll, Some(Error), scope),
+                (HiddenRescale, Some(Error), scope),
                 (ScaleDown, Some(Error), None),
             ])
         };
@@ -119,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn a_stand_in_speaks_for_its_own_cause_and_for_no_graver_one() {
+    fn a_rule_that_supersedes_a_cause_hides_no_graver_one() {
         let with = |stateful| {
             shown(&[(NodeRoll, Some(Error), None), (ScaleDown, Some(Error), None), (StatefulDestroy, stateful, None)])
         };

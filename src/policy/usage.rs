@@ -31,7 +31,7 @@ pub struct Lowered {
     pub count: usize,
     /// The gravest, without the level.
     pub severity: Severity,
-    pub stood_for: BTreeSet<Rule>,
+    pub superseded: BTreeSet<Rule>,
 }
 
 /// A stale setting, and where it is written.
@@ -50,12 +50,13 @@ impl SettingsUsage {
         self.used_waivers.extend(waivers.iter().cloned());
     }
 
-    pub(super) fn note_lowered(&mut self, config: &Config, rule: Rule, natural: Severity, stood_for: &[Rule]) {
-        let none_yet = Lowered { level: config.levels[&rule], count: 0, severity: natural, stood_for: BTreeSet::new() };
+    pub(super) fn note_lowered(&mut self, config: &Config, rule: Rule, natural: Severity, superseded: &[Rule]) {
+        let none_yet =
+            Lowered { level: config.levels[&rule], count: 0, severity: natural, superseded: BTreeSet::new() };
         let lowered = self.lowered.entry((config.file.clone(), rule)).or_insert(none_yet);
         lowered.count += 1;
         lowered.severity = lowered.severity.max(natural);
-        lowered.stood_for.extend(stood_for);
+        lowered.superseded.extend(superseded);
     }
 
     /// Records what the plan has for a setting to match.

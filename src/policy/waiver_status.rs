@@ -30,7 +30,7 @@ pub enum WaiverStatus<'a> {
 }
 
 impl WaiverStatus<'_> {
-    pub(super) fn cover(&self) -> Option<WaiverScope> {
+    pub(super) fn scope(&self) -> Option<WaiverScope> {
         let WaiverStatus::Waived { waiver, .. } = self else { return None };
         Some(if waiver.change.is_some() { WaiverScope::Change } else { WaiverScope::Rule })
     }
@@ -76,6 +76,6 @@ pub(super) fn consult<'a>(
         .unwrap_or(WaiverStatus::Unwaived);
     (
         most_telling,
-        standings.into_iter().filter(|(waiver_status, _)| waiver_status.cover().is_some()).map(|(_, id)| id).collect(),
+        standings.into_iter().filter(|(waiver_status, _)| waiver_status.scope().is_some()).map(|(_, id)| id).collect(),
     )
 }

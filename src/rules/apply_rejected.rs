@@ -4,7 +4,7 @@ use super::messages::phrases::title;
 use super::messages::{phrases, procedure};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
 use crate::impact::ApplyRefusal;
 use crate::terraform::plan::Change;
@@ -12,7 +12,7 @@ use crate::util::text::listed;
 
 pub(super) const RULE: Definition = Definition {
     role: Role::Cause,
-    stands_in: StandsIn::WhileOn(&[Rule::ScalingBounds]),
+    supersedes: Supersedes::WhileOn(&[Rule::ScalingBounds]),
     checks: &[Check::Pool(check)],
 };
 

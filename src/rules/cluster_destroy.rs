@@ -5,7 +5,7 @@ use super::messages::procedure::advice;
 use super::messages::{phrases, pool_loss, procedure, rename};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
 use crate::inventory::Cluster;
@@ -14,7 +14,7 @@ use crate::terraform::plan::Action;
 use crate::util::text::{listed, quoted};
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Cluster(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Cluster(check)] };
 
 struct ClusterDestroy<'a> {
     cluster: &'a Cluster<'a>,

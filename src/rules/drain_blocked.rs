@@ -4,7 +4,7 @@ use super::messages::phrases::title;
 use super::messages::{contents, rehearsal};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation, repairs,
 };
 use crate::impact::Manner;
@@ -13,7 +13,7 @@ use crate::terraform::highlight::Highlight;
 use crate::util::text::{counted, listed};
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 const MOST_EXPLAINED: usize = 10;
 

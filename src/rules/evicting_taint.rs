@@ -4,7 +4,7 @@ use super::messages::phrases::title;
 use super::messages::{contents, phrases};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation,
 };
 use crate::impact::{Cause, Confidence};
@@ -13,7 +13,7 @@ use crate::terraform::plan::{Change, Path, Value};
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct EvictingTaint<'a> {
     pool_change: &'a PoolChange<'a>,

@@ -4,7 +4,7 @@ use super::messages::phrases::title;
 use super::messages::{contents, count_reset, phrases};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, StandsIn, Violation, repairs,
+    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, Supersedes, Violation, repairs,
 };
 use crate::impact::SentCount;
 use crate::inventory::live_nodes::CountSource;
@@ -14,7 +14,7 @@ use crate::terraform::plan::Change;
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Rescale {

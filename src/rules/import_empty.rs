@@ -5,14 +5,14 @@ use super::messages::procedure::advice;
 use super::messages::{phrases, pool_loss, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
 use crate::inventory::ForcingReason;
 
 pub(super) const RULE: Definition = Definition {
     role: Role::Cause,
-    stands_in: StandsIn::AsCaseOf(&[Rule::PoolReplace]),
+    supersedes: Supersedes::AsSpecialCase(&[Rule::PoolReplace]),
     checks: &[Check::Pool(check)],
 };
 

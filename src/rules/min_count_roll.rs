@@ -4,14 +4,14 @@ use super::messages::phrases::title;
 use super::messages::{contents, count_reset, phrases, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
 use crate::impact::{Cause, SentCount};
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct MinCountRoll<'a> {
     pool_change: &'a PoolChange<'a>,

@@ -2,7 +2,7 @@
 
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
 use crate::inventory::Cluster;
 use crate::terraform::highlight::Highlight;
@@ -10,7 +10,7 @@ use crate::terraform::plan::{Action, Change, Resource};
 
 pub(super) const RULE: Definition = Definition {
     role: Role::Notice,
-    stands_in: StandsIn::Alone,
+    supersedes: Supersedes::Nothing,
     checks: &[Check::Pool(check_pool), Check::Cluster(check_cluster)],
 };
 

@@ -5,14 +5,14 @@ use super::messages::volumes;
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
     Analysis, AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity,
-    StandsIn, Subject, Violation,
+    Subject, Supersedes, Violation,
 };
 use crate::impact::AccessLoss;
 use crate::terraform::highlight::{Highlight, ShownValue};
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Others(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Others(check)] };
 
 struct NodeAccessLost<'a> {
     loss: &'a AccessLoss<'a>,

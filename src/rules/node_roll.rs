@@ -4,7 +4,7 @@ use super::messages::procedure::advice;
 use super::messages::{phrases, pool_loss, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
 use crate::impact::{Cause, Confidence, Loss, Manner};
@@ -12,7 +12,7 @@ use crate::profiles::Truth;
 use crate::profiles::profile::RollReach;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct NodeRoll<'a> {
     pool_change: &'a PoolChange<'a>,

@@ -7,7 +7,7 @@ use super::messages::phrases::title;
 use super::messages::rehearsal;
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation, repairs,
 };
 use crate::kubernetes::facts::Requirement;
@@ -17,7 +17,7 @@ use crate::terraform::highlight::Highlight;
 use crate::util::text::{HIDDEN, counted, listed};
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 /// The report's table has the rest.
 const MOST_EXPLAINED: usize = 10;

@@ -4,13 +4,16 @@ use super::messages::phrases::title;
 use super::messages::{pool_loss, rename};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, StandsIn, Violation, repairs,
+    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, Supersedes, Violation, repairs,
 };
 use crate::impact::Cause;
 use crate::inventory::Pool;
 
-pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::AsCaseOf(&[Rule::PoolDelete]), checks: &[Check::Pool(check)] };
+pub(super) const RULE: Definition = Definition {
+    role: Role::Cause,
+    supersedes: Supersedes::AsSpecialCase(&[Rule::PoolDelete]),
+    checks: &[Check::Pool(check)],
+};
 
 struct PoolRename<'a> {
     pool_change: &'a PoolChange<'a>,

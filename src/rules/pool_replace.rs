@@ -4,13 +4,13 @@ use super::messages::phrases::title;
 use super::messages::{phrases, pool_loss, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, StandsIn, Violation, repairs,
+    Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, Supersedes, Violation, repairs,
 };
 use crate::impact::{Arrival, ArrivalOrder, Cause, PlacementObstacle};
 use crate::simulate::Occupancy;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 /// Whether a replacement can take the old pool's pods.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use super::messages::phrases::{nodes, title};
 use super::messages::{contents, phrases, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
 use crate::impact::{Cause, Confidence, Extent, Loss};
@@ -13,7 +13,7 @@ use crate::terraform::plan::Path;
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Cause, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct ScaleDown<'a> {
     pool_change: &'a PoolChange<'a>,

@@ -4,7 +4,7 @@ use super::messages::phrases;
 use super::messages::phrases::{number, title};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
 use crate::inventory::Number;
 use crate::profiles::Truth;
@@ -12,7 +12,7 @@ use crate::terraform::plan::Change;
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 const NO_SIZE: &str = "No size meets both limits. The service may refuse them, or the autoscaler cannot act on them.";
 

@@ -5,10 +5,10 @@
 
 use jiff::civil::Date;
 
-use super::{Definition, Message, Remedy, Role, Rule, StandsIn};
+use super::{Definition, Message, Remedy, Role, Rule, Supersedes};
 use crate::profiles::TableFlaw;
 
-pub(super) const RULE: Definition = Definition { role: Role::Notice, stands_in: StandsIn::Alone, checks: &[] };
+pub(super) const RULE: Definition = Definition { role: Role::Notice, supersedes: Supersedes::Nothing, checks: &[] };
 
 const COMMAND_LINE: &str = "(command line)";
 

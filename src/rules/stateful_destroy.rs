@@ -4,15 +4,15 @@ use super::messages::phrases::title;
 use super::messages::{contents, phrases, pool_loss, procedure, rename, volumes};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Check, Data, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    Check, Data, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation, repairs,
 };
 use crate::impact::Cause;
 use crate::simulate::storage::VolumeFate;
 
 pub(super) const RULE: Definition = Definition {
-    role: Role::Beside,
-    stands_in: StandsIn::WhileOn(&[Rule::PoolReplace, Rule::PoolDelete, Rule::NodeRoll]),
+    role: Role::Consequence,
+    supersedes: Supersedes::WhileOn(&[Rule::PoolReplace, Rule::PoolDelete, Rule::NodeRoll]),
     checks: &[Check::Pool(check)],
 };
 

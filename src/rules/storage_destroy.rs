@@ -3,8 +3,8 @@
 use super::messages::{evidence, pool_loss, procedure, rename, volumes};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    Analysis, Check, Definition, Detail, Message, ObjectDeletion, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
-    Subject, Violation, repairs,
+    Analysis, Check, Definition, Detail, Message, ObjectDeletion, Remedy, Role, RootCauses, Rule, Severity, Subject,
+    Supersedes, Violation, repairs,
 };
 use crate::disruption::ObjectKind;
 use crate::inventory::{Forcing, StorageDeletion};
@@ -16,7 +16,7 @@ use crate::terraform::plan::{Action, Address, Path, Resource, diff};
 use crate::util::text::{HIDDEN, listed, quoted, shell_word};
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Others(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Others(check)] };
 
 const RETAIN: &str = r#"-p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'"#;
 

@@ -5,13 +5,14 @@ use super::messages::procedure::advice;
 use super::messages::{pool_loss, procedure};
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    Act, Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, StandsIn, Violation, repairs,
+    Act, Check, Definition, Detail, Message, PoolChange, Role, RootCauses, Rule, Severity, Supersedes, Violation,
+    repairs,
 };
 use crate::inventory::ForcingReason;
 
 pub(super) const RULE: Definition = Definition {
     role: Role::Cause,
-    stands_in: StandsIn::AsCaseOf(&[Rule::PoolReplace]),
+    supersedes: Supersedes::AsSpecialCase(&[Rule::PoolReplace]),
     checks: &[Check::Pool(check)],
 };
 

@@ -6,14 +6,14 @@ use super::messages::phrases;
 use super::messages::phrases::title;
 use super::repairs::{Choice, RepairRequest};
 use super::{
-    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn,
+    AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation, repairs,
 };
 use crate::terraform::highlight::Highlight;
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Beside, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct VolumeStranded<'a> {
     pool_change: &'a PoolChange<'a>,

@@ -3,7 +3,7 @@
 use super::messages::{evidence, phrases, procedure};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
-    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, StandsIn, Violation,
+    Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
 use crate::inventory::Pool;
 use crate::inventory::live_nodes::EvidenceDoubt;
@@ -12,7 +12,7 @@ use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Change;
 
 pub(super) const RULE: Definition =
-    Definition { role: Role::Footnote, stands_in: StandsIn::Alone, checks: &[Check::Pool(check)] };
+    Definition { role: Role::Footnote, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
 
 struct WeakEvidence<'a> {
     pool: &'a Pool<'a>,

@@ -6,7 +6,7 @@ use super::storage::{DataHolder, StorageOutcome, Unlocated, VolumeOutcome};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Workload};
 use crate::kubernetes::{Index, NodeId};
 
-/// The rows of the evidence table, in the order in which they are tried.
+/// The gravest thing that is on the nodes, from the gravest to the least.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Occupancy {
     Data,

@@ -78,8 +78,8 @@ impl Remedy {
     }
 
     /// A block may have only one `lifecycle`, so the step gives the line and says where it goes.
-    pub fn ignore(lead: &str, paths: Vec<Path>) -> Remedy {
-        let text = format!("{lead} Add this to the resource's lifecycle block, or to the list that is there:");
+    pub fn ignore(upstream: &str, paths: Vec<Path>) -> Remedy {
+        let text = format!("{upstream} Add this to the resource's lifecycle block, or to the list that is there:");
         Remedy { text, act: Act::IgnoreChanges(paths) }
     }
 

@@ -14,7 +14,7 @@ pub use context::PlanContext;
 pub use judge::{Violations, judge};
 pub use message::{Act, AtRisk, Message, Remedy, VolumeRow};
 pub(super) use registry::registry;
-pub use registry::{Check, Definition, Role, StandsIn};
+pub use registry::{Check, Definition, Role, Supersedes};
 pub use root_causes::{CauseKind, RootCause, RootCauses, has_drifted};
 pub use severity::{FailOn, Level, Severity};
 pub use violation::{Detail, Subject, Violation};

@@ -9,29 +9,29 @@ use crate::util::text;
 /// How a rule's finding stands among the others on one subject.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// One way to see the change. The most severe is shown first, and among equals the first declared.
+    /// It says what happens to the nodes. Of several causes, the most severe is shown, and mentions the others.
     Cause,
-    /// A consequence, which is shown beside the cause.
-    Beside,
+    /// It says what follows from that, and is shown beside the cause.
+    Consequence,
     /// Always a note, unless a level raises it.
     Notice,
     /// A notice that is shown only beside another finding.
     Footnote,
 }
 
-/// The rules that say less of the same event, and are not shown beside this one.
+/// The rules that describe the same event less fully, and get no finding where this one has one.
 #[derive(Clone, Copy)]
-pub enum StandsIn {
-    Alone,
+pub enum Supersedes {
+    Nothing,
     /// It is their special case, so turning it off does not bring them back.
-    AsCaseOf(&'static [Rule]),
+    AsSpecialCase(&'static [Rule]),
     /// They come back when it is turned off.
     WhileOn(&'static [Rule]),
 }
 
 pub struct Definition {
     pub role: Role,
-    pub stands_in: StandsIn,
+    pub supersedes: Supersedes,
     pub checks: &'static [Check],
 }
 
@@ -116,5 +116,18 @@ impl serde::Serialize for Rule {
 impl<'de> serde::Deserialize<'de> for Rule {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Rule, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_readme_lists_every_rule() {
+        let row = |rule: &Rule| format!("| [`{rule}`](rules/{rule}.md) | {} |\n", rule.summary());
+        let rows: String = Rule::ALL.iter().map(row).collect();
+        let table = format!("| Rule | What it finds |\n|---|---|\n{rows}");
+        crate::util::generated::assert_section_current("README.md", "rules/", &table);
     }
 }

@@ -148,17 +148,17 @@ fn follow<'a>(
 ) -> Vec<RootCause<'a>> {
     let root = |kind, origin| RootCause { asker, asked: asked.clone(), kind, origin };
     let is_known = !asked.after.holds_unknown();
-    let mut leads = context.causes.behind(asker, &asked.path);
-    leads.retain(|lead| lead.basis == UpstreamBasis::Reference || own.is_none() || !is_known);
+    let mut upstreams = context.causes.behind(asker, &asked.path);
+    upstreams.retain(|upstream| upstream.basis == UpstreamBasis::Reference || own.is_none() || !is_known);
     if has_drifted(asker, asked) {
         return vec![root(CauseKind::Drift, None)];
     }
-    if leads.is_empty() {
+    if upstreams.is_empty() {
         let kind = own_spring(asker, asked);
         let origin = own.filter(|_| is_known && !matches!(kind, CauseKind::Unwritten));
         return vec![root(kind, origin)];
     }
-    let of_lead = |lead: &'a Upstream| match &lead.source {
+    let of_upstream = |upstream: &'a Upstream| match &upstream.source {
         UpstreamSource::Edit { resource, changes } => {
             let changes: Vec<&Change> = changes.iter().take(MOST_ROOTS).collect();
             let found = origins(context, resource, &changes);
@@ -169,11 +169,11 @@ fn follow<'a>(
                 .collect()
         }
         UpstreamSource::Made(made) if made.action == Action::Create => {
-            vec![root(CauseKind::Outside(lead), own.clone())]
+            vec![root(CauseKind::Outside(upstream), own.clone())]
         }
-        _ => vec![root(CauseKind::Outside(lead), None)],
+        _ => vec![root(CauseKind::Outside(upstream), None)],
     };
-    leads.into_iter().take(MOST_ROOTS).flat_map(of_lead).collect()
+    upstreams.into_iter().take(MOST_ROOTS).flat_map(of_upstream).collect()
 }
 
 /// Whether apply only puts back what state had before refresh.

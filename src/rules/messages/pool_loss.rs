@@ -12,7 +12,7 @@ use crate::terraform::plan::{Action, Reason, Resource};
 
 const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 
-/// The marks, effect and evidence of a loss of the whole pool.
+/// The highlights, effect and evidence of a loss of the whole pool.
 pub fn of_all_nodes(pool_change: &PoolChange<'_>, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
     let (pool, losses) = (pool_change.pool, &violation.losses);
     let mut evidence: Vec<String> = losses.iter().flat_map(|loss| basis(loss)).collect();

@@ -18,7 +18,7 @@ impl RootCauses<'_> {
         module.and_then(|module| address.strip_prefix(&module)).unwrap_or(address)
     }
 
-    /// What the user would call one thread's edit. None where nobody made one.
+    /// What the user would call one cause's edit. None where nobody made one.
     fn name(&self, root: &RootCause<'_>) -> Option<String> {
         let (resource, change) = root.edit().filter(|(_, change)| change.after != Value::Unknown)?;
         Some(match root.origin.as_ref().and_then(name_of) {
@@ -106,11 +106,11 @@ impl RootCauses<'_> {
                 named.map_or(format!("{} changes", change.path), |name| format!("{name} changes {}", change.path)),
                 shown(change)
             ),
-            CauseKind::Outside(lead) => self.of_lead(path, lead)?,
+            CauseKind::Outside(lead) => self.of_upstream(path, lead)?,
         })
     }
 
-    fn of_lead(&self, path: &Path, lead: &Upstream) -> Option<String> {
+    fn of_upstream(&self, path: &Path, lead: &Upstream) -> Option<String> {
         let comes = if lead.basis == UpstreamBasis::Reference { "comes" } else { "probably comes" };
         Some(match &lead.source {
             UpstreamSource::Edit { .. } => return None,

@@ -29,7 +29,7 @@ pub(super) fn choose<'a>(pool_change: &'a PoolChange<'a>, context: &'a PlanConte
             .iter()
             .any(|root| root.asker.address == pool.resource.address && root.asked.path.overlaps(&change.path))
     };
-    // A story tells only the first few changes, and every one has to be spared.
+    // The root causes have only the first few changes, and every one has to be spared.
     let asking: PathSet<'_> = pool_change.impact.losses.iter().flat_map(|loss| &loss.paths).collect();
     let (mut required, mut others, mut tags) = (Vec::new(), Vec::new(), Vec::new());
     for change in pool.changes.iter().filter(|change| !only_follows(change)) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::{Layout, OFF_NODE, SiteId};
+use super::layout::{Layout, LocationId, OFF_NODE};
 use super::placement::{Peers, StoredId};
 use super::{Placement, StorageOwner};
 use crate::kubernetes::Index;
@@ -30,7 +30,7 @@ pub(super) fn place<'f>(placement: &mut Placement<'f>, index: &Index<'f>) {
             let states = application.whole_copies.iter().flat_map(|copies| index.objects(&copies.resource));
             let state = states.copied().find(|state| state.namespace == namespace && state.name == name);
             link_peers(placement, application, &with(&application.members), state);
-            let voters = with(&application.voters).iter().map(|voter| voter.sites(placement, index)).collect();
+            let voters = with(&application.voters).iter().map(|voter| voter.locations(placement, index)).collect();
             let quorum = placement.layout(Layout { rebuilds: true, ..Layout::quorum(voters) });
             let owner = StorageOwner { name: &application.name, namespace: None };
             placement.add_service(format!("the quorum of {namespace}/{name}"), owner, vec![quorum]);
@@ -83,11 +83,12 @@ impl<'f> Member<'f> {
         self.claims().filter_map(|claim| placement.stored_claim(&claim)).collect()
     }
 
-    fn sites(&self, placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<SiteId> {
-        let mut sites: Vec<SiteId> = self.claims().flat_map(|claim| placement.sites_of_claim(&claim, index)).collect();
+    fn locations(&self, placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<LocationId> {
+        let mut locations: Vec<LocationId> =
+            self.claims().flat_map(|claim| placement.locations_of_claim(&claim, index)).collect();
         if !self.workload.empty_data_dirs.is_empty() {
-            sites.push(placement.site(index.nodes_named(self.pod.node.as_deref().unwrap_or_default())));
+            locations.push(placement.location(index.nodes_named(self.pod.node.as_deref().unwrap_or_default())));
         }
-        if sites.is_empty() { vec![OFF_NODE] } else { sites }
+        if locations.is_empty() { vec![OFF_NODE] } else { locations }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::backups::Backup;
-use super::layout::{OFF_NODE, Remains, SiteId, Threats, VolumeFate};
+use super::layout::{LocationId, OFF_NODE, Remains, Threats, VolumeFate};
 use super::placement::{DataHolder, DataKind, LayoutId, Peers, Placement, StorageOwner, Stored, StoredId, Unlocated};
 use crate::kubernetes::NodeId;
 use crate::simulate::node_risk::{NodeRisk, NodesAtRisk, Risk};
@@ -25,7 +25,7 @@ pub struct VolumeOutcome<'f> {
     pub backup: Option<Backup<'f>>,
 }
 
-/// The placement, with what threatens each site.
+/// Where all copies are, with what threatens each of those locations.
 pub struct StorageOutcome<'f> {
     placement: &'f Placement<'f>,
     threats: Threats,
@@ -35,18 +35,18 @@ pub struct StorageOutcome<'f> {
 
 impl<'f> Placement<'f> {
     pub(in crate::simulate) fn under(&'f self, at_risk: &NodesAtRisk) -> StorageOutcome<'f> {
-        // It is not known which of a site's nodes holds the copy, so a risk that they do not share is only possible.
-        let risk_of = |site: SiteId| {
+        // It is not known which of a location's nodes holds the copy, so a risk that they do not share is only possible.
+        let risk_of = |location: LocationId| {
             let risks: Vec<Option<&NodeRisk>> =
-                self.sites[site].nodes.iter().map(|node| at_risk.disks.get(node)).collect();
+                self.locations[location].nodes.iter().map(|node| at_risk.disks.get(node)).collect();
             let shared =
                 risks[0].filter(|first| risks.iter().all(|other| other.is_some_and(|other| other.risk == first.risk)));
             let is_in_turn = risks.iter().all(|risk| risk.is_some_and(|risk| risk.is_in_turn));
-            (site, NodeRisk { risk: shared.map_or(Risk::Possible, |shared| shared.risk), is_in_turn })
+            (location, NodeRisk { risk: shared.map_or(Risk::Possible, |shared| shared.risk), is_in_turn })
         };
         let threats = Threats {
-            disks: self.sites_on(at_risk.disks.keys()).into_iter().map(risk_of).collect(),
-            disconnected: self.sites_on(&at_risk.disconnected),
+            disks: self.locations_on(at_risk.disks.keys()).into_iter().map(risk_of).collect(),
+            disconnected: self.locations_on(&at_risk.disconnected),
         };
         let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new() };
         let threatened = self.layouts_on(at_risk.disks.keys().chain(&at_risk.disconnected));
@@ -54,12 +54,12 @@ impl<'f> Placement<'f> {
         storage
     }
 
-    fn sites_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<SiteId> {
-        nodes.into_iter().filter_map(|node| self.sites_of_node.get(node)).flatten().copied().collect()
+    fn locations_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<LocationId> {
+        nodes.into_iter().filter_map(|node| self.locations_of_node.get(node)).flatten().copied().collect()
     }
 
     fn layouts_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<LayoutId> {
-        self.sites_on(nodes).into_iter().flat_map(|site| &self.sites[site].layouts).copied().collect()
+        self.locations_on(nodes).into_iter().flat_map(|location| &self.locations[location].layouts).copied().collect()
     }
 
     /// None for a volume that is not on nodes.
@@ -92,8 +92,9 @@ impl<'f> StorageOutcome<'f> {
     }
 
     fn of_layout(&self, layout: LayoutId) -> Remains {
-        let is_unseen = |site: SiteId| {
-            site != OFF_NODE && self.placement.sites[site].nodes.iter().all(|node| self.placement.down.contains(node))
+        let is_unseen = |location: LocationId| {
+            location != OFF_NODE
+                && self.placement.locations[location].nodes.iter().all(|node| self.placement.down.contains(node))
         };
         self.remains
             .get(&layout)

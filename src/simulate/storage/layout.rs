@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::simulate::node_risk::{NodeRisk, Risk};
 
-/// A position among the placement's sites.
-pub(super) type SiteId = usize;
+/// A position among the placement's locations.
+pub(super) type LocationId = usize;
 
-/// The site of a copy on a network disk, which no node takes with it.
-pub(super) const OFF_NODE: SiteId = 0;
+/// The location of a copy on a network disk, which no node takes with it.
+pub(super) const OFF_NODE: LocationId = 0;
 
 /// From the least grave to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,35 +27,35 @@ pub enum VolumeFate {
 
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
-    /// Each domain holds at most one piece, on any of its sites.
-    pub domains: Vec<Vec<SiteId>>,
+    /// Each domain holds at most one piece, on any of its locations.
+    pub domains: Vec<Vec<LocationId>>,
     /// Fewer than the domains, where it is not known which of them hold one.
     pub pieces: u64,
     /// How many pieces keep the data, and how many keep it in service.
     pub keeps_with: u64,
     pub serves_with: u64,
-    /// The sites of pieces that are no longer healthy, but may be all that is left.
-    pub failed: Vec<SiteId>,
+    /// The locations of pieces that are no longer healthy, but may be all that is left.
+    pub failed: Vec<LocationId>,
     /// Whether there may be domains that the evidence does not show.
     pub is_partial: bool,
     /// Whether a lost piece is made again while a drained roll waits.
     pub rebuilds: bool,
 }
 
-/// What a disruption does to the sites.
+/// What a disruption does to the locations.
 #[derive(Default)]
 pub(super) struct Threats {
-    pub disks: HashMap<SiteId, NodeRisk>,
-    pub disconnected: BTreeSet<SiteId>,
+    pub disks: HashMap<LocationId, NodeRisk>,
+    pub disconnected: BTreeSet<LocationId>,
 }
 
 impl Layout {
-    /// A whole copy on each of the sites.
-    pub fn copies(sites: impl IntoIterator<Item = SiteId>) -> Layout {
-        Layout::in_each(sites.into_iter().map(|site| vec![site]).collect())
+    /// A whole copy on each of the locations.
+    pub fn copies(locations: impl IntoIterator<Item = LocationId>) -> Layout {
+        Layout::in_each(locations.into_iter().map(|location| vec![location]).collect())
     }
 
-    pub fn in_each(domains: Vec<Vec<SiteId>>) -> Layout {
+    pub fn in_each(domains: Vec<Vec<LocationId>>) -> Layout {
         Layout {
             pieces: domains.len() as u64,
             domains,
@@ -67,25 +67,30 @@ impl Layout {
         }
     }
 
-    pub fn quorum(voters: Vec<Vec<SiteId>>) -> Layout {
+    pub fn quorum(voters: Vec<Vec<LocationId>>) -> Layout {
         Layout { serves_with: voters.len() as u64 / 2 + 1, ..Layout::in_each(voters) }
     }
 
-    /// `is_unseen` tells the sites on nodes that do not answer, or that the evidence does not list.
-    pub fn under(&self, threats: &Threats, is_unseen: impl Fn(SiteId) -> bool) -> Remains {
-        let count = |test: &dyn Fn(&[SiteId]) -> bool| self.domains.iter().filter(|domain| test(domain)).count() as u64;
-        let surely_goes = |site: &SiteId| {
-            threats.disks.get(site).is_some_and(|own| own.risk == Risk::Certain && !(self.rebuilds && own.is_in_turn))
+    /// `is_unseen` tells the locations on nodes that do not answer, or that the evidence does not list.
+    pub fn under(&self, threats: &Threats, is_unseen: impl Fn(LocationId) -> bool) -> Remains {
+        let count =
+            |test: &dyn Fn(&[LocationId]) -> bool| self.domains.iter().filter(|domain| test(domain)).count() as u64;
+        let surely_goes = |location: &LocationId| {
+            threats
+                .disks
+                .get(location)
+                .is_some_and(|own| own.risk == Risk::Certain && !(self.rebuilds && own.is_in_turn))
         };
-        let surely_stops = |site: &SiteId| surely_goes(site) || threats.disconnected.contains(site);
-        let keeps_disks = |domain: &[SiteId]| domain.iter().all(|site| !threats.disks.contains_key(site));
+        let surely_stops = |location: &LocationId| surely_goes(location) || threats.disconnected.contains(location);
+        let keeps_disks = |domain: &[LocationId]| domain.iter().all(|location| !threats.disks.contains_key(location));
         let domains = self.domains.len() as u64;
         let now = self.pieces.min(domains);
         let at_best = now.min(domains - count(&|domain| domain.iter().all(surely_goes)));
         let at_worst = now.saturating_sub(self.most_touched(&threats.disks));
-        let unseen = count(&|domain| keeps_disks(domain) && domain.iter().any(|site| is_unseen(*site)));
-        let disconnected =
-            count(&|domain| keeps_disks(domain) && domain.iter().any(|site| threats.disconnected.contains(site)));
+        let unseen = count(&|domain| keeps_disks(domain) && domain.iter().any(|location| is_unseen(*location)));
+        let disconnected = count(&|domain| {
+            keeps_disks(domain) && domain.iter().any(|location| threats.disconnected.contains(location))
+        });
         let serving_at_best = now.min(domains - count(&|domain| domain.iter().all(surely_stops)));
         let serving_at_worst = at_worst.saturating_sub(disconnected);
         let fate = match () {
@@ -100,23 +105,25 @@ impl Layout {
         Remains { fate, now, at_worst, needed: self.keeps_with }
     }
 
-    /// The most domains that can lose a site. Where the service chooses the nodes, it is taken to choose the worst.
-    fn most_touched(&self, threats: &HashMap<SiteId, NodeRisk>) -> u64 {
+    /// The most domains that can lose a location. Where the service chooses the nodes, it is taken to choose the worst.
+    fn most_touched(&self, threats: &HashMap<LocationId, NodeRisk>) -> u64 {
         let mut touched = 0;
-        let mut choices: BTreeMap<(usize, usize), BTreeMap<SiteId, u64>> = BTreeMap::new();
+        let mut choices: BTreeMap<(usize, usize), BTreeMap<LocationId, u64>> = BTreeMap::new();
         for domain in &self.domains {
-            let risks: Vec<(SiteId, Risk)> =
-                domain.iter().filter_map(|site| Some((*site, threats.get(site)?.risk))).collect();
+            let risks: Vec<(LocationId, Risk)> =
+                domain.iter().filter_map(|location| Some((*location, threats.get(location)?.risk))).collect();
             match risks.first() {
                 None => {}
-                Some((site, first @ Risk::Chosen { step, most })) if risks.iter().all(|(_, risk)| risk == first) => {
-                    *choices.entry((*step, *most)).or_default().entry(*site).or_default() += 1;
+                Some((location, first @ Risk::Chosen { step, most }))
+                    if risks.iter().all(|(_, risk)| risk == first) =>
+                {
+                    *choices.entry((*step, *most)).or_default().entry(*location).or_default() += 1;
                 }
                 Some(_) => touched += 1,
             }
         }
-        for ((_, most), domains_by_site) in choices {
-            let mut counts: Vec<u64> = domains_by_site.into_values().collect();
+        for ((_, most), domains_by_location) in choices {
+            let mut counts: Vec<u64> = domains_by_location.into_values().collect();
             counts.sort_unstable();
             touched += counts.iter().rev().take(most).sum::<u64>();
         }
@@ -136,17 +143,17 @@ pub(super) struct Remains {
 mod tests {
     use super::*;
 
-    /// The first sites have these risks.
+    /// The first locations have these risks.
     fn fate(layout: &Layout, risks: &[Risk], is_in_turn: bool) -> VolumeFate {
-        let of_site = |risk: &Risk| NodeRisk { risk: *risk, is_in_turn };
-        let threats = Threats { disks: (1..).zip(risks.iter().map(of_site)).collect(), ..Threats::default() };
+        let of_location = |risk: &Risk| NodeRisk { risk: *risk, is_in_turn };
+        let threats = Threats { disks: (1..).zip(risks.iter().map(of_location)).collect(), ..Threats::default() };
         layout.under(&threats, |_| false).fate
     }
 
     #[test]
     fn the_worst_case_adds_up_over_all_pools() {
         let one_of = |step| Risk::Chosen { step, most: 1 };
-        for (sites, risks, expected) in [
+        for (locations, risks, expected) in [
             (vec![1, 2], vec![one_of(0), one_of(1)], VolumeFate::MayBeLost),
             (vec![1, 2], vec![one_of(0), one_of(0)], VolumeFate::LosesRedundancy),
             (vec![1, 1], vec![one_of(0)], VolumeFate::MayBeLost),
@@ -155,7 +162,7 @@ mod tests {
             (vec![1], vec![Risk::Possible], VolumeFate::MayBeLost),
             (vec![1, 2], vec![], VolumeFate::KeepsCopies),
         ] {
-            assert_eq!(fate(&Layout::copies(sites), &risks, false), expected, "{risks:?}");
+            assert_eq!(fate(&Layout::copies(locations), &risks, false), expected, "{risks:?}");
         }
     }
 

@@ -33,11 +33,11 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         let with_disk = rows.iter().filter(|row| flags(row) & DISKLESS == 0);
         let (copies, others): (Vec<&Object>, Vec<&Object>) =
             with_disk.partition(|row| flags(row) & (DELETING | GAINING_A_DISK | EVICTED) == 0);
-        let mut sites = |rows: Vec<&Object>| -> Vec<_> {
+        let mut locations = |rows: Vec<&Object>| -> Vec<_> {
             let nodes_of = |row: &Object| nodes.get(row.field("spec.node_name")?).map(Vec::as_slice);
-            rows.into_iter().map(|row| placement.site(nodes_of(row).unwrap_or_default())).collect()
+            rows.into_iter().map(|row| placement.location(nodes_of(row).unwrap_or_default())).collect()
         };
-        let layout = Layout { failed: sites(others), ..Layout::copies(sites(copies)) };
+        let layout = Layout { failed: locations(others), ..Layout::copies(locations(copies)) };
         let layout = placement.layout(layout);
         placement.add_volume(volume, found.owner(None), vec![layout]);
     }

@@ -91,14 +91,19 @@ impl Pieces<'_> {
     fn layout(&self, placement: &mut Placement<'_>, index: &Index<'_>) -> Layout {
         let (healthy, failed): (Vec<&Object>, Vec<&Object>) =
             self.objects.iter().partition(|piece| self.is_healthy(piece));
-        let mut sites = |pieces: Vec<&Object>| -> Vec<_> {
+        let mut locations = |pieces: Vec<&Object>| -> Vec<_> {
             pieces
                 .iter()
-                .map(|piece| placement.site(index.nodes_named(piece.field("spec.nodeID").unwrap_or_default())))
+                .map(|piece| placement.location(index.nodes_named(piece.field("spec.nodeID").unwrap_or_default())))
                 .collect()
         };
         let needed = self.data_chunks.unwrap_or(1);
-        Layout { keeps_with: needed, serves_with: needed, failed: sites(failed), ..Layout::copies(sites(healthy)) }
+        Layout {
+            keeps_with: needed,
+            serves_with: needed,
+            failed: locations(failed),
+            ..Layout::copies(locations(healthy))
+        }
     }
 }
 

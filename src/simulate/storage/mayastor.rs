@@ -21,17 +21,17 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         return pinned::place_unlocated(placement, found, &found.volumes, found.lacks(DISK_POOLS));
     };
     let owner = found.owner(Some(&first.namespace));
-    let mut sites = BTreeSet::new();
+    let mut locations = BTreeSet::new();
     for pool in used {
-        let site = placement.site(found.index.nodes_named(pool.field("spec.node").unwrap_or_default()));
-        placement.hold(&[site], DataHolder { owner, kind: "DiskPool", name: &pool.name });
-        sites.insert(site);
+        let location = placement.location(found.index.nodes_named(pool.field("spec.node").unwrap_or_default()));
+        placement.hold(&[location], DataHolder { owner, kind: "DiskPool", name: &pool.name });
+        locations.insert(location);
     }
     let mut layouts = HashMap::new();
     for volume in &found.volumes {
         let pieces = volume.attributes.get("repl").and_then(|count| count.parse().ok()).unwrap_or(1);
         let spread =
-            || placement.layout(Layout { pieces, rebuilds: pieces > 1, ..Layout::copies(sites.iter().copied()) });
+            || placement.layout(Layout { pieces, rebuilds: pieces > 1, ..Layout::copies(locations.iter().copied()) });
         let layout = *layouts.entry(pieces).or_insert_with(spread);
         placement.add_volume(volume, owner, vec![layout]);
     }

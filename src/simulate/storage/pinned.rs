@@ -23,8 +23,8 @@ pub(super) fn place_single<'f>(placement: &mut Placement<'f>, index: &Index<'f>,
                 None => index.nodes_pinned_by(&volume.affinity),
             };
             let nodes = by_affinity.or_else(|| Some(index.nodes_named(named_node?).to_vec()))?;
-            let site = (!nodes.is_empty()).then(|| placement.site(&nodes));
-            Some(placement.layout(Layout::copies(site)))
+            let location = (!nodes.is_empty()).then(|| placement.location(&nodes));
+            Some(placement.layout(Layout::copies(location)))
         };
         let layout = *known.entry((&volume.driver, &volume.affinity, named_node)).or_insert_with(locate);
         match (layout, system) {
@@ -46,8 +46,8 @@ pub(super) fn place_unlocated<'f>(
     for volume in volumes {
         placement.unlocated.insert(doubt);
         let Some(nodes) = found.index.nodes_pinned_by(&volume.affinity) else { continue };
-        let sites: Vec<_> = nodes.chunks(1).map(|node| placement.site(node)).collect();
-        let layout = placement.layout(Layout::copies(sites));
+        let locations: Vec<_> = nodes.chunks(1).map(|node| placement.location(node)).collect();
+        let layout = placement.layout(Layout::copies(locations));
         add(placement, volume, &found.system.name, layout);
     }
 }

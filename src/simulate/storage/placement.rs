@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::backups::Backup;
-use super::layout::{Layout, OFF_NODE, SiteId};
+use super::layout::{Layout, LocationId, OFF_NODE};
 use crate::kubernetes::facts::{Volume, marks_outage};
 use crate::kubernetes::{Index, NodeId};
 
@@ -58,11 +58,11 @@ pub struct DataHolder<'f> {
     pub name: &'f str,
 }
 
-/// Nodes of which one holds a copy; none if the evidence does not list that node.
+/// Where one copy is: on one of these nodes. There are none if the evidence does not list its node.
 #[derive(Default)]
 pub(super) struct CopyLocation {
     pub nodes: Vec<NodeId>,
-    /// Those with a failed copy here too.
+    /// The layouts that have a copy here, whether healthy or failed.
     pub layouts: Vec<LayoutId>,
 }
 
@@ -103,8 +103,8 @@ pub struct Placement<'f> {
     pub(super) stored: Vec<Stored<'f>>,
     /// Each with what is stored in it.
     pub(super) layouts: Vec<(Layout, Vec<StoredId>)>,
-    pub(super) sites: Vec<CopyLocation>,
-    pub(super) sites_of_node: HashMap<NodeId, Vec<SiteId>>,
+    pub(super) locations: Vec<CopyLocation>,
+    pub(super) locations_of_node: HashMap<NodeId, Vec<LocationId>>,
     pub(super) holders: HashMap<NodeId, Vec<DataHolder<'f>>>,
     /// Doubts about every node, and about one.
     pub(super) unlocated: BTreeSet<Unlocated<'f>>,
@@ -112,7 +112,7 @@ pub struct Placement<'f> {
     /// The newest of each volume, by the name that reports give the volume.
     pub(super) backups: HashMap<String, Backup<'f>>,
     pub(super) down: HashSet<NodeId>,
-    site_ids: HashMap<Vec<NodeId>, SiteId>,
+    location_ids: HashMap<Vec<NodeId>, LocationId>,
     volume_ids: HashMap<String, StoredId>,
     claims_by_volume: HashMap<&'f str, &'f str>,
     ephemeral_claims: HashSet<String>,
@@ -129,8 +129,8 @@ impl<'f> Placement<'f> {
             now,
             stored: Vec::new(),
             layouts: Vec::new(),
-            sites: (0..=OFF_NODE).map(|_| CopyLocation::default()).collect(),
-            sites_of_node: HashMap::new(),
+            locations: (0..=OFF_NODE).map(|_| CopyLocation::default()).collect(),
+            locations_of_node: HashMap::new(),
             holders: HashMap::new(),
             unlocated: BTreeSet::new(),
             unlocated_on: HashMap::new(),
@@ -138,7 +138,7 @@ impl<'f> Placement<'f> {
             down: (0..index.facts.nodes.len())
                 .filter(|node| index.node(*node).taints.iter().any(marks_outage))
                 .collect(),
-            site_ids: HashMap::new(),
+            location_ids: HashMap::new(),
             volume_ids: HashMap::new(),
             claims_by_volume: claims.collect(),
             ephemeral_claims: ephemeral.collect(),
@@ -168,15 +168,15 @@ impl<'f> Placement<'f> {
         owners.filter(|owner| owner.namespace == Some(namespace)).map(|owner| owner.name).collect()
     }
 
-    pub(super) fn site(&mut self, nodes: &[NodeId]) -> SiteId {
-        if let Some(known) = self.site_ids.get(nodes) {
+    pub(super) fn location(&mut self, nodes: &[NodeId]) -> LocationId {
+        if let Some(known) = self.location_ids.get(nodes) {
             return *known;
         }
-        let site = self.sites.len();
-        self.sites.push(CopyLocation { nodes: nodes.to_vec(), layouts: Vec::new() });
-        self.site_ids.insert(nodes.to_vec(), site);
-        nodes.iter().for_each(|node| self.sites_of_node.entry(*node).or_default().push(site));
-        site
+        let location = self.locations.len();
+        self.locations.push(CopyLocation { nodes: nodes.to_vec(), layouts: Vec::new() });
+        self.location_ids.insert(nodes.to_vec(), location);
+        nodes.iter().for_each(|node| self.locations_of_node.entry(*node).or_default().push(location));
+        location
     }
 
     pub(super) fn stored_claim(&self, claim: &str) -> Option<StoredId> {
@@ -184,26 +184,31 @@ impl<'f> Placement<'f> {
     }
 
     /// Where a claim's data is, for a system that keeps its own copies on claims.
-    pub(super) fn sites_of_claim(&mut self, claim: &str, index: &Index<'f>) -> Vec<SiteId> {
+    pub(super) fn locations_of_claim(&mut self, claim: &str, index: &Index<'f>) -> Vec<LocationId> {
         match self.stored_claim(claim) {
             Some(stored) => {
                 let layouts = self.stored[stored].layouts.iter().map(|layout| &self.layouts[*layout].0);
                 layouts.flat_map(|layout| layout.domains.concat()).collect()
             }
-            None if index.volumes_of(claim).is_empty() => vec![self.site(&[])],
+            None if index.volumes_of(claim).is_empty() => vec![self.location(&[])],
             None => vec![OFF_NODE],
         }
     }
 
     pub(super) fn layout(&mut self, layout: Layout) -> LayoutId {
         let id = self.layouts.len();
-        layout.domains.iter().flatten().chain(&layout.failed).for_each(|site| self.sites[*site].layouts.push(id));
+        layout
+            .domains
+            .iter()
+            .flatten()
+            .chain(&layout.failed)
+            .for_each(|location| self.locations[*location].layouts.push(id));
         self.layouts.push((layout, Vec::new()));
         id
     }
 
-    pub(super) fn hold(&mut self, sites: &[SiteId], holder: DataHolder<'f>) {
-        for node in sites.iter().flat_map(|site| &self.sites[*site].nodes) {
+    pub(super) fn hold(&mut self, locations: &[LocationId], holder: DataHolder<'f>) {
+        for node in locations.iter().flat_map(|location| &self.locations[*location].nodes) {
             self.holders.entry(*node).or_default().push(holder.clone());
         }
     }

@@ -27,15 +27,15 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
             .extend(nodes.map(|node| (*node, Unlocated::CloudDrives { system: SYSTEM.name })));
     }
     let (namespace, owner) = (&first.namespace, found.owner(Some(&first.namespace)));
-    let mut sites = |nodes: Vec<&'f Object>| -> Vec<Vec<_>> {
-        let site = |node: &'f Object| {
-            let site = vec![placement.site(index.nodes_named(&node.name))];
-            placement.hold(&site, DataHolder { owner, kind: "StorageNode", name: &node.name });
-            site
+    let mut locations = |nodes: Vec<&'f Object>| -> Vec<Vec<_>> {
+        let location = |node: &'f Object| {
+            let location = vec![placement.location(index.nodes_named(&node.name))];
+            placement.hold(&location, DataHolder { owner, kind: "StorageNode", name: &node.name });
+            location
         };
-        nodes.into_iter().map(site).collect()
+        nodes.into_iter().map(location).collect()
     };
-    let (drives, voters) = (sites(storing), sites(voting));
+    let (drives, voters) = (locations(storing), locations(voting));
     // A volume's number of replicas can be changed unseen, so it may have only one.
     let layout = placement.layout(Layout {
         pieces: 1,

@@ -10,7 +10,7 @@ use super::expression::NameScope;
 use super::file::{File, FileOwner, FileText};
 use super::installed::Installed;
 use super::module::{FoundBlock, ParsedModule};
-use super::traced::{StepRole, Traced, TracedValue};
+use super::traced::{PlaceRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
 use super::{Sources, terragrunt, variables};
 use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, is_local_source};
@@ -27,7 +27,7 @@ pub struct Evaluation {
     pub(super) inputs: Rc<Inputs>,
     /// These stand in for the files of the same paths.
     rewritten: Vec<Rc<File>>,
-    sites: RefCell<HashMap<Vec<Instance>, Option<Rc<ModuleInstance>>>>,
+    module_instances: RefCell<HashMap<Vec<Instance>, Option<Rc<ModuleInstance>>>>,
     resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
     with_variants: OnceCell<HashSet<String>>,
@@ -78,7 +78,7 @@ impl Evaluation {
             sources,
             inputs,
             rewritten: Vec::new(),
-            sites: RefCell::default(),
+            module_instances: RefCell::default(),
             resources: RefCell::default(),
             installed: OnceCell::new(),
             with_variants: OnceCell::new(),
@@ -91,7 +91,7 @@ impl Evaluation {
 
     /// The same configuration, had these files been written.
     pub fn with(&self, rewritten: Vec<Rc<File>>) -> Evaluation {
-        let find = || self.site(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
+        let find = || self.module_instance(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
         let provenance = OnceCell::from(self.provenance.get_or_init(find).clone());
         Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
     }
@@ -108,11 +108,12 @@ impl Evaluation {
 
     /// Whether another stage of the same root may give `value` another value, through a variable file of its own.
     pub fn varies_by_stage(&self, value: &Traced) -> bool {
-        let Some(root) = self.site(&[]) else { return false };
+        let Some(root) = self.module_instance(&[]) else { return false };
         let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
-        value.rests_on(&|hop| {
-            let is_variable = matches!(hop.role, StepRole::Variable | StepRole::Selector) || hop.file.json.is_some();
-            hop.role == StepRole::Outside || is_variable && names.contains(&*hop.name)
+        value.rests_on(&|place| {
+            let is_variable =
+                matches!(place.role, PlaceRole::Variable | PlaceRole::Selector) || place.file.json.is_some();
+            place.role == PlaceRole::Outside || is_variable && names.contains(&*place.name)
         })
     }
 
@@ -133,8 +134,8 @@ impl Evaluation {
         if matches!(value.shape, TracedValue::Text(_)) && !self.spend(value.size()) { Traced::default() } else { value }
     }
 
-    pub(super) fn scope<'e>(&'e self, site: &'e ModuleInstance, file: &'e Rc<File>) -> NameScope<'e> {
-        NameScope { evaluation: self, site, file, names: Vec::new() }
+    pub(super) fn scope<'e>(&'e self, module_instance: &'e ModuleInstance, file: &'e Rc<File>) -> NameScope<'e> {
+        NameScope { evaluation: self, module_instance, file, names: Vec::new() }
     }
 
     pub(super) fn file(&self, path: &Path, owner: FileOwner) -> Option<Rc<File>> {
@@ -162,22 +163,23 @@ impl Evaluation {
     }
 
     /// None where the module's files are not at hand.
-    pub fn site(&self, calls: &[Instance]) -> Option<Rc<ModuleInstance>> {
-        if let Some(known) = self.sites.borrow().get(calls) {
+    pub fn module_instance(&self, calls: &[Instance]) -> Option<Rc<ModuleInstance>> {
+        if let Some(known) = self.module_instances.borrow().get(calls) {
             return known.clone();
         }
-        let site = if calls.len() <= DEEPEST_MODULE { self.find_site(calls).map(Rc::new) } else { None };
-        self.sites.borrow_mut().insert(calls.to_vec(), site.clone());
-        site
+        let module_instance =
+            if calls.len() <= DEEPEST_MODULE { self.find_module_instance(calls).map(Rc::new) } else { None };
+        self.module_instances.borrow_mut().insert(calls.to_vec(), module_instance.clone());
+        module_instance
     }
 
-    fn find_site(&self, calls: &[Instance]) -> Option<ModuleInstance> {
+    fn find_module_instance(&self, calls: &[Instance]) -> Option<ModuleInstance> {
         let Some((call, outer)) = calls.split_last() else {
             let layout = terragrunt::layout(self).map(|layout| (layout.module, layout.owner));
             let (folder, owner) = layout.unwrap_or((self.sources.folder().to_owned(), FileOwner::User));
             return Some(ModuleInstance::alone(self.module(&folder, owner), &folder, owner));
         };
-        let caller = self.site(outer)?;
+        let caller = self.module_instance(outer)?;
         let source = caller.module.attribute(&["module", &call.name], "source")?;
         let source = self.scope(&caller, source.file()).value(&source.item().value).text()?;
         let (folder, owner) = match is_local_source(&source) {
@@ -190,25 +192,32 @@ impl Evaluation {
         })
     }
 
-    pub(super) fn local(&self, site: &ModuleInstance, name: &str) -> Traced {
+    pub(super) fn local(&self, module_instance: &ModuleInstance, name: &str) -> Traced {
         let value = || {
-            site.module.local(name).map(|local| self.scope(site, local.file()).attribute(local.item(), StepRole::Local))
+            module_instance
+                .module
+                .local(name)
+                .map(|local| self.scope(module_instance, local.file()).attribute(local.item(), PlaceRole::Local))
         };
-        site.once(NameKind::Local, name, || value().unwrap_or_default())
+        module_instance.once(NameKind::Local, name, || value().unwrap_or_default())
     }
 
-    pub(super) fn variable(&self, site: &ModuleInstance, name: &str) -> Traced {
-        site.once(NameKind::Variable, name, || variables::conformed(self, site, name, self.given(site, name)))
+    pub(super) fn variable(&self, module_instance: &ModuleInstance, name: &str) -> Traced {
+        module_instance.once(NameKind::Variable, name, || {
+            variables::conformed(self, module_instance, name, self.given(module_instance, name))
+        })
     }
 
-    fn given(&self, site: &ModuleInstance, name: &str) -> Traced {
-        let Some((caller, call)) = &site.caller else {
-            return variables::of_root(self, site, name, &self.assigned(site));
+    fn given(&self, module_instance: &ModuleInstance, name: &str) -> Traced {
+        let Some((caller, call)) = &module_instance.caller else {
+            return variables::of_root(self, module_instance, name, &self.assigned(module_instance));
         };
         let labels = ["module", &call.name];
         match caller.module.attribute(&labels, name) {
-            Some(given) => self.inside(caller, given.file(), &labels, call).attribute(given.item(), StepRole::Argument),
-            None => variables::default(self, site, name),
+            Some(given) => {
+                self.inside(caller, given.file(), &labels, call).attribute(given.item(), PlaceRole::Argument)
+            }
+            None => variables::default(self, module_instance, name),
         }
     }
 
@@ -223,11 +232,14 @@ impl Evaluation {
     }
 
     /// The block's `for_each` or `count`. Missing if it has neither.
-    pub fn repetition(&self, site: &ModuleInstance, labels: &[&str]) -> Traced {
-        site.once(NameKind::Repetition, &labels.join(" "), || {
-            let found = site.module.attribute(labels, "for_each").or_else(|| site.module.attribute(labels, "count"));
+    pub fn repetition(&self, module_instance: &ModuleInstance, labels: &[&str]) -> Traced {
+        module_instance.once(NameKind::Repetition, &labels.join(" "), || {
+            let found = module_instance
+                .module
+                .attribute(labels, "for_each")
+                .or_else(|| module_instance.module.attribute(labels, "count"));
             found.map_or(TracedValue::Missing.into(), |found| {
-                self.scope(site, found.file()).attribute(found.item(), StepRole::Setting)
+                self.scope(module_instance, found.file()).attribute(found.item(), PlaceRole::Setting)
             })
         })
     }
@@ -235,7 +247,7 @@ impl Evaluation {
     /// The scope inside one instance of a block.
     fn inside<'e>(
         &'e self,
-        site: &'e ModuleInstance,
+        module_instance: &'e ModuleInstance,
         file: &'e Rc<File>,
         labels: &[&str],
         instance: &Instance,
@@ -247,14 +259,14 @@ impl Evaluation {
                 Some(("count", object(vec![("index", TracedValue::Number(*index as f64).into())])))
             }
             Some(Key::Name(key)) => {
-                let value = member(&self.repetition(site, labels), key);
+                let value = member(&self.repetition(module_instance, labels), key);
                 Some(("each", object(vec![("key", Traced::text_of(key)), ("value", value)])))
             }
             None => None,
         };
         NameScope {
             names: name.into_iter().map(|(name, value)| (name.into(), value)).collect(),
-            ..self.scope(site, file)
+            ..self.scope(module_instance, file)
         }
     }
 
@@ -264,19 +276,19 @@ impl Evaluation {
     }
 
     fn evaluate(&self, address: &Address) -> Option<Traced> {
-        let (site, labels) = (self.site(&address.modules)?, address.labels());
+        let (module_instance, labels) = (self.module_instance(&address.modules)?, address.labels());
         // Each resource that is asked for brings its own share of work, so that a large plan is no excuse.
         self.steps.set(self.steps.get().saturating_sub(STEPS_PER_RESOURCE));
-        let blocks = Some(site.module.declaration(&labels)).filter(|blocks| !blocks.is_empty())?;
-        let settings = blocks
-            .iter()
-            .flat_map(|block| self.inside(&site, &block.file, &labels, &address.resource).settings(&block.item().body));
+        let blocks = Some(module_instance.module.declaration(&labels)).filter(|blocks| !blocks.is_empty())?;
+        let settings = blocks.iter().flat_map(|block| {
+            self.inside(&module_instance, &block.file, &labels, &address.resource).settings(&block.item().body)
+        });
         Some(Traced::map(settings))
     }
 
     /// The block that declares a resource, unless an override changes it.
     pub fn block(&self, address: &Address) -> Option<FoundBlock> {
-        match self.site(&address.modules)?.module.declaration(&address.labels()) {
+        match self.module_instance(&address.modules)?.module.declaration(&address.labels()) {
             [only] => Some(only.clone()),
             _ => None,
         }
@@ -285,10 +297,10 @@ impl Evaluation {
     /// Whether the files make this instance. None where they do not decide it.
     pub fn declares(&self, address: &Address) -> Option<bool> {
         for (depth, (labels, instance)) in address.levels().enumerate() {
-            let site = self.site(&address.modules[..depth])?;
-            let repetition = self.repetition(&site, &labels);
+            let module_instance = self.module_instance(&address.modules[..depth])?;
+            let repetition = self.repetition(&module_instance, &labels);
             let is_there = match &instance.key {
-                _ if site.module.all(&labels).is_empty() => false,
+                _ if module_instance.module.all(&labels).is_empty() => false,
                 _ if repetition.is_unknown() || repetition.has_unknown_key() => return None,
                 Some(key) => !repetition.is_missing() && !repetition.lacks(key),
                 None => repetition.is_missing(),
@@ -305,13 +317,13 @@ impl Evaluation {
     pub fn all_settings(&self) -> Option<BTreeMap<Address, Traced>> {
         let (mut all, mut pending) = (BTreeMap::new(), vec![Vec::new()]);
         while let Some(modules) = pending.pop() {
-            let Some(site) = self.site(&modules) else { continue };
-            for labels in site.module.labels_of("module") {
-                let calls = self.instances(&site, &with_type("module", labels))?;
+            let Some(module_instance) = self.module_instance(&modules) else { continue };
+            for labels in module_instance.module.labels_of("module") {
+                let calls = self.instances(&module_instance, &with_type("module", labels))?;
                 pending.extend(calls.into_iter().map(|call| [modules.as_slice(), &[call]].concat()));
             }
-            for labels in site.module.labels_of("resource").filter(|labels| labels.len() == 2) {
-                for resource in self.instances(&site, &with_type("resource", labels))? {
+            for labels in module_instance.module.labels_of("resource").filter(|labels| labels.len() == 2) {
+                for resource in self.instances(&module_instance, &with_type("resource", labels))? {
                     let address =
                         Address { modules: modules.clone(), mode: Mode::Managed, kind: labels[0].clone(), resource };
                     all.insert(address.clone(), self.evaluate(&address).unwrap_or_default());
@@ -323,8 +335,8 @@ impl Evaluation {
     }
 
     /// None if there are too many. An unknown repetition gives one without a key.
-    fn instances(&self, site: &ModuleInstance, labels: &[&str]) -> Option<Vec<Instance>> {
-        let repetition = self.repetition(site, labels);
+    fn instances(&self, module_instance: &ModuleInstance, labels: &[&str]) -> Option<Vec<Instance>> {
+        let repetition = self.repetition(module_instance, labels);
         let names =
             || -> Option<_> { repetition.items()?.iter().map(|(key, _)| Some(Some(Key::Name(key.text()?)))).collect() };
         let keys: Vec<Option<Key>> = match repetition.number() {

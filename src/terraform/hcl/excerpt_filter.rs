@@ -8,7 +8,7 @@ use hcl_edit::visit::{self, Visit};
 use hcl_edit::{Decorated, Formatted, Number, Span as _, Spanned};
 
 use super::file::FileOwner;
-use super::traced::TraceStep;
+use super::traced::TracePlace;
 use crate::terraform::plan::{self, Resource, Secrets, Value};
 use crate::util::span::{self, Lines, Span};
 
@@ -45,23 +45,23 @@ impl<'a> ExcerptFilter<'a> {
         span
     }
 
-    pub fn hop(&self, hop: &TraceStep, label: &str) -> Span {
-        let lines = &hop.file.lines;
-        let span = match &hop.value {
-            Some(value) if plan::is_secret_name(&hop.name) => {
-                lines.span_shown_until(hop.range.clone(), value.range.start, label)
+    pub fn place(&self, place: &TracePlace, label: &str) -> Span {
+        let lines = &place.file.lines;
+        let span = match &place.value {
+            Some(value) if plan::is_secret_name(&place.name) => {
+                lines.span_shown_until(place.range.clone(), value.range.start, label)
             }
             Some(value) => {
                 let may_show =
-                    |text: &str| fits_a_line(text) && hop.expression().is_some_and(|value| self.may_show(&value));
-                self.assignment(lines, hop.range.clone(), value.range.start, may_show, label)
+                    |text: &str| fits_a_line(text) && place.expression().is_some_and(|value| self.may_show(&value));
+                self.assignment(lines, place.range.clone(), value.range.start, may_show, label)
             }
             None => {
-                let header = lines.text()[hop.range.clone()].split('{').next().unwrap_or_default().trim_end();
-                lines.span(hop.range.start..hop.range.start + header.len(), label)
+                let header = lines.text()[place.range.clone()].split('{').next().unwrap_or_default().trim_end();
+                lines.span(place.range.start..place.range.start + header.len(), label)
             }
         };
-        Span { is_installed: hop.file.owner == FileOwner::Installer, ..span }
+        Span { is_installed: place.file.owner == FileOwner::Installer, ..span }
     }
 
     fn may_show(&self, value: &Expression) -> bool {

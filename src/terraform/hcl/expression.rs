@@ -15,7 +15,7 @@ use super::evaluation::{Evaluation, ModuleInstance};
 use super::file::{File, FileOwner};
 use super::fit::Fit;
 use super::module::name_of;
-use super::traced::{StepRole, TraceStep, Traced, TracedValue};
+use super::traced::{PlaceRole, TracePlace, Traced, TracedValue};
 use super::{functions, terragrunt};
 use crate::terraform::plan::Step;
 
@@ -26,15 +26,15 @@ const META: &[&str] = &["count", "for_each", "depends_on", "provider", "lifecycl
 #[derive(Clone)]
 pub struct NameScope<'e> {
     pub evaluation: &'e Evaluation,
-    pub site: &'e ModuleInstance,
+    pub module_instance: &'e ModuleInstance,
     pub file: &'e Rc<File>,
     /// `each`, `count`, and the variables of the loops around the expression.
     pub names: Vec<(Rc<str>, Traced)>,
 }
 
 impl NameScope<'_> {
-    pub fn attribute(&self, attribute: &Attribute, role: StepRole) -> Traced {
-        self.value(&attribute.value).through(TraceStep::of(self.file, attribute, role))
+    pub fn attribute(&self, attribute: &Attribute, role: PlaceRole) -> Traced {
+        self.value(&attribute.value).through(TracePlace::of(self.file, attribute, role))
     }
 
     /// What a resource's block gives its provider.
@@ -46,7 +46,7 @@ impl NameScope<'_> {
     fn contents(&self, body: &Body, skipped: &[&str]) -> BTreeMap<String, Traced> {
         let arguments = body.attributes().filter(|attribute| !skipped.contains(&attribute.key.as_str()));
         let mut settings: BTreeMap<String, Traced> = arguments
-            .map(|attribute| (attribute.key.to_string(), self.attribute(attribute, StepRole::Setting)))
+            .map(|attribute| (attribute.key.to_string(), self.attribute(attribute, PlaceRole::Setting)))
             .collect();
         let mut nested: BTreeMap<&str, Vec<Traced>> = BTreeMap::new();
         for block in body.blocks().filter(|block| !skipped.contains(&name_of(block))) {
@@ -62,9 +62,9 @@ impl NameScope<'_> {
     /// The blocks that one nested block writes.
     fn blocks(&self, block: &Block) -> Traced {
         let range = block.span().unwrap_or_default();
-        let hop = TraceStep::new(self.file, range, name_of(block), None, StepRole::Block);
+        let place = TracePlace::new(self.file, range, name_of(block), None, PlaceRole::Block);
         if !block.has_ident("dynamic") {
-            return Traced::list([Traced::map(self.contents(&block.body, &[])).through(hop)]);
+            return Traced::list([Traced::map(self.contents(&block.body, &[])).through(place)]);
         }
         let (Some(repetition), Some(content)) =
             (block.body.get_attribute("for_each"), block.body.get_blocks("content").next())
@@ -72,7 +72,7 @@ impl NameScope<'_> {
             return Traced::default();
         };
         let iterator = block.body.get_attribute("iterator").and_then(|iterator| iterator.value.as_variable());
-        let collection = self.attribute(repetition, StepRole::Setting);
+        let collection = self.attribute(repetition, PlaceRole::Setting);
         let one = |(key, value): (Traced, Traced)| {
             let item = Traced::map([("key".to_owned(), key), ("value".to_owned(), value.clone())]);
             let scope = self.with(iterator.map_or(name_of(block), |name| name.as_str()), item);
@@ -98,8 +98,8 @@ impl NameScope<'_> {
             Expression::String(text) => Traced::text_of(text),
             Expression::Array(array) => Traced::list(array.iter().enumerate().map(|(index, item)| {
                 let range = item.span().unwrap_or_default();
-                let role = StepRole::Element(index);
-                self.value(item).through(TraceStep::new(self.file, range, "", Some(item), role))
+                let role = PlaceRole::Element(index);
+                self.value(item).through(TracePlace::new(self.file, range, "", Some(item), role))
             })),
             Expression::Object(object) => self.object(object),
             Expression::StringTemplate(template) => self.template(template.iter().collect()),
@@ -139,8 +139,8 @@ impl NameScope<'_> {
                 ObjectKey::Expression(key) => (key.as_str().unwrap_or_default(), self.value(key).text()?),
             };
             let range = key.span()?.start..value.expr().span()?.end;
-            let hop = TraceStep::new(self.file, range, name, Some(value.expr()), StepRole::Entry);
-            Some((text, self.value(value.expr()).through(hop)))
+            let place = TracePlace::new(self.file, range, name, Some(value.expr()), PlaceRole::Entry);
+            Some((text, self.value(value.expr()).through(place)))
         };
         object.iter().map(entry).collect::<Option<Vec<_>>>().map(Traced::map).unwrap_or_default()
     }
@@ -184,13 +184,13 @@ impl NameScope<'_> {
 
     /// Where the user's own expression picks a value, an edit of the `key` changes that value too.
     fn chosen_by(&self, key: &Traced, chosen: Traced) -> Traced {
-        let outside = key.trail.iter().filter(|hop| hop.role == StepRole::Outside).take(1);
+        let outside = key.trail.iter().filter(|place| place.role == PlaceRole::Outside).take(1);
         let chosen = outside.cloned().fold(chosen, Traced::through);
         let supplier = key.supplier().filter(|_| self.file.owner == FileOwner::User);
-        let is_written = supplier.and_then(|key| key.hops().next()).is_some_and(|hop| hop.is_whole);
-        let mut hops = supplier.into_iter().flat_map(Traced::hops).filter(|_| is_written);
-        match hops.find(|hop| matches!(hop.role, StepRole::Variable | StepRole::Local | StepRole::Argument)) {
-            Some(hop) => chosen.through(TraceStep { role: StepRole::Selector, is_whole: false, ..hop.clone() }),
+        let is_written = supplier.and_then(|key| key.places().next()).is_some_and(|place| place.is_whole);
+        let mut places = supplier.into_iter().flat_map(Traced::places).filter(|_| is_written);
+        match places.find(|place| matches!(place.role, PlaceRole::Variable | PlaceRole::Local | PlaceRole::Argument)) {
+            Some(place) => chosen.through(TracePlace { role: PlaceRole::Selector, is_whole: false, ..place.clone() }),
             None => chosen,
         }
     }
@@ -219,10 +219,10 @@ impl NameScope<'_> {
         let root = traversal.expr.as_variable().map(|root| root.as_str()).filter(|root| self.bound(root).is_none());
         match (root, operators.as_slice()) {
             (Some("var"), [TraversalOperator::GetAttr(name), rest @ ..]) => {
-                self.steps(self.evaluation.variable(self.site, name), rest)
+                self.steps(self.evaluation.variable(self.module_instance, name), rest)
             }
             (Some("local"), [TraversalOperator::GetAttr(name), rest @ ..]) => {
-                self.steps(self.evaluation.local(self.site, name), rest)
+                self.steps(self.evaluation.local(self.module_instance, name), rest)
             }
             (_, all) => self.steps(self.value(&traversal.expr), all),
         }

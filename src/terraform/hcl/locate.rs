@@ -6,7 +6,7 @@ use super::descend::{Place, descend};
 use super::evaluation::Evaluation;
 use super::excerpt_filter::ExcerptFilter;
 use super::file::FileOwner;
-use super::traced::{StepRole, TraceStep, Traced};
+use super::traced::{PlaceRole, TracePlace, Traced};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Change, Path, Reason, Resource, Secrets, Step};
 use crate::util::span::{Origin, Span};
@@ -49,9 +49,10 @@ impl<'a> Locator<'a> {
         let WrittenResource { resource, address, settings, screen } = declared;
         let holder = resource.held_in.as_deref().filter(|_| !mark.path.0.is_empty()).map(Path::key).unwrap_or_default();
         let whole = &Highlight { path: holder.join(&mark.path), ..mark.clone() };
-        let site = self.evaluation.site(&address.modules)?;
-        let block =
-            site.module.block(&address.labels(), whole.path.0.first().and_then(Step::key).unwrap_or_default())?;
+        let module_instance = self.evaluation.module_instance(&address.modules)?;
+        let block = module_instance
+            .module
+            .block(&address.labels(), whole.path.0.first().and_then(Step::key).unwrap_or_default())?;
         let planned = if resource.action == Action::Delete { &resource.before } else { &resource.after };
         let place = descend(block.item(), &whole.path, planned)?;
         let span = match &place.written {
@@ -60,12 +61,12 @@ impl<'a> Locator<'a> {
         };
         let value = match mark.path.0.is_empty() {
             true if resource.reason == Reason::InstanceRemoved => {
-                Some(self.evaluation.repetition(&site, &address.labels()))
+                Some(self.evaluation.repetition(&module_instance, &address.labels()))
             }
             true => None,
             false => settings.along(&mark.path, planned).into_iter().rfind(|value| !value.is_missing()),
         };
-        let caller = value.as_ref().and_then(Traced::caller).map(|hop| screen.hop(hop, Span::PASSED_ON));
+        let caller = value.as_ref().and_then(Traced::caller).map(|place| screen.place(place, Span::PASSED_ON));
         let mut spans: Vec<Span> = [Span { is_installed: block.file.owner == FileOwner::Installer, ..span }]
             .into_iter()
             .chain(caller)
@@ -97,8 +98,8 @@ impl<'a> Locator<'a> {
     pub fn origin_of_removal(&self, resource: &'a Resource) -> Option<Origin> {
         let address = Address::parse(&resource.address)?;
         let repetition = address.levels().enumerate().find_map(|(depth, (labels, instance))| {
-            let site = self.evaluation.site(&address.modules[..depth])?;
-            let left = self.evaluation.repetition(&site, &labels);
+            let module_instance = self.evaluation.module_instance(&address.modules[..depth])?;
+            let left = self.evaluation.repetition(&module_instance, &labels);
             left.lacks(instance.key.as_ref()?).then_some(left)
         })?;
         self.origin(&repetition, &ExcerptFilter::new(resource, self.secrets), "no longer includes it")
@@ -106,13 +107,15 @@ impl<'a> Locator<'a> {
 
     fn origin(&self, value: &Traced, screen: &ExcerptFilter<'_>, label: &str) -> Option<Origin> {
         let supplier = value.supplier()?;
-        let hop: &TraceStep = supplier.hops().next()?;
+        let place: &TracePlace = supplier.places().next()?;
         // An element is shown with the name of its list where that is on the same line.
-        let is_beside = |outer: &&TraceStep| outer.holds(hop) && !outer.file.text()[outer.range.clone()].contains('\n');
-        let named = supplier.hops().take(2).filter(is_beside).find(|outer| !matches!(outer.role, StepRole::Element(_)));
+        let is_beside =
+            |outer: &&TracePlace| outer.holds(place) && !outer.file.text()[outer.range.clone()].contains('\n');
+        let named =
+            supplier.places().take(2).filter(is_beside).find(|outer| !matches!(outer.role, PlaceRole::Element(_)));
         let name = supplier.name_at_source().filter(|name| !self.secrets.occur_in(name));
         Some(Origin {
-            span: screen.hop(named.unwrap_or(hop), label),
+            span: screen.place(named.unwrap_or(place), label),
             name,
             selector: supplier.selector().map(str::to_owned),
         })

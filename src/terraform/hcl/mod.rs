@@ -31,7 +31,7 @@ pub use locate::Locator;
 pub use module::FoundBlock;
 use module::ParsedModule;
 pub use terragrunt::UNIT_FILE;
-pub use traced::{StepRole, TraceStep, Traced, TracedValue, WrittenForm};
+pub use traced::{PlaceRole, TracePlace, Traced, TracedValue, WrittenForm};
 
 use crate::terraform::plan::{Address, Maker};
 

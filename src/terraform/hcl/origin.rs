@@ -2,60 +2,62 @@
 
 use super::file::FileOwner;
 use super::fit::Fit;
-use super::traced::{StepRole, TraceStep, Traced, TracedValue};
+use super::traced::{PlaceRole, TracePlace, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Step, Value};
 
 impl Traced {
-    /// The hops that gave the value, without those that only bear on it.
-    pub fn hops(&self) -> impl Iterator<Item = &TraceStep> {
+    /// The places that gave the value, without those that only bear on it.
+    pub fn places(&self) -> impl Iterator<Item = &TracePlace> {
         self.trail
             .iter()
-            .filter(|hop| !matches!(hop.role, StepRole::Overruled | StepRole::Outside | StepRole::Selector))
+            .filter(|place| !matches!(place.role, PlaceRole::Overruled | PlaceRole::Outside | PlaceRole::Selector))
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this
     /// value from just one of the user's, that one is behind it.
     pub fn supplier(&self) -> Option<&Traced> {
-        if self.hops().next().is_some_and(|hop| hop.file.owner == FileOwner::User) {
+        if self.places().next().is_some_and(|place| place.file.owner == FileOwner::User) {
             return Some(self);
         }
         let mut suppliers = self.operands.iter().filter_map(Traced::supplier);
         let first = suppliers.next()?;
-        suppliers.all(|other| other.hops().zip(first.hops()).next().is_some_and(|(a, b)| a.is_at(b))).then_some(first)
+        suppliers
+            .all(|other| other.places().zip(first.places()).next().is_some_and(|(a, b)| a.is_at(b)))
+            .then_some(first)
     }
 
     /// The innermost line of the outermost module argument that the value came through.
-    pub fn caller(&self) -> Option<&TraceStep> {
-        match self.hops().find(|hop| hop.role == StepRole::Argument) {
-            Some(argument) => self.hops().find(|hop| argument.holds(hop)),
+    pub fn caller(&self) -> Option<&TracePlace> {
+        match self.places().find(|place| place.role == PlaceRole::Argument) {
+            Some(argument) => self.places().find(|place| argument.holds(place)),
             None => self.operands.iter().find_map(Traced::caller),
         }
     }
 
-    /// `pools.web.disk`: the names around the first hop. None for a resource's own argument.
+    /// `pools.web.disk`: the names around the first place. None for a resource's own argument.
     pub fn name_at_source(&self) -> Option<String> {
-        let first = self.hops().next()?;
-        let mut around: Vec<&TraceStep> = self.hops().take_while(|hop| hop.holds(first)).collect();
+        let first = self.places().next()?;
+        let mut around: Vec<&TracePlace> = self.places().take_while(|place| place.holds(first)).collect();
         around.dedup_by(|a, b| a.is_at(b));
         let outermost = around.last()?;
-        if matches!(outermost.role, StepRole::Setting | StepRole::Block) {
+        if matches!(outermost.role, PlaceRole::Setting | PlaceRole::Block) {
             return None;
         }
-        let step = |hop: &&TraceStep| match hop.role {
-            StepRole::Element(index) => Some(Step::Index(index)),
-            _ => Some(Step::Key(hop.name.to_string())).filter(|_| !hop.name.is_empty()),
+        let step = |place: &&TracePlace| match place.role {
+            PlaceRole::Element(index) => Some(Step::Index(index)),
+            _ => Some(Step::Key(place.name.to_string())).filter(|_| !place.name.is_empty()),
         };
         let path = Path(around.iter().rev().map(step).collect::<Option<_>>()?);
-        Some(if outermost.role == StepRole::Local { format!("local.{path}") } else { path.to_string() })
+        Some(if outermost.role == PlaceRole::Local { format!("local.{path}") } else { path.to_string() })
     }
 
     /// The name of what chose the value among others.
     pub fn selector(&self) -> Option<&str> {
-        self.trail.iter().find(|hop| hop.role == StepRole::Selector).map(|hop| &*hop.name)
+        self.trail.iter().find(|place| place.role == PlaceRole::Selector).map(|place| &*place.name)
     }
 
     /// Whether any place that bears on the value meets `test`.
-    pub fn rests_on(&self, test: &dyn Fn(&TraceStep) -> bool) -> bool {
+    pub fn rests_on(&self, test: &dyn Fn(&TracePlace) -> bool) -> bool {
         self.trail.iter().any(test) || self.operands.iter().chain(self.children()).any(|part| part.rests_on(test))
     }
 

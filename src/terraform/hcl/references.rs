@@ -10,7 +10,7 @@ impl Evaluation {
     /// None where the local is not found.
     pub fn references_of_local(&self, modules: &[Instance], name: &str) -> Option<Vec<Reference>> {
         let mut references = References::default();
-        references.visit_expr(&self.site(modules)?.module.local(name)?.item().value);
+        references.visit_expr(&self.module_instance(modules)?.module.local(name)?.item().value);
         self.spend(references.0.len()).then_some(references.0)
     }
 }

@@ -8,7 +8,7 @@ use super::evaluation::{Evaluation, ModuleInstance};
 use super::expression::NameScope;
 use super::file::FileOwner;
 use super::module::ParsedModule;
-use super::traced::{StepRole, Traced};
+use super::traced::{PlaceRole, Traced};
 use super::variables;
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
@@ -25,23 +25,23 @@ pub struct UnitLayout {
 /// The files that the unit includes, and then its own, which wins over them.
 fn files(evaluation: &Evaluation) -> Vec<ModuleInstance> {
     let folder = evaluation.sources.folder();
-    let site = |path: &Path| {
+    let module_instance = |path: &Path| {
         let file = Some(path).filter(|path| path.is_file()).and_then(|path| evaluation.file(path, FileOwner::User))?;
         Some(ModuleInstance::alone(Rc::new(ParsedModule::of(vec![file], false)), folder, FileOwner::User))
     };
-    let Some(own) = site(&folder.join(UNIT_FILE)) else { return Vec::new() };
+    let Some(own) = module_instance(&folder.join(UNIT_FILE)) else { return Vec::new() };
     let scope = evaluation.scope(&own, &own.module.files[0]);
     let paths = scope.file.body.get_blocks("include").filter_map(|include| include.body.get_attribute("path"));
     let included: Vec<ModuleInstance> =
-        paths.filter_map(|path| site(&folder.join(scope.value(&path.value).text()?))).collect();
+        paths.filter_map(|path| module_instance(&folder.join(scope.value(&path.value).text()?))).collect();
     included.into_iter().chain([own]).collect()
 }
 
 pub fn inputs(evaluation: &Evaluation) -> HashMap<String, Traced> {
-    let of_file = |site: &ModuleInstance| {
-        let file = &site.module.files[0];
+    let of_file = |module_instance: &ModuleInstance| {
+        let file = &module_instance.module.files[0];
         let inputs = file.body.get_attribute("inputs")?;
-        Some(variables::entries(&evaluation.scope(site, file).attribute(inputs, StepRole::Variable)))
+        Some(variables::entries(&evaluation.scope(module_instance, file).attribute(inputs, PlaceRole::Variable)))
     };
     files(evaluation).iter().filter_map(of_file).flatten().collect()
 }
@@ -49,9 +49,9 @@ pub fn inputs(evaluation: &Evaluation) -> HashMap<String, Traced> {
 /// None if the folder is no unit, or runs its own files.
 pub fn layout(evaluation: &Evaluation) -> Option<UnitLayout> {
     let folder = evaluation.sources.folder();
-    let source = files(evaluation).iter().rev().find_map(|site| {
-        let source = site.module.attribute(&["terraform"], "source")?;
-        Some(evaluation.scope(site, source.file()).value(&source.item().value).text())
+    let source = files(evaluation).iter().rev().find_map(|module_instance| {
+        let source = module_instance.module.attribute(&["terraform"], "source")?;
+        Some(evaluation.scope(module_instance, source.file()).value(&source.item().value).text())
     })?;
     let working_folder = evaluation.sources.working_folder.get_or_init(|| working_folder(folder)).clone();
     let local = source.map(|source| folder.join(source)).filter(|module| module.is_dir());

@@ -35,7 +35,7 @@ pub enum TracedValue {
 pub struct Traced {
     pub shape: TracedValue,
     /// From where it is written to where it is used.
-    pub trail: Rc<[TraceStep]>,
+    pub trail: Rc<[TracePlace]>,
     /// What it was computed from.
     pub operands: Rc<[Traced]>,
     parts: usize,
@@ -43,7 +43,7 @@ pub struct Traced {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum StepRole {
+pub enum PlaceRole {
     /// An argument of a resource.
     Setting,
     Block,
@@ -64,14 +64,14 @@ pub enum StepRole {
 
 /// One place on a value's way.
 #[derive(Clone)]
-pub struct TraceStep {
+pub struct TracePlace {
     pub file: Rc<File>,
     /// From its name to the end of its value.
     pub range: Range<usize>,
     pub name: Rc<str>,
     /// None for a block.
     pub value: Option<WrittenValue>,
-    pub role: StepRole,
+    pub role: PlaceRole,
     /// False where the place holds a collection, of which the value is one part.
     pub is_whole: bool,
 }
@@ -107,10 +107,10 @@ impl WrittenValue {
     }
 }
 
-impl TraceStep {
-    pub fn of(file: &Rc<File>, attribute: &Attribute, role: StepRole) -> TraceStep {
+impl TracePlace {
+    pub fn of(file: &Rc<File>, attribute: &Attribute, role: PlaceRole) -> TracePlace {
         let range = attribute.key.span().unwrap_or_default().start..attribute.value.span().unwrap_or_default().end;
-        TraceStep::new(file, range, &attribute.key, Some(&attribute.value), role)
+        TracePlace::new(file, range, &attribute.key, Some(&attribute.value), role)
     }
 
     pub fn new(
@@ -118,9 +118,9 @@ impl TraceStep {
         range: Range<usize>,
         name: &str,
         value: Option<&Expression>,
-        role: StepRole,
-    ) -> TraceStep {
-        TraceStep {
+        role: PlaceRole,
+    ) -> TracePlace {
+        TracePlace {
             file: file.clone(),
             range,
             name: name.into(),
@@ -136,7 +136,7 @@ impl TraceStep {
         hcl_edit::parser::parse_expr(&format!("({text}\n)")).ok()
     }
 
-    pub fn holds(&self, other: &TraceStep) -> bool {
+    pub fn holds(&self, other: &TracePlace) -> bool {
         other.is_within(&self.file, &self.range)
     }
 
@@ -144,7 +144,7 @@ impl TraceStep {
         std::ptr::eq(&*self.file, file) && range.start <= self.range.start && self.range.end <= range.end
     }
 
-    pub fn is_at(&self, other: &TraceStep) -> bool {
+    pub fn is_at(&self, other: &TracePlace) -> bool {
         self.holds(other) && other.holds(self)
     }
 }
@@ -203,13 +203,13 @@ impl Traced {
         Traced { trail: self.trail.clone(), ..other.computed_from(&self.operands) }
     }
 
-    pub fn through(self, hop: TraceStep) -> Traced {
-        Traced { trail: self.trail.iter().cloned().chain([hop]).take(LONGEST_TRAIL).collect(), ..self }
+    pub fn through(self, place: TracePlace) -> Traced {
+        Traced { trail: self.trail.iter().cloned().chain([place]).take(LONGEST_TRAIL).collect(), ..self }
     }
 
     /// `part`, as it is taken out of this collection.
     pub fn part(&self, part: &Traced) -> Traced {
-        let around = self.trail.iter().map(|hop| TraceStep { is_whole: false, ..hop.clone() });
+        let around = self.trail.iter().map(|place| TracePlace { is_whole: false, ..place.clone() });
         let trail = part.trail.iter().cloned().chain(around).take(LONGEST_TRAIL).collect();
         let is_bare = part.trail.is_empty() && part.operands.is_empty();
         Traced { trail, ..if is_bare { part.clone().computed_from(&self.operands) } else { part.clone() } }
@@ -254,9 +254,9 @@ impl Traced {
 
     /// The key under which this value stands. It is written where the value's entry is.
     fn name(&self, key: &str) -> Traced {
-        let from_entry = self.trail.iter().skip_while(|hop| hop.role != StepRole::Entry || &*hop.name != key);
+        let from_entry = self.trail.iter().skip_while(|place| place.role != PlaceRole::Entry || &*place.name != key);
         Traced {
-            trail: from_entry.map(|hop| TraceStep { is_whole: false, ..hop.clone() }).collect(),
+            trail: from_entry.map(|place| TracePlace { is_whole: false, ..place.clone() }).collect(),
             ..Traced::text_of(key)
         }
     }

@@ -11,7 +11,7 @@ use super::expression::NameScope;
 use super::file::FileOwner;
 use super::fit::Fit;
 use super::module::files_in;
-use super::traced::{StepRole, TraceStep, Traced, TracedValue};
+use super::traced::{PlaceRole, TracePlace, Traced, TracedValue};
 use super::{functions, terragrunt};
 
 /// How far below the root, and how many, files are tried that `-var-file` may have named.
@@ -52,7 +52,7 @@ impl Assigned {
     }
 
     pub fn provenance(&self, evaluation: &Evaluation, root: &ModuleInstance) -> Provenance {
-        let is_written = |name: &&String| of_root(evaluation, root, name, self).hops().next().is_some();
+        let is_written = |name: &&String| of_root(evaluation, root, name, self).places().next().is_some();
         let confirmed = evaluation.inputs.variables.keys().filter(is_written).cloned().collect();
         Provenance { confirmed, ..self.provenance.clone() }
     }
@@ -115,7 +115,7 @@ fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assignme
         None => file
             .body
             .attributes()
-            .map(|item| (item.key.to_string(), scope.attribute(item, StepRole::Variable)))
+            .map(|item| (item.key.to_string(), scope.attribute(item, PlaceRole::Variable)))
             .collect(),
     }
 }
@@ -131,8 +131,8 @@ pub fn of_root(evaluation: &Evaluation, root: &ModuleInstance, name: &str, all: 
     let Some(planned) = planned else { return written };
     let value = match (written.fit(planned), written.trail.last()) {
         _ if written.is_unknown() => written.reshaped(planned.into()),
-        (Fit::Differs, Some(hop)) if all.values.contains_key(name) => {
-            Traced::from(planned).through(TraceStep { role: StepRole::Overruled, is_whole: false, ..hop.clone() })
+        (Fit::Differs, Some(place)) if all.values.contains_key(name) => {
+            Traced::from(planned).through(TracePlace { role: PlaceRole::Overruled, is_whole: false, ..place.clone() })
         }
         (Fit::Differs, _) => planned.into(),
         // A null default says nothing against any value.
@@ -140,11 +140,11 @@ pub fn of_root(evaluation: &Evaluation, root: &ModuleInstance, name: &str, all: 
         _ => return written,
     };
     match root.module.all(&["variable", name]).first() {
-        Some(block) if value.hops().next().is_none() => {
+        Some(block) if value.places().next().is_none() => {
             let range = block.item().span().unwrap_or_default();
-            value.through(TraceStep {
+            value.through(TracePlace {
                 is_whole: false,
-                ..TraceStep::new(&block.file, range, "", None, StepRole::Outside)
+                ..TracePlace::new(&block.file, range, "", None, PlaceRole::Outside)
             })
         }
         _ => value,
@@ -155,19 +155,24 @@ fn assigned_or_default(evaluation: &Evaluation, root: &ModuleInstance, name: &st
     assigned.get(name).cloned().unwrap_or_else(|| default(evaluation, root, name))
 }
 
-pub fn default(evaluation: &Evaluation, site: &ModuleInstance, name: &str) -> Traced {
-    let Some(default) = site.module.attribute(&["variable", name], "default") else { return Traced::default() };
-    let value = evaluation.scope(site, default.file()).value(&default.item().value);
-    value.through(TraceStep { name: name.into(), ..TraceStep::of(default.file(), default.item(), StepRole::Variable) })
+pub fn default(evaluation: &Evaluation, module_instance: &ModuleInstance, name: &str) -> Traced {
+    let Some(default) = module_instance.module.attribute(&["variable", name], "default") else {
+        return Traced::default();
+    };
+    let value = evaluation.scope(module_instance, default.file()).value(&default.item().value);
+    value.through(TracePlace {
+        name: name.into(),
+        ..TracePlace::of(default.file(), default.item(), PlaceRole::Variable)
+    })
 }
 
 /// `value` as the variable holds it: with the defaults of its type, and with sets where that has them.
-pub fn conformed(evaluation: &Evaluation, site: &ModuleInstance, name: &str, value: Traced) -> Traced {
-    let setting = |setting| site.module.attribute(&["variable", name], setting);
+pub fn conformed(evaluation: &Evaluation, module_instance: &ModuleInstance, name: &str, value: Traced) -> Traced {
+    let setting = |setting| module_instance.module.attribute(&["variable", name], setting);
     let refuses_null = setting("nullable").is_some_and(|nullable| nullable.item().value.as_bool() == Some(false));
-    let value = if refuses_null && value.is_unset() { default(evaluation, site, name) } else { value };
+    let value = if refuses_null && value.is_unset() { default(evaluation, module_instance, name) } else { value };
     match setting("type") {
-        Some(kind) => conform(&evaluation.scope(site, kind.file()), &kind.item().value, value),
+        Some(kind) => conform(&evaluation.scope(module_instance, kind.file()), &kind.item().value, value),
         None => value,
     }
 }
@@ -216,6 +221,6 @@ fn or_default(scope: &NameScope<'_>, optional: &Expression, value: Traced) -> Tr
     let default = optional.as_func_call().and_then(|call| call.args.get(1)).filter(|_| value.is_unset());
     let Some(default) = default else { return value };
     let range = default.span().unwrap_or_default();
-    let hop = TraceStep::new(scope.file, range, "", Some(default), StepRole::Variable);
-    scope.value(default).through(hop)
+    let place = TracePlace::new(scope.file, range, "", Some(default), PlaceRole::Variable);
+    scope.value(default).through(place)
 }

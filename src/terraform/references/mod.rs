@@ -54,7 +54,7 @@ pub enum Wait {
 
 #[derive(Default)]
 pub struct Causes {
-    leads: HashMap<String, Vec<(Path, Upstream)>>,
+    upstreams: HashMap<String, Vec<(Path, Upstream)>>,
     created_and_deleted: CreatedAndDeleted,
 }
 
@@ -69,23 +69,24 @@ impl Causes {
         let graph = Graph::new(plan, secrets);
         let tracer = Tracer::new(&graph, locals);
         let deletes = resources.clone().any(|resource| resource.action == Action::Delete);
-        let leads = |resource: &Resource| match resource.action {
-            Action::Update | Action::Replace { .. } => tracer.leads(resource),
+        let upstreams = |resource: &Resource| match resource.action {
+            Action::Update | Action::Replace { .. } => tracer.upstreams(resource),
             // It may be a deleted one under a new address.
             Action::Create if deletes => tracer.unknowns(resource),
             _ => Vec::new(),
         };
-        let all = resources.map(|resource| (resource, leads(resource))).filter(|(_, leads)| !leads.is_empty());
+        let all =
+            resources.map(|resource| (resource, upstreams(resource))).filter(|(_, upstreams)| !upstreams.is_empty());
         Causes {
-            leads: all.map(|(resource, leads)| (resource.address.clone(), leads)).collect(),
+            upstreams: all.map(|(resource, upstreams)| (resource.address.clone(), upstreams)).collect(),
             created_and_deleted: if deletes { plan.created_and_deleted() } else { CreatedAndDeleted::default() },
         }
     }
 
     /// Empty where the change is the resource's own, or nothing is known.
     pub fn behind(&self, resource: &Resource, path: &Path) -> Vec<&Upstream> {
-        let leads = self.leads.get(&resource.address).into_iter().flatten();
-        leads.filter(|(own, _)| own.overlaps(path)).map(|(_, lead)| lead).collect()
+        let upstreams = self.upstreams.get(&resource.address).into_iter().flatten();
+        upstreams.filter(|(own, _)| own.overlaps(path)).map(|(_, upstream)| upstream).collect()
     }
 
     /// The outermost module instance that goes as a whole with a deleted resource.

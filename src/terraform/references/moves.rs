@@ -44,7 +44,7 @@ impl Causes {
             let mut rests = renaming.moves.iter().filter_map(|own| address.strip_prefix(&own.to));
             rests.any(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
-        let is_from_elsewhere = |lead: &&Upstream| match &lead.source {
+        let is_from_elsewhere = |upstream: &&Upstream| match &upstream.source {
             UpstreamSource::Made(made) => !moves_along(&made.address),
             UpstreamSource::Deferred { data, .. } => !moves_along(data),
             UpstreamSource::Edit { .. } | UpstreamSource::LookedUp { .. } => true,
@@ -58,7 +58,7 @@ impl Causes {
                     change.path.0.len() > 1 && new.declared.arguments.as_ref().is_some_and(|all| !all.contains(name));
                 is_dynamic && !change.before.is_empty() && !renaming.has_company
             }
-            leads => leads.iter().any(is_from_elsewhere),
+            upstreams => upstreams.iter().any(is_from_elsewhere),
         };
         diff(&Path::default(), &old.before, &new.after)
             .into_iter()

@@ -36,14 +36,14 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
         Tracer { graph, locals, upstream: RefCell::default(), by_handle: RefCell::default() }
     }
 
-    pub fn leads(&self, resource: &Resource) -> Vec<(Path, Upstream)> {
+    pub fn upstreams(&self, resource: &Resource) -> Vec<(Path, Upstream)> {
         self.leads_of(resource, &telling_changes(resource))
     }
 
     fn leads_of(&self, resource: &Resource, changes: &[Change]) -> Vec<(Path, Upstream)> {
         let of_change = |change: &Change| {
             let path = change.path.clone();
-            self.behind(resource, change, 0).into_iter().map(move |lead| (path.clone(), lead))
+            self.behind(resource, change, 0).into_iter().map(move |upstream| (path.clone(), upstream))
         };
         changes.iter().take(MOST_CHANGES).flat_map(of_change).collect()
     }
@@ -64,12 +64,15 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
         let reach = ReferencedResources::of(&address, &holder.join(&change.path), self.graph, self.locals);
         let asker = TracedChange { resource, address: &address, change, depth };
         let referenced = reach.targets.iter().flat_map(|target| self.in_target(target, &asker, &reach));
-        let leads: Vec<Upstream> = referenced.collect();
-        if !leads.is_empty() {
-            return leads;
+        let upstreams: Vec<Upstream> = referenced.collect();
+        if !upstreams.is_empty() {
+            return upstreams;
         }
-        let guessed =
-            reach.gaps.iter().map(|module| self.in_module(module, &asker, &reach)).find(|leads| !leads.is_empty());
+        let guessed = reach
+            .gaps
+            .iter()
+            .map(|module| self.in_module(module, &asker, &reach))
+            .find(|upstreams| !upstreams.is_empty());
         guessed.unwrap_or_default()
     }
 
@@ -84,7 +87,7 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
                 .collect();
         }
         let attribute = target.attribute.as_deref().map(Path::key).unwrap_or_default();
-        let lead = |other: Rc<Resource>| match change.after.holds_unknown() {
+        let upstream = |other: Rc<Resource>| match change.after.holds_unknown() {
             true if other.after.at(&attribute).holds_unknown() => self.of_unknown(&other, asker.depth),
             true => Vec::new(),
             false => {
@@ -93,7 +96,7 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
                 self.of_changes(&other, same.take(1).collect(), asker.depth)
             }
         };
-        self.instances(&target.address, asker).into_iter().flat_map(lead).collect()
+        self.instances(&target.address, asker).into_iter().flat_map(upstream).collect()
     }
 
     /// Of a block's pending instances, those that the asker may use. A plan leaves out a computed key.
@@ -156,34 +159,34 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
             return known.clone();
         }
         let made = || vec![Upstream { source: UpstreamSource::Made(other.clone()), basis: UpstreamBasis::Reference }];
-        let leads = match other.action {
+        let upstreams = match other.action {
             Action::Keep => vec![self.deferred(other)],
             Action::Update => self.of_changes(other, telling_changes(other), depth),
             Action::Replace { .. } => {
                 let forcing = telling_changes(other).into_iter().filter(|change| is_forcing(other, &change.path));
                 Some(self.of_changes(other, forcing.collect(), depth))
-                    .filter(|leads| !leads.is_empty())
+                    .filter(|upstreams| !upstreams.is_empty())
                     .unwrap_or_else(made)
             }
             _ => made(),
         };
-        self.upstream.borrow_mut().insert(other.address.clone(), leads.clone());
-        leads
+        self.upstream.borrow_mut().insert(other.address.clone(), upstreams.clone());
+        upstreams
     }
 
     /// What is behind each of the changes of `other`. Those with nothing behind them are its own.
     fn of_changes(&self, other: &Rc<Resource>, changes: Vec<Change>, depth: usize) -> Vec<Upstream> {
-        let (mut leads, mut own) = (Vec::new(), Vec::new());
+        let (mut upstreams, mut own) = (Vec::new(), Vec::new());
         for change in changes {
             let further = self.behind(other, &change, depth + 1);
             if further.is_empty() && !change.after.holds_unknown() {
                 own.push(without_documents(change));
             }
-            leads.extend(further);
+            upstreams.extend(further);
         }
-        leads.truncate(MOST_CHANGES);
+        upstreams.truncate(MOST_CHANGES);
         let edit = (!own.is_empty()).then(|| UpstreamSource::Edit { resource: other.clone(), changes: own });
-        edit.map(|source| Upstream { source, basis: UpstreamBasis::Reference }).into_iter().chain(leads).collect()
+        edit.map(|source| Upstream { source, basis: UpstreamBasis::Reference }).into_iter().chain(upstreams).collect()
     }
 
     fn deferred(&self, data: &Resource) -> Upstream {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::kubernetes::facts::{Labels, Requirement};
 use crate::kubernetes::{Index, NodeId};
 use crate::simulate::storage::Placement;
-use crate::simulate::storage::layout::SiteId;
+use crate::simulate::storage::layout::LocationId;
 
 pub(super) const DEPLOYMENTS: &str = "deployments.apps";
 
@@ -19,7 +19,7 @@ pub(super) struct CephDaemon<'f> {
     pub namespace: &'f str,
     pub name: &'f str,
     pub role: CephRole,
-    pub sites: Vec<SiteId>,
+    pub locations: Vec<LocationId>,
     labels: &'f Labels,
 }
 
@@ -53,11 +53,11 @@ pub(super) fn all<'f>(placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<C
         }
     }
     let daemon = |((namespace, name), (labels, nodes)): ((&'f str, &'f str), (&'f Labels, Vec<NodeId>))| {
-        let sites = match labels.get("ceph.rook.io/pvc").or(labels.get("pvc_name")) {
-            Some(claim) => placement.sites_of_claim(&format!("{namespace}/{claim}"), index),
-            None => vec![placement.site(&nodes)],
+        let locations = match labels.get("ceph.rook.io/pvc").or(labels.get("pvc_name")) {
+            Some(claim) => placement.locations_of_claim(&format!("{namespace}/{claim}"), index),
+            None => vec![placement.location(&nodes)],
         };
-        Some(CephDaemon { namespace, name, role: role(labels)?, sites, labels })
+        Some(CephDaemon { namespace, name, role: role(labels)?, locations, labels })
     };
     found.into_iter().filter_map(daemon).collect()
 }

@@ -56,7 +56,7 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         );
     }
     // A clusterID that names no namespace may be a hash for any of them, or for a cluster elsewhere.
-    let all_osds = daemons.iter().filter(|daemon| daemon.role == CephRole::Osd).map(|osd| osd.sites.clone());
+    let all_osds = daemons.iter().filter(|daemon| daemon.role == CephRole::Osd).map(|osd| osd.locations.clone());
     let anywhere = placement.layout(Layout { pieces: 1, is_partial: true, ..Layout::in_each(all_osds.collect()) });
     for volume in volumes {
         let id = volume.attributes.get("clusterID").map(String::as_str);
@@ -77,11 +77,11 @@ impl<'d, 'f> CephCluster<'d, 'f> {
         let namespace = daemons[0].namespace;
         let owner = found.owner(Some(namespace));
         daemons.iter().for_each(|daemon| {
-            placement.hold(&daemon.sites, DataHolder { owner, kind: "Deployment", name: daemon.name })
+            placement.hold(&daemon.locations, DataHolder { owner, kind: "Deployment", name: daemon.name })
         });
         let (osds, mons): (Vec<&CephDaemon<'f>>, Vec<&CephDaemon<'f>>) =
             daemons.iter().partition(|daemon| daemon.role == CephRole::Osd);
-        let each = |daemons: &[&CephDaemon<'f>]| daemons.iter().map(|daemon| daemon.sites.clone()).collect();
+        let each = |daemons: &[&CephDaemon<'f>]| daemons.iter().map(|daemon| daemon.locations.clone()).collect();
         let quorum = placement.layout(Layout { is_partial, rebuilds: true, ..Layout::quorum(each(&mons)) });
         placement.add_service(format!("the quorum of {namespace}/rook-ceph-mon"), owner, vec![quorum]);
         let any_pool =
@@ -144,7 +144,7 @@ impl<'d, 'f> CephCluster<'d, 'f> {
         let level = format!("topology-location-{}", field("failureDomain").unwrap_or("host"));
         let mut domains: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for osd in self.osds.iter().filter(fits) {
-            domains.entry(osd.label(&level).unwrap_or(osd.name)).or_default().extend(&osd.sites);
+            domains.entry(osd.label(&level).unwrap_or(osd.name)).or_default().extend(&osd.locations);
         }
         if domains.is_empty() {
             return self.any_pool;
