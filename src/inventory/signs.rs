@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::{Label, PlannedTaint, Pool};
-use crate::profiles::storage::STORAGE;
+use crate::profiles::signs::SIGNS;
 use crate::profiles::{AttributeOwner, Setting, Truth};
 use crate::terraform::plan::{Path, Resource, Value};
 use crate::util::text;
@@ -13,7 +13,7 @@ pub(super) const HELM_RELEASE: &str = "helm_release";
 pub struct Sign {
     pub kind: SignKind,
     pub path: Option<Path>,
-    /// The storage system that it names, as `rules/storage.toml` spells it.
+    /// The storage system that it names, as `rules/signs.toml` spells it.
     pub system: Option<String>,
 }
 
@@ -63,7 +63,7 @@ pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
 pub(super) fn of_release(release: &Resource) -> Option<Sign> {
     let texts = ["chart", "name"].map(|key| release.before.at(&Path::key(key)).exposed_text().unwrap_or_default());
     let system =
-        texts.iter().flat_map(|text| affirmed_words(text)).find(|word| STORAGE.plan.storage_systems.contains(word))?;
+        texts.iter().flat_map(|text| affirmed_words(text)).find(|word| SIGNS.storage_systems.contains(word))?;
     Some(Sign { kind: SignKind::Release(release.address.clone()), path: None, system: Some(system) })
 }
 
@@ -72,7 +72,7 @@ pub(super) fn names_data(name: &str) -> bool {
 }
 
 fn pair(key: &str, value: &str, found: impl FnOnce() -> (SignKind, Option<Path>)) -> Option<Sign> {
-    let facts = &STORAGE.plan;
+    let facts = &*SIGNS;
     let words: Vec<String> = [key, value].into_iter().flat_map(affirmed_words).collect();
     let system = words.iter().find(|word| facts.storage_systems.contains(word)).cloned();
     let names_data = system.is_some() || words.iter().any(|word| facts.data_words.contains(word));
@@ -83,7 +83,7 @@ fn pair(key: &str, value: &str, found: impl FnOnce() -> (SignKind, Option<Path>)
 /// The words of `text` that no negation precedes, without a number at their end: `kafka01` is `kafka`.
 fn affirmed_words(text: &str) -> Vec<String> {
     let words: Vec<String> = text::words(text).collect();
-    let is_negated = |position: usize| position > 0 && STORAGE.plan.negations.contains(&words[position - 1]);
+    let is_negated = |position: usize| position > 0 && SIGNS.negations.contains(&words[position - 1]);
     let affirmed = words.iter().enumerate().filter(|(position, _)| !is_negated(*position));
     affirmed.map(|(_, word)| word.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned()).collect()
 }

@@ -10,6 +10,7 @@ pub mod profile;
 mod requirements;
 pub mod scheduling;
 mod scope;
+pub mod signs;
 pub mod storage;
 pub mod storage_objects;
 mod versions;

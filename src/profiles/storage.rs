@@ -10,7 +10,6 @@ pub static STORAGE: LazyLock<StorageFacts> =
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StorageFacts {
-    pub plan: PlanWords,
     pub cluster: ClusterStorage,
     #[serde(rename = "system")]
     pub systems: Vec<System>,
@@ -18,15 +17,6 @@ pub struct StorageFacts {
     pub applications: Vec<Application>,
     #[serde(rename = "kind")]
     pub kinds: Vec<ListedKind>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub struct PlanWords {
-    pub storage_systems: Vec<String>,
-    pub data_words: Vec<String>,
-    pub denials: Vec<String>,
-    pub negations: Vec<String>,
 }
 
 #[derive(Deserialize)]

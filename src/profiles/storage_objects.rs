@@ -1,4 +1,4 @@
-//! The resources whose deletion can destroy volumes, from `rules/storage_deletions.toml`.
+//! The resources whose deletion can destroy volumes, from `rules/storage-objects.toml`.
 
 use std::sync::LazyLock;
 
