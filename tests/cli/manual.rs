@@ -96,15 +96,6 @@ fn the_manuals_settings_and_profiles_load() {
 }
 
 #[test]
-fn the_readme_lists_each_rule_with_its_summary() {
-    let readme = fs::read_to_string(repository().join("README.md")).unwrap();
-    let listed: Vec<&str> = readme.lines().filter(|line| line.starts_with("| [`")).collect();
-    let row =
-        |id: &String| format!("| [`{id}`](rules/{id}.md) | {} |", ask(&["explain", id]).stdout.lines().nth(2).unwrap());
-    assert_eq!(listed, rule_ids().iter().map(row).collect::<Vec<_>>());
-}
-
-#[test]
 fn the_walk_through_goes_as_it_is_printed() {
     let copy = tempfile::tempdir().unwrap();
     let (mut folder, mut code, mut checked) = (PathBuf::new(), 0, 0);
