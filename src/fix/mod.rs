@@ -12,6 +12,7 @@ mod moved;
 mod pin;
 mod redactor;
 mod second_pool;
+mod secret_places;
 mod verifier;
 
 use std::collections::HashMap;

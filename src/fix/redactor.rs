@@ -3,26 +3,17 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use hcl_edit::Span as _;
-use hcl_edit::expr::{Expression, FuncCall, ObjectKey, ObjectValue};
-use hcl_edit::structure::{Attribute, Block};
-use hcl_edit::template::HeredocTemplate;
-use hcl_edit::visit::{self, Visit};
-use hcl_edit::{Decorated, Formatted, Number, Spanned};
-
 use super::PatchError;
 use super::diff::CONTEXT;
 use super::edit::{self, Edit};
-use crate::terraform::hcl::{self, Evaluation, File, TracePlace, Traced, TracedValue};
-use crate::terraform::plan::{Path, Resource, Secrets, Step, Value, is_secret_name};
+use super::secret_places::{SecretLooks, SecretPlace, SecretPlaces};
+use crate::terraform::hcl::{self, Evaluation, File, Traced};
+use crate::terraform::plan::{Resource, Secrets, is_secret_name};
 use crate::util::span;
 use crate::util::text;
 
 /// Lines, without their indentation and ends.
 pub type Showable = HashSet<String>;
-
-/// Their first argument names a file, and is not its content.
-const FILE_READERS: &[&str] = &["file", "filebase64", "templatefile"];
 
 pub fn bare(line: &str) -> &str {
     line.trim_start_matches('\u{feff}').trim()
@@ -32,17 +23,24 @@ pub struct DiffRedactor<'a> {
     secrets: &'a Secrets,
     /// What the plan shows openly of the resource.
     public: HashSet<String>,
-    /// Where the values that the plan hides are spelt out.
-    hidden: Vec<TracePlace>,
+    /// Where the values that the plan hides of the resource are spelt out.
+    hidden: SecretPlaces,
+    /// The same for the rest of the configuration.
+    elsewhere: &'a [SecretPlace],
 }
 
 impl<'a> DiffRedactor<'a> {
-    pub fn new(resource: &Resource, settings: &Traced, secrets: &'a Secrets) -> DiffRedactor<'a> {
+    pub fn new(
+        resource: &Resource,
+        settings: &Traced,
+        secrets: &'a Secrets,
+        elsewhere: &'a [SecretPlace],
+    ) -> DiffRedactor<'a> {
         let mut public = hcl::public_texts(resource);
         public.extend(resource.address.split(['.', '[', ']', '"']).map(str::to_owned));
-        let mut hidden = Vec::new();
-        [&resource.before, &resource.after].into_iter().for_each(|side| gather_hidden(settings, side, &mut hidden));
-        DiffRedactor { secrets, public, hidden }
+        let mut hidden = SecretPlaces::default();
+        hidden.add_hidden(settings, resource);
+        DiffRedactor { secrets, public, hidden, elsewhere }
     }
 
     /// The lines that a diff of `edits` may show. `copied` is the part of a file that they repeat.
@@ -56,7 +54,7 @@ impl<'a> DiffRedactor<'a> {
         for edit in edits {
             let file = &*evaluation.parsed(&edit.file).ok_or(PatchError::NoSource)?;
             let text = file.text();
-            let mut secret = self.secret_ranges(file);
+            let secret = self.secret_ranges(file);
             let holds_secret = |secret: &[Range<usize>], range: &Range<usize>| {
                 secret.iter().any(|secret| secret.start < range.end && range.start < secret.end)
             };
@@ -70,7 +68,6 @@ impl<'a> DiffRedactor<'a> {
                 return Err(PatchError::Secret);
             }
             showable.extend(lines().map(|line| bare(line).to_owned()));
-            secret.extend(Hiding::of(file).documents);
             for range in lines_near(file, &touched) {
                 let line = &text[range.clone()];
                 if !holds_secret(&secret, &range) && self.is_harmless(line) && self.spells_only_public(line) {
@@ -82,9 +79,11 @@ impl<'a> DiffRedactor<'a> {
     }
 
     fn secret_ranges(&self, file: &File) -> Vec<Range<usize>> {
-        let marked =
-            self.hidden.iter().filter(|place| place.file.path() == file.path()).map(|place| place.range.clone());
-        marked.chain(Hiding::of(file).named).collect()
+        // A script may hold the pool's name, which is no secret for that.
+        let is_public = |secret: &&SecretPlace| secret.text.as_ref().is_some_and(|text| self.public.contains(text));
+        let places = self.hidden.0.iter().chain(self.elsewhere.iter().filter(|secret| !is_public(secret)));
+        let here = places.map(|secret| &secret.place).filter(|place| place.file.path() == file.path());
+        here.map(|place| place.range.clone()).chain(SecretLooks::of(file, self.secrets).ranges).collect()
     }
 
     fn is_harmless(&self, line: &str) -> bool {
@@ -132,98 +131,4 @@ fn lines_near(file: &File, lines: &Range<usize>) -> Vec<Range<usize>> {
         end - line.len()..end
     });
     before.chain(after).collect()
-}
-
-fn gather_hidden(written: &Traced, planned: &Value, hidden: &mut Vec<TracePlace>) {
-    match (&written.shape, planned) {
-        _ if !planned.holds_sensitive() => {}
-        (TracedValue::Map(map), Value::Map(_)) => {
-            map.iter().for_each(|(key, part)| gather_hidden(&written.part(part), planned.at(&Path::key(key)), hidden));
-        }
-        (TracedValue::List(items), Value::List(parts)) if items.len() == parts.len() => {
-            (0..items.len()).for_each(|index| gather_hidden(&written.get(&Step::Index(index)), &parts[index], hidden));
-        }
-        _ => gather_spelt(written, hidden),
-    }
-}
-
-fn gather_spelt(value: &Traced, hidden: &mut Vec<TracePlace>) {
-    let is_spelt = |place: &&TracePlace| {
-        place.is_whole && place.value.is_some() && place.expression().is_none_or(|value| spells_something(&value))
-    };
-    hidden.extend(value.trail.iter().filter(is_spelt).cloned());
-    value.children().chain(value.operands.iter()).for_each(|part| gather_spelt(part, hidden));
-}
-
-fn spells_something(expression: &Expression) -> bool {
-    let mut spelling = Spelling(false);
-    spelling.visit_expr(expression);
-    spelling.0
-}
-
-/// Whether an expression has a string or a number of its own.
-struct Spelling(bool);
-
-impl Visit for Spelling {
-    fn visit_string(&mut self, text: &Decorated<String>) {
-        self.0 |= !text.is_empty();
-    }
-
-    fn visit_literal(&mut self, _: &Spanned<String>) {
-        self.0 = true;
-    }
-
-    fn visit_number(&mut self, _: &Formatted<Number>) {
-        self.0 = true;
-    }
-
-    fn visit_traversal_operator(&mut self, _: &hcl_edit::expr::TraversalOperator) {}
-
-    fn visit_func_call(&mut self, call: &FuncCall) {
-        let reads_file = FILE_READERS.contains(&call.name.name.as_str());
-        call.args.iter().skip(usize::from(reads_file)).for_each(|argument| self.visit_expr(argument));
-    }
-}
-
-/// The parts of a file that are hidden by their looks.
-#[derive(Default)]
-struct Hiding {
-    /// Values that are spelt out under a secret's name.
-    named: Vec<Range<usize>>,
-    documents: Vec<Range<usize>>,
-}
-
-impl Hiding {
-    fn of(file: &File) -> Hiding {
-        let mut hiding = Hiding::default();
-        hiding.visit_body(&file.body);
-        hiding
-    }
-
-    fn note(&mut self, name: &str, value: &Expression) {
-        self.named.extend(value.span().filter(|_| is_secret_name(name) && spells_something(value)));
-    }
-}
-
-impl Visit for Hiding {
-    fn visit_attr(&mut self, attribute: &Attribute) {
-        self.note(&attribute.key, &attribute.value);
-        visit::visit_attr(self, attribute);
-    }
-
-    fn visit_object_item(&mut self, key: &ObjectKey, value: &ObjectValue) {
-        let name = key.as_ident().map(|name| name.as_str()).or_else(|| key.as_expr()?.as_str());
-        self.note(name.unwrap_or_default(), value.expr());
-        visit::visit_object_item(self, key, value);
-    }
-
-    /// No plan shows their commands and logins, so none can tell which are secret.
-    fn visit_block(&mut self, block: &Block) {
-        self.named.extend(block.span().filter(|_| block.has_ident("provisioner") || block.has_ident("connection")));
-        visit::visit_block(self, block);
-    }
-
-    fn visit_heredoc_template(&mut self, heredoc: &HeredocTemplate) {
-        self.documents.extend(heredoc.span());
-    }
 }

@@ -8,6 +8,7 @@ use super::copy_target::CopyTarget;
 use super::edit::{self, Edit, EditKey};
 use super::edit_set::EditSet;
 use super::redactor::DiffRedactor;
+use super::secret_places::{SecretPlace, SecretPlaces};
 use super::{Patch, PatchError, Planned, Repair, address_of, diff, freshness};
 use crate::terraform::hcl::{self, Evaluation, File, FileEncoding, FileOwner, Locator, Traced};
 use crate::terraform::plan::{Address, Change, Path, Resource};
@@ -30,6 +31,7 @@ pub struct PatchVerifier<'a> {
     pub counts: HashMap<&'a str, u64>,
     locator: Locator<'a>,
     present: OnceCell<Option<ResourceSettings>>,
+    secret_places: OnceCell<Option<SecretPlaces>>,
     trials: ByEdits<EditEffect>,
     patches: ByEdits<Patch>,
     bytes: Cell<usize>,
@@ -63,6 +65,7 @@ impl<'a> PatchVerifier<'a> {
             counts,
             locator,
             present: OnceCell::new(),
+            secret_places: OnceCell::new(),
             trials: RefCell::default(),
             patches: RefCell::default(),
             bytes: Cell::new(0),
@@ -122,6 +125,21 @@ impl<'a> PatchVerifier<'a> {
         self.present.get_or_init(|| self.evaluation.with(Vec::new()).all_settings()).as_ref().ok_or(PatchError::TooMuch)
     }
 
+    /// Every place in the configuration whose value goes into a secret or a script.
+    fn secret_places(&self) -> Result<&[SecretPlace], PatchError> {
+        let find = || {
+            let mut places = SecretPlaces::default();
+            for (address, settings) in self.present().ok()? {
+                places.add_named(settings);
+                let planned = self.planned.resources.get(address.to_string().as_str());
+                planned.into_iter().for_each(|resource| places.add_hidden(settings, resource));
+            }
+            self.evaluation.with(Vec::new()).secret_values()?.iter().for_each(|value| places.add(value));
+            Some(places)
+        };
+        self.secret_places.get_or_init(find).as_ref().map(|places| places.0.as_slice()).ok_or(PatchError::TooMuch)
+    }
+
     pub fn trial(&self, edits: &[Edit]) -> Result<Rc<EditEffect>, PatchError> {
         let is_spent = self.trials.borrow().len()
             >= (MOST_EVALUATED / self.present()?.len().max(1)).clamp(LEAST_TRIALS, MOST_TRIALS);
@@ -159,7 +177,9 @@ impl<'a> PatchVerifier<'a> {
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
             self.has_finished.set(true);
-            let showable = DiffRedactor::new(resource, settings, self.locator.secrets).showable(
+            // A copy repeats inputs that may feed any resource.
+            let elsewhere = if copied.is_some() { self.secret_places()? } else { &[] };
+            let showable = DiffRedactor::new(resource, settings, self.locator.secrets, elsewhere).showable(
                 self.evaluation,
                 &edits,
                 copied.as_ref().map(|target| target.range.clone()),

@@ -17,6 +17,7 @@ mod inputs;
 mod manual;
 mod origins;
 mod patch_properties;
+mod patch_secrets;
 mod profiles;
 mod properties;
 mod rehearsal;

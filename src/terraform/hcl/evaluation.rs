@@ -315,13 +315,8 @@ impl Evaluation {
     /// The settings of every resource whose files are at hand. A block with an unknown repetition
     /// counts as one instance. None if that is too much work.
     pub fn all_settings(&self) -> Option<BTreeMap<Address, Traced>> {
-        let (mut all, mut pending) = (BTreeMap::new(), vec![Vec::new()]);
-        while let Some(modules) = pending.pop() {
-            let Some(module_instance) = self.module_instance(&modules) else { continue };
-            for labels in module_instance.module.labels_of("module") {
-                let calls = self.instances(&module_instance, &with_type("module", labels))?;
-                pending.extend(calls.into_iter().map(|call| [modules.as_slice(), &[call]].concat()));
-            }
+        let mut all = BTreeMap::new();
+        for (modules, module_instance) in self.all_module_instances()? {
             for labels in module_instance.module.labels_of("resource").filter(|labels| labels.len() == 2) {
                 for resource in self.instances(&module_instance, &with_type("resource", labels))? {
                     let address =
@@ -332,6 +327,20 @@ impl Evaluation {
             }
         }
         self.spend(0).then_some(all)
+    }
+
+    /// Each with the calls that lead to it. None if there are too many.
+    pub(super) fn all_module_instances(&self) -> Option<Vec<(Vec<Instance>, Rc<ModuleInstance>)>> {
+        let (mut all, mut pending) = (Vec::new(), vec![Vec::new()]);
+        while let Some(modules) = pending.pop() {
+            let Some(module_instance) = self.module_instance(&modules) else { continue };
+            for labels in module_instance.module.labels_of("module") {
+                let calls = self.instances(&module_instance, &with_type("module", labels))?;
+                pending.extend(calls.into_iter().map(|call| [modules.as_slice(), &[call]].concat()));
+            }
+            all.push((modules, module_instance));
+        }
+        Some(all)
     }
 
     /// None if there are too many. An unknown repetition gives one without a key.

@@ -13,6 +13,7 @@ mod module;
 mod origin;
 mod outline;
 mod references;
+mod secret_values;
 mod terragrunt;
 mod traced;
 mod variables;

@@ -134,6 +134,10 @@ impl ParsedModule {
         self.block(key, name)?.attributes().find(|attribute| attribute.item().has_key(name))
     }
 
+    pub fn local_names(&self) -> impl Iterator<Item = &str> {
+        self.locals.keys().map(String::as_str)
+    }
+
     pub fn local(&self, name: &str) -> Option<FoundAttribute> {
         self.locals.get(name).cloned()
     }

@@ -1,5 +1,6 @@
 //! Hides the plan's secrets wherever they recur.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -42,6 +43,7 @@ pub struct Secrets {
     starts: Option<AhoCorasick>,
     /// The secrets that begin with each of `starts`.
     long: Vec<Vec<String>>,
+    lines: OnceCell<BTreeSet<String>>,
 }
 
 impl Secrets {
@@ -55,7 +57,8 @@ impl Secrets {
         }
         let searcher = || AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(by_start.keys());
         let starts = (!by_start.is_empty()).then(searcher).transpose().map_err(|_| PlanError::TooManySecrets)?;
-        Ok(Secrets { secrecy, short, keys: secret_scan.keys, starts, long: by_start.into_values().collect() })
+        let long = by_start.into_values().collect();
+        Ok(Secrets { secrecy, short, keys: secret_scan.keys, starts, long, lines: OnceCell::new() })
     }
 
     pub fn occur_in(&self, text: &str) -> bool {
@@ -64,6 +67,16 @@ impl Secrets {
         };
         self.short.contains(text)
             || self.starts.iter().flat_map(|starts| starts.find_overlapping_iter(text)).any(is_whole)
+    }
+
+    /// Whether `text` is one whole line of a secret, which a file may spell line by line.
+    pub fn have_line(&self, text: &str) -> bool {
+        let all_lines = || {
+            let lines =
+                self.long.iter().flatten().filter(|secret| secret.contains('\n')).flat_map(|secret| secret.lines());
+            lines.map(str::trim).filter(|line| line.len() >= SHORTEST_SUBSTRING).map(str::to_owned).collect()
+        };
+        self.lines.get_or_init(all_lines).contains(text.trim())
     }
 
     /// Marks copies of secrets, and attributes that are secret by their name.
