@@ -2,10 +2,11 @@
 
 use crate::profiles::Catalog;
 use crate::profiles::profile::ManifestProfile;
+use crate::profiles::storage_objects::STORAGE_OBJECTS;
 use crate::terraform::plan::{Action, Flaw, Path, PlanError, Resource, Secrets, Step, Value, parse_yaml};
 
 /// Afterwards its type is the object's `group/Kind`. A resource whose YAML does not parse is left as
-/// it is, unless it may be a pool that changes.
+/// it is, unless it may be a pool that changes or take volumes with it.
 pub(super) fn unwrap(
     resource: &mut Resource,
     profile: &ManifestProfile,
@@ -14,10 +15,11 @@ pub(super) fn unwrap(
 ) -> Result<(), PlanError> {
     let read = |side: &Value| object(side, profile, secrets);
     let (Some(mut before), Some(mut after)) = (read(&resource.before), read(&resource.after)) else {
-        let may_be_pool = |side: &Value| stated_kind(side, profile).is_none_or(|kind| catalog.concerns_pools(&kind));
-        let sides = [&resource.before, &resource.after];
-        return match resource.action != Action::Keep
-            && sides.into_iter().filter(|side| **side != Value::Null).any(may_be_pool)
+        let matters = |kind: String| {
+            resource.action.destroys() && STORAGE_OBJECTS.may_hold_data(&kind) || catalog.concerns_pools(&kind)
+        };
+        let mut sides = [&resource.before, &resource.after].into_iter().filter(|side| **side != Value::Null);
+        return match resource.action != Action::Keep && sides.any(|side| stated_kind(side, profile).is_none_or(matters))
         {
             true => Err(PlanError::Malformed {
                 address: resource.address.clone(),
@@ -79,14 +81,11 @@ fn stated_kind(side: &Value, profile: &ManifestProfile) -> Option<String> {
 fn object(side: &Value, profile: &ManifestProfile, secrets: &Secrets) -> Option<Value> {
     let held = side.at(&Path::key(&profile.object));
     let Value::String(yaml) = held.exposed() else { return Some(held.clone()) };
-    let mut object = parse_yaml(yaml)?;
-    match &profile.public_copy {
-        Some(copy) => {
-            // The copy may equal the whole text, which the provider marks, and is hidden for that alone.
-            let copy = side.at(&Path::key(copy));
-            let copy = copy.exposed_text().and_then(|text| parse_yaml(&text));
-            object.conceal_beyond(&copy.unwrap_or_default());
-        }
+    // The copy may equal the whole text, which the provider marks, and is hidden for that alone.
+    let copy = profile.public_copy.as_ref().map(|copy| parse_yaml(&side.at(&Path::key(copy)).exposed_text()?));
+    let mut object = parse_yaml(yaml).or_else(|| copy.clone()?.filter(|copy| matches!(copy, Value::Map(_))))?;
+    match copy {
+        Some(copy) => object.conceal_beyond(&copy.unwrap_or_default()),
         None if held.is_sensitive() => object.conceal(),
         None => {}
     }

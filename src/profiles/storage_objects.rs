@@ -60,6 +60,11 @@ pub struct UninstallFacts {
 }
 
 impl StorageObjects {
+    /// Whether volumes are known to go with some objects of the kind.
+    pub fn may_hold_data(&self, kind: &str) -> bool {
+        self.of(kind).is_some() || self.uninstalls.iter().flat_map(|uninstall| &uninstall.kinds).any(|own| own == kind)
+    }
+
     pub fn of(&self, kind: &str) -> Option<&StorageObjectType> {
         self.resources.iter().find(|resource| resource.types.iter().any(|own| own == kind))
     }

@@ -30,9 +30,11 @@ pub fn of(raw: Raw<'_>) -> Result<Value, TreeError> {
 }
 
 /// The first document of `yaml`. None if it does not parse; the parser's message may quote a secret.
+/// Of a key that is there twice the last counts, as in Kubernetes' own YAML library.
 pub fn parse_yaml(yaml: &str) -> Option<Value> {
-    let documents: Vec<Value> = serde_saphyr::from_str_multiple(yaml).ok()?;
-    Some(documents.into_iter().next().unwrap_or_default())
+    let options = serde_saphyr::options! { duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins };
+    let documents: Vec<serde_json::Value> = serde_saphyr::from_str_multiple_with_options(yaml, options).ok()?;
+    Value::deserialize(documents.into_iter().next().unwrap_or_default()).ok()
 }
 
 fn parse(json: &str) -> Result<Value, TreeError> {

@@ -50,6 +50,19 @@ fn without_evidence_the_plan_decides() {
 }
 
 #[test]
+fn a_claim_is_found_in_yaml_that_only_the_provider_could_read() {
+    let claim = |body: &str, copy: Value| {
+        let values = json!({ "yaml_body": body, "yaml_body_parsed": copy, "api_version": "v1", "kind": "PersistentVolumeClaim" });
+        resource("kubectl_manifest", values).deleted()
+    };
+    let clean = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}";
+    claim(&clean.replace("name: data", "name: old, name: data"), json!(clean)).finds(ERROR).says("claim \"data\"");
+    claim(&clean.replace("name: data", "name: data, labels: {a: b, a: b}"), Value::Null).finds(ERROR);
+    claim("kind: [", json!(clean)).finds(ERROR).says("claim \"data\"");
+    claim("kind: [", Value::Null).human().exits(2).says("YAML that does not parse");
+}
+
+#[test]
 fn only_whole_evidence_of_the_same_cluster_clears_a_deletion() {
     let claim = || retained(case("claim-storage-class-changed"));
     claim().finds(CLEARED).says("Retain");
