@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::findings;
 use crate::findings::{Finding, RehearsalReport};
 use crate::impact;
-use crate::inventory::live_nodes::{self, Evidence};
+use crate::inventory::live_nodes::{self, Evidence, ObjectDoubts};
 use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::policy::{self, FirstReading, Settings, SettingsUsage};
 use crate::profiles::Versions;
@@ -44,7 +44,7 @@ pub fn judge(
     let impact = impact::of(inventory, &all_live_nodes)?;
     let config = context.settings.config;
     let outcome = model.map(|model| model.play(&impact.disruption, &config.network_drivers));
-    let doubts = evidence.map(|evidence| live_nodes::evidence_doubts(inventory, &all_live_nodes, evidence));
+    let doubts = evidence.map(|evidence| ObjectDoubts::of(inventory, &all_live_nodes, evidence));
     let is_stateful = |pool: &Pool<'_>| config.is_stateful(&pool.names());
     let analysis = Analysis::new(inventory, &all_live_nodes, &impact, outcome.as_ref().zip(doubts), is_stateful);
     let violations = rules::judge(&analysis);

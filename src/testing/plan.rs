@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::facts;
 use crate::impact;
 use crate::inventory::Resources;
-use crate::inventory::live_nodes::{self, ClusterIdFlag, Evidence};
+use crate::inventory::live_nodes::{self, ClusterIdFlag, Evidence, ObjectDoubts};
 use crate::kubernetes::Index;
 use crate::profiles::{Catalog, Versions};
 use crate::rules::{self, Analysis, Rule, Severity};
@@ -140,7 +140,7 @@ impl TestPlan {
         let impact = impact::of(&inventory, &live_nodes).unwrap();
         let model = index.as_ref().map(|index| ClusterModel::new(index, now));
         let outcome = model.as_ref().map(|model| model.play(&impact.disruption, &[]));
-        let doubts = evidence.map(|evidence| live_nodes::evidence_doubts(&inventory, &live_nodes, evidence));
+        let doubts = evidence.map(|evidence| ObjectDoubts::of(&inventory, &live_nodes, evidence));
         look(&Analysis::new(&inventory, &live_nodes, &impact, outcome.as_ref().zip(doubts), |_| None))
     }
 

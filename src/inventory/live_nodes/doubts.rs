@@ -30,6 +30,8 @@ pub enum EvidenceDoubt<'a> {
         kind: &'a str,
     },
     NameAlone,
+    /// Nothing says that it is of the cluster in which an object is deleted.
+    UnnamedCluster,
     AmbiguousCluster,
     Lacks(Vec<Kind>),
     FewerThanRefreshed,
@@ -55,6 +57,15 @@ pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<EvidenceDoubt<'static>>
     doubts.into_iter().flatten().collect()
 }
 
+/// Why the evidence may leave out some of the cluster's nodes, pods or volumes.
+pub(super) fn of_wholeness(index: &Index<'_>) -> Vec<EvidenceDoubt<'static>> {
+    let missing: Vec<Kind> =
+        [Kind::Nodes, Kind::Pods, Kind::Volumes].into_iter().filter(|kind| !index.facts.has(*kind)).collect();
+    let is_of_one_namespace = index.pod_namespaces == 1 && !index.facts.asked.contains(&Kind::Pods);
+    let lacks = (!missing.is_empty()).then_some(EvidenceDoubt::Lacks(missing));
+    lacks.into_iter().chain(is_of_one_namespace.then_some(EvidenceDoubt::OneNamespace)).collect()
+}
+
 pub(super) fn of_contents<'a>(
     pool: &Pool<'_>,
     nodes: &[NodeId],
@@ -62,12 +73,7 @@ pub(super) fn of_contents<'a>(
     index: &Index<'a>,
 ) -> Vec<EvidenceDoubt<'a>> {
     let facts = index.facts;
-    let mut doubts = Vec::new();
-    let missing: Vec<Kind> =
-        [Kind::Nodes, Kind::Pods, Kind::Volumes].into_iter().filter(|kind| !facts.has(*kind)).collect();
-    if !missing.is_empty() {
-        doubts.push(EvidenceDoubt::Lacks(missing));
-    }
+    let mut doubts = of_wholeness(index);
     let is_more = |count: Option<u64>| !nodes.is_empty() && count > Some(nodes.len() as u64);
     // Against a live query, refresh's count is merely older.
     if is_more(pool.refreshed.map(|refreshed| refreshed.count)) && !facts.asked.contains(&Kind::Nodes) {
@@ -76,14 +82,10 @@ pub(super) fn of_contents<'a>(
     if is_more(stated) {
         doubts.push(EvidenceDoubt::FewerThanStated);
     }
-    if facts.has(Kind::Pods) && !facts.asked.contains(&Kind::Pods) {
+    if index.pod_namespaces > 1 && !facts.asked.contains(&Kind::Pods) {
         let bare = nodes.iter().filter(|node| index.pods_on(**node).is_empty());
         let bare: Vec<&str> = bare.map(|node| index.node(*node).name.as_str()).collect();
-        if index.pod_namespaces == 1 {
-            doubts.push(EvidenceDoubt::OneNamespace);
-        } else if !bare.is_empty() {
-            doubts.push(EvidenceDoubt::NodesWithoutPods(bare));
-        }
+        doubts.extend((!bare.is_empty()).then_some(EvidenceDoubt::NodesWithoutPods(bare)));
     }
     doubts
 }

@@ -12,11 +12,14 @@ pub struct ClusterIdFlag<'a> {
     id: Option<&'a str>,
     /// Whether it fits two clusters, as a name that two accounts or regions share does. Then it names neither.
     pub is_ambiguous: bool,
+    /// Whether it was given, and the run has no other plan that it could be meant for.
+    pub is_for_the_only_plan: bool,
 }
 
 impl<'a> ClusterIdFlag<'a> {
     pub fn new<'p>(id: Option<&'a str>, plans: impl Iterator<Item = &'p Inventory<'p>> + Clone) -> ClusterIdFlag<'a> {
-        let cluster_id = ClusterIdFlag { id, is_ambiguous: false };
+        let is_for_the_only_plan = id.is_some() && plans.clone().count() == 1;
+        let cluster_id = ClusterIdFlag { id, is_ambiguous: false, is_for_the_only_plan };
         let named: HashSet<&ClusterRef> =
             plans.clone().flat_map(|inventory| cluster_id.clusters_in(inventory)).collect();
         let with_objects = plans.filter(|inventory| inventory.pools.iter().any(is_in_any_cluster)).count();

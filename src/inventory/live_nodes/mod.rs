@@ -4,12 +4,14 @@ mod count;
 mod doubts;
 mod identity;
 mod members;
+mod object_doubts;
 
 pub use count::{CountSource, NodeCount};
 pub use doubts::EvidenceDoubt;
 use identity::EvidenceClusters;
 pub use identity::{ClusterIdFlag, ShownClusters};
 use jiff::{SignedDuration, Timestamp};
+pub use object_doubts::ObjectDoubts;
 
 use crate::inventory::{Inventory, Pool};
 use crate::kubernetes::facts::Node;
@@ -54,24 +56,6 @@ impl<'a> LiveNodes<'a> {
             .as_ref()
             .is_some_and(|observed| observed.count_doubts.is_empty() && observed.content_doubts.is_empty())
     }
-}
-
-/// Why the evidence cannot be trusted on resources that do not name their cluster.
-pub fn evidence_doubts<'a>(
-    inventory: &Inventory<'_>,
-    all_live_nodes: &[LiveNodes<'_>],
-    evidence: Evidence<'a>,
-) -> Vec<EvidenceDoubt<'a>> {
-    let can_be_found = |(pool, live_nodes): &(&Pool<'_>, &LiveNodes<'_>)| {
-        pool.exists() && pool.profile.nodes.tell_the_pool() && live_nodes.count.low > 0
-    };
-    let mut findable = inventory.pools.iter().zip(all_live_nodes).filter(can_be_found).peekable();
-    let is_other_cluster = findable.peek().is_some() && findable.all(|(_, live_nodes)| live_nodes.nodes().is_empty());
-    let own = [
-        is_other_cluster.then_some(EvidenceDoubt::OtherNodes),
-        evidence.cluster_id.is_ambiguous.then_some(EvidenceDoubt::AmbiguousCluster),
-    ];
-    doubts::of_evidence(evidence).into_iter().chain(own.into_iter().flatten()).collect()
 }
 
 /// One for each pool of `inventory`. `stated` gives a pool's `--live-count`.

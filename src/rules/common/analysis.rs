@@ -3,7 +3,7 @@
 use super::root_causes::changes_at;
 use crate::disruption::NodeGroup;
 use crate::impact::{AccessLoss, Cause, Impact, Loss, NodeFate, PoolImpact, Renames};
-use crate::inventory::live_nodes::{EvidenceDoubt, LiveNodes};
+use crate::inventory::live_nodes::{EvidenceDoubt, LiveNodes, ObjectDoubts};
 use crate::inventory::{Cluster, ForcingReason, Inventory, Pool, StorageDeletion};
 use crate::simulate::rehearsal::{Rehearsal, Unrehearsed};
 use crate::simulate::{AffectedVolume, DeletedVolumes, NodeContents, Occupancy, Outcome, StrandedClaim};
@@ -70,7 +70,7 @@ impl<'a> Analysis<'a> {
         inventory: &'a Inventory<'a>,
         live_nodes: &'a [LiveNodes<'a>],
         impact: &'a Impact<'a>,
-        simulated: Option<(&'a Outcome<'a>, Vec<EvidenceDoubt<'a>>)>,
+        simulated: Option<(&'a Outcome<'a>, ObjectDoubts<'a>)>,
         declared_stateful: impl Fn(&Pool<'_>) -> Option<bool>,
     ) -> Analysis<'a> {
         let (outcome, doubts) = simulated.unzip();
@@ -95,7 +95,7 @@ impl<'a> Analysis<'a> {
                 object,
                 successor: impact.renames.successor_of_object(object),
                 seen,
-                doubts: doubts.iter().flatten().cloned().chain(seen.into_iter().flat_map(doubts_about)).collect(),
+                doubts: seen.zip(doubts.as_ref()).map(|(seen, doubts)| doubts_about(seen, doubts)).unwrap_or_default(),
             }
         };
         Analysis {
@@ -109,9 +109,12 @@ impl<'a> Analysis<'a> {
     }
 }
 
-fn doubts_about<'a>(seen: &DeletedVolumes<'a>) -> Vec<EvidenceDoubt<'a>> {
-    let lacks = (!seen.lacking_kinds.is_empty()).then(|| EvidenceDoubt::Lacks(seen.lacking_kinds.clone()));
-    lacks.into_iter().chain(seen.lacks_own_volume.then_some(EvidenceDoubt::OtherVolume)).collect()
+fn doubts_about<'a>(seen: &DeletedVolumes<'a>, of_plan: &ObjectDoubts<'a>) -> Vec<EvidenceDoubt<'a>> {
+    let mut doubts = of_plan.always.clone();
+    doubts.extend((!seen.lacking_kinds.is_empty()).then(|| EvidenceDoubt::Lacks(seen.lacking_kinds.clone())));
+    doubts.extend(seen.lacks_own_volume.then_some(EvidenceDoubt::OtherVolume));
+    // One reason is enough to say why the evidence settles nothing.
+    if doubts.is_empty() && seen.volumes.is_empty() { of_plan.if_nothing_is_shown.clone() } else { doubts }
 }
 
 impl<'a> PoolChange<'a> {

@@ -23,6 +23,9 @@ pub fn doubt(doubt: &EvidenceDoubt<'_>) -> String {
             &format!("The role may not list {kind}, which says where {system} keeps its data.")
         }
         EvidenceDoubt::NameAlone => "Its nodes match the pool by name alone, as those of a staging cluster would.",
+        EvidenceDoubt::UnnamedCluster => {
+            "It shows no volume for this, and nor would another cluster's. If it is of this plan's cluster, check that plan alone with --cluster-id NAME."
+        }
         EvidenceDoubt::AmbiguousCluster => {
             "--cluster-id fits two clusters of this run, and the evidence can be of only one."
         }

@@ -68,7 +68,6 @@ fn only_whole_evidence_of_the_same_cluster_clears_a_deletion() {
     claim().finds(CLEARED).says("Retain");
     claim().entry(1).before("spec.0.volume_name", json!("another")).finds(ERROR).says("another cluster");
     without(claim(), "PersistentVolume").finds(ERROR);
-    namespace("postgres").evidence_of("storage/namespace-renamed").finds(CLEARED);
     let beside_foreign_pool = namespace("postgres")
         .evidence_of("storage/namespace-renamed")
         .add("eks/forced-version-roll", "aws_eks_node_group.workers")
@@ -76,6 +75,21 @@ fn only_whole_evidence_of_the_same_cluster_clears_a_deletion() {
     beside_foreign_pool.finds(ERROR).says("no node of any pool");
     retained(case("postgres-cluster-manifest-renamed")).finds(CLEARED);
     without(retained(case("postgres-cluster-manifest-renamed")), "PersistentVolumeClaim").finds(ERROR);
+}
+
+#[test]
+fn evidence_that_shows_nothing_clears_a_deletion_only_if_it_is_whole_and_named() {
+    let system_pod = json!({ "kind": "Pod", "metadata": { "name": "dns", "namespace": "kube-system" }, "spec": {} });
+    let unnamed = || namespace("postgres").evidence_of("storage/namespace-renamed").object(system_pod.clone());
+    let named = || unnamed().args(&["--cluster-id=shop"]);
+    named().finds(CLEARED);
+    unnamed().finds(ERROR).says("--cluster-id NAME");
+    without(named(), "Node").finds(ERROR).says("holds no nodes");
+    let in_one_namespace = |items: &mut Vec<Value>| items.retain(|item| item["metadata"]["namespace"] != "kube-system");
+    named().objects(in_one_namespace).finds(ERROR).says("one namespace");
+    let of_two_plans = named();
+    let plan = of_two_plans.plan.to_string();
+    of_two_plans.file("other.json", plan).args(&["other.json"]).finds(&[ERROR, ERROR].concat());
 }
 
 #[test]
