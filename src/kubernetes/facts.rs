@@ -74,6 +74,12 @@ pub struct Pod {
 }
 
 impl Pod {
+    /// Each as `namespace/name`.
+    pub fn claims(&self) -> impl Iterator<Item = String> {
+        let claims = self.workload.iter().flat_map(|workload| &workload.claims);
+        claims.map(|claim| format!("{}/{claim}", self.namespace))
+    }
+
     pub fn node_terms(&self) -> &[Vec<Requirement>] {
         self.scheduling.as_ref().map_or(&[], |scheduling| &scheduling.node_terms)
     }

@@ -96,8 +96,7 @@ impl<'f> NodeContents<'f> {
             pod.scheduling.iter().flat_map(|scheduling| scheduling.pod_terms()).map(|term| term.topology_key.as_str()),
         );
         self.budgets.extend(index.budgets_covering(&pod.namespace, &workload.labels));
-        let claims = workload.claims.iter().map(|claim| format!("{}/{claim}", pod.namespace));
-        for claim in claims.filter(|claim| !local.contains(claim.as_str())) {
+        for claim in pod.claims().filter(|claim| !local.contains(claim.as_str())) {
             let volumes = index.volumes_of(&claim);
             self.has_unseen_volume |= volumes.is_empty();
             self.network_claims

@@ -73,6 +73,21 @@ fn fate_of_copies(holders: &[&str], actions: Vec<NodeAction>) -> (VolumeFate, u6
 }
 
 #[test]
+fn a_host_path_volume_with_no_affinity_is_on_the_node_of_its_pod() {
+    let spec = json!({ "hostPath": { "path": "/srv/db" }, "claimRef": { "namespace": "shop", "name": "data" } });
+    let volume = json!({ "kind": "PersistentVolume", "metadata": { "name": "data" }, "spec": spec });
+    let objects = [node("a", "1", "b"), node("a", "2", "b"), volume, claiming("data", pod("db", "a2", 1))];
+    let fates = |action| {
+        play(&objects, vec![action], |outcome| {
+            outcome.groups[0].as_ref().unwrap().contents.volumes.iter().map(|volume| volume.fate).collect::<Vec<_>>()
+        })
+    };
+    assert_eq!(fates(remove(&[0], 1)), []);
+    assert_eq!(fates(remove(&[1], 1)), [VolumeFate::Lost]);
+    assert_eq!(fates(remove(&[0, 1], 1)), [VolumeFate::MayBeLost]);
+}
+
+#[test]
 fn each_step_takes_no_more_copies_than_it_removes_nodes() {
     let one_in_each_zone = || vec![remove(&[0, 1, 2], 1), remove(&[3, 4, 5], 1)];
     assert_eq!(fate_of_copies(&["a1", "a2", "a3"], one_in_each_zone()), (VolumeFate::LosesRedundancy, 2));

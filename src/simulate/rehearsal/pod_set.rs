@@ -224,8 +224,7 @@ fn pods_in_order<'a>(index: &'a Index<'a>, order: &NodeOrder) -> Vec<(&'a Pod, O
 }
 
 fn restricting_volumes<'a>(pod: &Pod, index: &Index<'a>) -> Vec<&'a Volume> {
-    let claims = pod.workload.iter().flat_map(|workload| &workload.claims);
-    let volumes = claims.flat_map(|claim| index.volumes_of(&format!("{}/{claim}", pod.namespace)).to_vec());
+    let volumes = pod.claims().flat_map(|claim| index.volumes_of(&claim).to_vec());
     volumes.filter(|volume| !volume.affinity.is_empty() || !volume.zones.is_empty()).collect()
 }
 

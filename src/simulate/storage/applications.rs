@@ -75,17 +75,13 @@ impl<'f> Member<'f> {
         pairs.any(|(key, value)| self.workload.labels.get(key).is_some_and(|own| own == value))
     }
 
-    fn claims(&self) -> impl Iterator<Item = String> {
-        self.workload.claims.iter().map(|claim| format!("{}/{claim}", self.pod.namespace))
-    }
-
     fn stored(&self, placement: &Placement<'_>) -> Vec<StoredId> {
-        self.claims().filter_map(|claim| placement.stored_claim(&claim)).collect()
+        self.pod.claims().filter_map(|claim| placement.stored_claim(&claim)).collect()
     }
 
     fn locations(&self, placement: &mut Placement<'f>, index: &Index<'f>) -> Vec<LocationId> {
         let mut locations: Vec<LocationId> =
-            self.claims().flat_map(|claim| placement.locations_of_claim(&claim, index)).collect();
+            self.pod.claims().flat_map(|claim| placement.locations_of_claim(&claim, index)).collect();
         if !self.workload.empty_data_dirs.is_empty() {
             locations.push(placement.location(index.nodes_named(self.pod.node.as_deref().unwrap_or_default())));
         }

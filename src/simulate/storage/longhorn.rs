@@ -6,7 +6,7 @@ use super::layout::Layout;
 use super::placement::Stored;
 use super::{Backup, DataKind, Placement, SystemReader, SystemVolumes};
 use crate::kubernetes::Index;
-use crate::kubernetes::facts::{Object, Volume};
+use crate::kubernetes::facts::{Object, Pod, Volume};
 use crate::util::grouping::grouped;
 
 pub(super) const SYSTEM: SystemReader = SystemReader { name: "Longhorn", place };
@@ -108,11 +108,7 @@ impl Pieces<'_> {
 }
 
 fn mounted_claims(index: &Index<'_>) -> HashSet<String> {
-    let running = index.facts.pods.iter().filter(|pod| pod.node.is_some());
-    let claims = running.flat_map(|pod| {
-        pod.workload.iter().flat_map(|workload| &workload.claims).map(|claim| format!("{}/{claim}", pod.namespace))
-    });
-    claims.collect()
+    index.facts.pods.iter().filter(|pod| pod.node.is_some()).flat_map(Pod::claims).collect()
 }
 
 struct LonghornSettings {
