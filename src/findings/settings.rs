@@ -19,12 +19,15 @@ pub fn waiver_remark(decision: &Decision<'_>) -> Option<String> {
         WaiverStatus::Waived { waiver, .. } => {
             let stored = waiver.change.as_ref().filter(|stored| *stored != current)?;
             format!(
-                "The waiver's fingerprint {stored} is of the earlier kind, which leaves out the action. Put {current} in its place."
+                "The waiver's fingerprint {stored} is of an earlier kind, which another change may share. Put {current} in its place."
             )
         }
         WaiverStatus::Expired(last_day) => format!("Its waiver expired on {last_day}."),
         WaiverStatus::ForAnotherChange(change) => {
             format!("A waiver for this address covers change {change}, which is not this one.")
+        }
+        WaiverStatus::MadeWithoutLostVolumes(change) => {
+            format!("The waiver for change {change} is for this edit, but was made when no volume was seen to be lost.")
         }
         WaiverStatus::OverHiddenId(change) => format!(
             "The waiver for change {change} covers nothing: it is of the earlier kind and was made over a hidden id, so a pool in another environment may share it."

@@ -30,6 +30,11 @@ impl ClusterRef {
         self.given.rsplit('/').next().unwrap_or(&self.given)
     }
 
+    /// All that the plan says of it, sensitive or not.
+    pub fn full_id(&self) -> Vec<String> {
+        [&self.given].into_iter().chain(self.scope.iter().flatten()).cloned().collect()
+    }
+
     /// What may tell it from a namesake: its id where that is a path, then its scope.
     pub fn distinctions(&self) -> Vec<Option<String>> {
         [self.given.contains('/').then(|| self.given.to_lowercase())]

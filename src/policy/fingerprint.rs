@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use sha2::{Digest, Sha256};
 
 use super::spelling;
-use crate::inventory::Pool;
+use crate::inventory::{ClusterRef, Pool};
 use crate::rules::{ObjectDeletion, PoolChange};
 use crate::rules::{Subject, Violation};
 use crate::simulate::storage::{VolumeFate, VolumeOutcome};
@@ -20,7 +20,56 @@ pub fn digits<T: AsRef<str>>(parts: impl IntoIterator<Item = T>) -> String {
     hash.finalize()[..4].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
+/// The fingerprints of one violation.
+pub(super) struct Fingerprints {
+    pub current: String,
+    /// Of the second kind, where the current one is of the third.
+    pub without_cluster: Option<String>,
+    /// What the same change has where no volume is seen to be lost.
+    pub without_lost_volumes: String,
+}
+
+impl Fingerprints {
+    pub fn of(subject: &Subject<'_>, violation: &Violation<'_>) -> Fingerprints {
+        let (change, cluster) = (of_change(subject, violation), cluster_id(subject));
+        let lost = Vec::from_iter(claims(subject, violation, |volume| volume.fate == VolumeFate::Lost));
+        let affected = violation.detail.affected();
+        let over =
+            |lost: &[String], cluster: &[String]| digits([&change, lost, &affected, cluster].into_iter().flatten());
+        Fingerprints {
+            current: over(&lost, &cluster),
+            without_cluster: (!cluster.is_empty()).then(|| over(&lost, &[])),
+            without_lost_volumes: over(&[], &cluster),
+        }
+    }
+}
+
+/// What a fingerprint of the third kind adds. It is empty for a subject whose own id tells it from its namesakes.
+fn cluster_id(subject: &Subject<'_>) -> Vec<String> {
+    match subject {
+        Subject::Cluster { cluster, .. } => {
+            let own = exposed(cluster.id());
+            let mut full = cluster.profile.full_id(&cluster.resource.before);
+            full.retain(|part| *part != own);
+            full
+        }
+        _ => subject.pool_changes().iter().flat_map(|pool_change| cluster_id_of_pool(pool_change.pool)).collect(),
+    }
+}
+
+fn cluster_id_of_pool(pool: &Pool<'_>) -> Vec<String> {
+    if !pool.id().is_empty() && !pool.id().same_as(pool.name()) {
+        return Vec::new();
+    }
+    let mut full = match pool.cluster.filter(|_| pool.declared_in.is_cluster_resource()) {
+        Some(cluster) => cluster.profile.full_id(&cluster.resource.before),
+        None => pool.old.cluster.as_ref().or(pool.new.cluster.as_ref()).map(ClusterRef::full_id).unwrap_or_default(),
+    };
+    full.retain(|part| identity(pool).into_iter().all(|known| exposed(known) != *part));
+    full
+}
+
+fn of_change(subject: &Subject<'_>, violation: &Violation<'_>) -> Vec<String> {
     let resource = subject.resource();
     let mut parts = [violation.rule.id(), &resource.address, action(resource.action)].map(str::to_owned).to_vec();
     match subject {
@@ -36,9 +85,7 @@ pub fn current(subject: &Subject<'_>, violation: &Violation<'_>) -> String {
             parts.extend(members.iter().flat_map(|member| identity(member.pool)).map(exposed));
         }
     }
-    parts.extend(claims(subject, violation, |volume| volume.fate == VolumeFate::Lost));
-    parts.extend(violation.detail.affected());
-    digits(parts)
+    parts
 }
 
 /// Not its other values, since a Kubernetes object's change with every refresh.

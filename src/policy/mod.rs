@@ -8,9 +8,11 @@ mod spelling;
 mod usage;
 mod waiver_status;
 
+use fingerprint::Fingerprints;
 pub use first_fingerprint::{FirstFingerprints, FirstReading};
 use jiff::civil::Date;
 pub use usage::{SettingsUsage, Stale};
+use waiver_status::Waivable;
 pub use waiver_status::WaiverStatus;
 
 use crate::policy::config::{Config, Waivers};
@@ -80,11 +82,12 @@ pub fn decide<'a>(
     let mut candidates = Vec::new();
     let mut judged = Vec::new();
     for Leveled { violation, severity_with_level, .. } in &leveled {
-        let fingerprint = fingerprint::current(subject, violation);
+        let fingerprints = Fingerprints::of(subject, violation);
         let waiver_status = match severity_with_level {
             Some(severity) if *severity > Severity::Note => {
                 let first = first_fingerprints.and_then(|all| all.of(subject, violation));
-                waiver_status::consult(subject, violation.rule, *severity, (&fingerprint, first), settings)
+                Waivable { subject, violation, severity: *severity, fingerprints: &fingerprints, first }
+                    .consult(settings)
             }
             _ => (WaiverStatus::Unwaived, Vec::new()),
         };
@@ -93,7 +96,7 @@ pub fn decide<'a>(
             severity: *severity_with_level,
             scope: waiver_status.0.scope(),
         });
-        judged.push((fingerprint, waiver_status));
+        judged.push((fingerprints.current, waiver_status));
     }
     let order = precedence::arrange(&candidates);
     for (position, superseded) in &order.not_superseded {

@@ -5,13 +5,12 @@ use std::path::Path;
 use jiff::civil::Date;
 
 use super::Settings;
+use super::fingerprint::Fingerprints;
 use super::first_fingerprint::FirstFingerprint;
 use super::precedence::WaiverScope;
 use super::usage::WaiverId;
 use crate::policy::config::{Waiver, Waivers};
-use crate::rules::Rule;
-use crate::rules::Severity;
-use crate::rules::Subject;
+use crate::rules::{Severity, Subject, Violation};
 
 #[derive(Clone)]
 pub enum WaiverStatus<'a> {
@@ -25,6 +24,8 @@ pub enum WaiverStatus<'a> {
     },
     Expired(Date),
     ForAnotherChange(&'a str),
+    /// It is for the same edit, but was made when no volume was seen to be lost.
+    MadeWithoutLostVolumes(&'a str),
     /// Its fingerprint is of the first kind and was made over a hidden id, so any pool may share it.
     OverHiddenId(&'a str),
 }
@@ -34,48 +35,60 @@ impl WaiverStatus<'_> {
         let WaiverStatus::Waived { waiver, .. } = self else { return None };
         Some(if waiver.change.is_some() { WaiverScope::Change } else { WaiverScope::Rule })
     }
+
+    /// Of several waivers, the finding tells of the one with the lowest rank.
+    fn rank(&self) -> u8 {
+        match self {
+            WaiverStatus::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
+            WaiverStatus::OverHiddenId(_) | WaiverStatus::MadeWithoutLostVolumes(_) => 3,
+            WaiverStatus::Expired(_) => 4,
+            WaiverStatus::ForAnotherChange(_) | WaiverStatus::Unwaived => 5,
+        }
+    }
 }
 
-/// Also returns every waiver that covers the violation.
-pub(super) fn consult<'a>(
-    subject: &Subject<'_>,
-    rule: Rule,
-    severity: Severity,
-    (current, first): (&str, Option<FirstFingerprint>),
-    settings: Settings<'a>,
-) -> (WaiverStatus<'a>, Vec<WaiverId>) {
-    let prints: Vec<&str> = [current].into_iter().chain(first.as_ref().map(|first| first.digits.as_str())).collect();
-    let naming = |set: &'a Waivers| {
-        set.naming(rule, &subject.resource().address, &prints).into_iter().map(move |position| (set, position))
-    };
-    let standing = |(set, position): (&'a Waivers, usize)| {
-        let waiver = &set.all[position];
-        let waiver_status = match (waiver.change.as_deref(), waiver.expired(settings.today)) {
-            (Some(change), _) if !prints.contains(&change) => WaiverStatus::ForAnotherChange(change),
-            (Some(change), _) if change != current && first.as_ref().is_some_and(|first| first.is_over_hidden_id) => {
-                WaiverStatus::OverHiddenId(change)
+/// A violation that is grave enough to need a waiver.
+pub(super) struct Waivable<'w, 'a> {
+    pub subject: &'w Subject<'a>,
+    pub violation: &'w Violation<'a>,
+    pub severity: Severity,
+    pub fingerprints: &'w Fingerprints,
+    pub first: Option<FirstFingerprint>,
+}
+
+impl Waivable<'_, '_> {
+    /// Also returns every waiver that is in use for the violation.
+    pub fn consult<'s>(&self, settings: Settings<'s>) -> (WaiverStatus<'s>, Vec<WaiverId>) {
+        let (mut most_telling, mut in_use) = (None::<WaiverStatus<'s>>, Vec::new());
+        for set in [&settings.config.waivers, settings.for_this_run] {
+            for position in set.naming(self.violation.rule, &self.subject.resource().address, &self.covering()) {
+                let status = self.status_under(&set.all[position], set, settings.today);
+                in_use.extend(status.scope().map(|_| (set.file.clone(), position)));
+                most_telling = most_telling.into_iter().chain([status]).min_by_key(WaiverStatus::rank);
             }
+        }
+        (most_telling.unwrap_or(WaiverStatus::Unwaived), in_use)
+    }
+
+    /// The fingerprints of every kind that stand for it.
+    fn covering(&self) -> Vec<&str> {
+        let earlier = self.fingerprints.without_cluster.iter().chain(self.first.as_ref().map(|first| &first.digits));
+        [&self.fingerprints.current].into_iter().chain(earlier).map(String::as_str).collect()
+    }
+
+    fn status_under<'s>(&self, waiver: &'s Waiver, set: &'s Waivers, today: Date) -> WaiverStatus<'s> {
+        let is_over_hidden_id =
+            |change: &str| self.first.as_ref().is_some_and(|first| first.digits == change && first.is_over_hidden_id);
+        match (waiver.change.as_deref(), waiver.expired(today)) {
+            (Some(change), _) if !self.covering().contains(&change) => {
+                match change == self.fingerprints.without_lost_volumes {
+                    true => WaiverStatus::MadeWithoutLostVolumes(change),
+                    false => WaiverStatus::ForAnotherChange(change),
+                }
+            }
+            (Some(change), _) if is_over_hidden_id(change) => WaiverStatus::OverHiddenId(change),
             (_, Some(last_day)) => WaiverStatus::Expired(last_day),
-            (_, None) => WaiverStatus::Waived { waiver, file: set.file.as_deref(), severity },
-        };
-        (waiver_status, (set.file.clone(), position))
-    };
-    let standings: Vec<_> =
-        [&settings.config.waivers, settings.for_this_run].into_iter().flat_map(naming).map(standing).collect();
-    let rank = |waiver_status: &&WaiverStatus<'_>| match waiver_status {
-        WaiverStatus::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
-        WaiverStatus::OverHiddenId(_) => 2,
-        WaiverStatus::Expired(_) => 3,
-        WaiverStatus::ForAnotherChange(_) | WaiverStatus::Unwaived => 4,
-    };
-    let most_telling = standings
-        .iter()
-        .map(|(waiver_status, _)| waiver_status)
-        .min_by_key(rank)
-        .cloned()
-        .unwrap_or(WaiverStatus::Unwaived);
-    (
-        most_telling,
-        standings.into_iter().filter(|(waiver_status, _)| waiver_status.scope().is_some()).map(|(_, id)| id).collect(),
-    )
+            (_, None) => WaiverStatus::Waived { waiver, file: set.file.as_deref(), severity: self.severity },
+        }
+    }
 }

@@ -122,3 +122,21 @@ fn a_waiver_covers_no_cause_that_is_only_a_note() {
     let finding = noted().args(&["--waive", &waiver]).first();
     assert_eq!((&finding["blocking"], &finding["covers"]), (&json!(false), &json!([])));
 }
+
+#[test]
+fn a_pool_with_no_id_of_its_own_shares_no_fingerprint_with_its_namesake() {
+    for (case, own, other) in [
+        ("nodes/auto-mode-node-pool-removed", "123456789012", "444455556666"),
+        ("clouds/rosa-machine-pool-deleted", "2abcdefghijklmnopqrstuvwxyz01234", "2zzzzzzzzzzzzzzzzzzzzzzzzzz01234"),
+    ] {
+        let waivers = pasted_waivers(&Scenario::of(case));
+        Scenario::of(case).config(&waivers).human().exits(0).never_says("earlier kind");
+        let mut namesake = Scenario::of(case).config(&waivers);
+        namesake.plan = serde_json::from_str(&namesake.plan.to_string().replace(own, other)).unwrap();
+        namesake.human().exits(1).says("which is not this one");
+
+        let second_kind = read_json(&fixture("stored/0e3955e/waivers.json"))[case].take();
+        let successor = format!("Put {} in its place", Scenario::of(case).first()["fingerprint"].as_str().unwrap());
+        Scenario::of(case).config(second_kind.as_str().unwrap()).human().exits(0).says(&successor);
+    }
+}

@@ -6,6 +6,7 @@ use toml::Spanned;
 use super::{DeleteFacts, RollFact};
 use crate::profiles::attribute::Fragment;
 use crate::profiles::{Attribute, Condition, Names};
+use crate::terraform::plan::{Path, Value};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -23,6 +24,8 @@ pub struct ClusterProfile {
     pub recorded: bool,
     pub sources: Vec<String>,
     pub id: Names,
+    /// An id that no namesake shares, where `id` is made of the name.
+    pub unique_id: Names,
     pub name: Names,
     pub scope: Vec<Fragment>,
     /// Zones that the cluster imposes on all its pools.
@@ -30,6 +33,17 @@ pub struct ClusterProfile {
     pub forced_by: Names,
     pub delete: DeleteFacts,
     pub advice: Option<String>,
+}
+
+impl ClusterProfile {
+    /// All that tells the cluster in `object` from a namesake. A profile that names no id gets the resource's own.
+    pub fn full_id(&self, object: &Value) -> Vec<String> {
+        let id = if self.id.is_empty() { object.at(&Path::key("id")) } else { self.id.first(object) };
+        let ids = [id, self.unique_id.first(object)].into_iter().filter_map(Value::exposed_text);
+        let is_its_name = id.same_as(self.name.first(object));
+        let scope = self.scope.iter().filter(|_| is_its_name).filter_map(|part| part.exposed_text(object));
+        ids.chain(scope).filter(|part| !part.is_empty()).collect()
+    }
 }
 
 /// A resource without which a role's nodes cannot join their cluster.
