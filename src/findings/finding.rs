@@ -72,6 +72,9 @@ pub struct Waived {
     /// How to renew a fingerprint of the earlier kind. The evidence has it too.
     #[serde(skip)]
     pub renewal: Option<String>,
+    /// What it lets through for want of a bound. The evidence has it too.
+    #[serde(skip)]
+    pub unbounded: Option<String>,
 }
 
 /// What the rehearsal of one plan showed. All is empty without cluster evidence.

@@ -6,6 +6,7 @@ mod patching;
 mod plan_diff;
 mod rehearsal;
 mod settings;
+mod waivers;
 
 use std::collections::HashSet;
 
@@ -48,12 +49,12 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
     message
         .evidence
         .extend(decision.behind.iter().filter_map(|other| beside(subject, violation, other, causes.context)));
-    message.evidence.extend(settings::waiver_remark(decision));
+    message.evidence.extend(waivers::waiver_remark(decision));
+    message.evidence.extend(waivers::unbounded_harm(decision));
     let spans = spans(decision, &message.highlights, causes.context);
     message.highlights.splice(..0, causes.highlights());
     let mut highlighted = HashSet::new();
     message.highlights.retain(|highlight| highlighted.insert((highlight.elsewhere.clone(), highlight.path.clone())));
-    let hides_numbers = subject.pool_changes().iter().any(|pool_change| pool_change.pool.hides_numbers());
     Finding {
         rule: violation.rule,
         severity: decision.severity,
@@ -65,12 +66,12 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         },
         headline: plan_diff::headline(subject.resource()),
         changes: plan_diff::changes(subject, violation),
-        nodes_removed_max: violation.nodes_removed_max.filter(|_| !hides_numbers),
+        nodes_removed_max: waivers::shown_nodes(decision),
         at_risk: if decision.empty_reason.is_some() { AtRisk::default() } else { at_risk::of(subject, violation) },
         covers: decision.superseded.iter().copied().chain(decision.behind.iter().map(|other| other.rule)).collect(),
         fingerprint: decision.fingerprint.clone(),
-        waived: settings::waived(decision),
-        waiver: settings::waiver_lines(decision),
+        waived: waivers::waived(decision),
+        waiver: waivers::waiver_lines(decision),
         spans,
         origins: causes.origins(),
         patching,

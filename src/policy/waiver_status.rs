@@ -9,8 +9,8 @@ use super::fingerprint::Fingerprints;
 use super::first_fingerprint::FirstFingerprint;
 use super::precedence::WaiverScope;
 use super::usage::WaiverId;
-use crate::policy::config::{Waiver, Waivers};
-use crate::rules::{Severity, Subject, Violation};
+use crate::policy::config::{Excess, Waiver, Waivers};
+use crate::rules::{Harm, Severity, Subject, Violation};
 
 #[derive(Clone)]
 pub enum WaiverStatus<'a> {
@@ -22,6 +22,8 @@ pub enum WaiverStatus<'a> {
         /// Without the waiver.
         severity: Severity,
     },
+    /// It names the finding, which does more harm than it accepts.
+    Exceeded(Excess),
     Expired(Date),
     ForAnotherChange(&'a str),
     /// It is for the same edit, but was made when no volume was seen to be lost.
@@ -40,6 +42,7 @@ impl WaiverStatus<'_> {
     fn rank(&self) -> u8 {
         match self {
             WaiverStatus::Waived { waiver, .. } => u8::from(waiver.change.is_none()),
+            WaiverStatus::Exceeded(_) => 2,
             WaiverStatus::OverHiddenId(_) | WaiverStatus::MadeWithoutLostVolumes(_) => 3,
             WaiverStatus::Expired(_) => 4,
             WaiverStatus::ForAnotherChange(_) | WaiverStatus::Unwaived => 5,
@@ -63,7 +66,9 @@ impl Waivable<'_, '_> {
         for set in [&settings.config.waivers, settings.for_this_run] {
             for position in set.naming(self.violation.rule, &self.subject.resource().address, &self.covering()) {
                 let status = self.status_under(&set.all[position], set, settings.today);
-                in_use.extend(status.scope().map(|_| (set.file.clone(), position)));
+                if matches!(status, WaiverStatus::Waived { .. } | WaiverStatus::Exceeded(_)) {
+                    in_use.push((set.file.clone(), position));
+                }
                 most_telling = most_telling.into_iter().chain([status]).min_by_key(WaiverStatus::rank);
             }
         }
@@ -88,7 +93,10 @@ impl Waivable<'_, '_> {
             }
             (Some(change), _) if is_over_hidden_id(change) => WaiverStatus::OverHiddenId(change),
             (_, Some(last_day)) => WaiverStatus::Expired(last_day),
-            (_, None) => WaiverStatus::Waived { waiver, file: set.file.as_deref(), severity: self.severity },
+            (_, None) => match waiver.bounds.excess(&Harm::of(self.subject, self.violation)) {
+                Some(excess) => WaiverStatus::Exceeded(excess),
+                None => WaiverStatus::Waived { waiver, file: set.file.as_deref(), severity: self.severity },
+            },
         }
     }
 }

@@ -36,7 +36,7 @@ struct Likeness<'r> {
     edit: SharedEdit<'r>,
     steps: Vec<&'r str>,
     patch: Option<&'r str>,
-    waiver: Option<(&'r str, Option<&'r str>)>,
+    waiver: Option<(&'r str, [Option<&'r str>; 2])>,
     covers: &'r [Rule],
 }
 
@@ -64,7 +64,10 @@ impl<'r> Likeness<'r> {
             },
             steps: finding.message.fix.iter().map(|step| step.text.as_str()).collect(),
             patch: finding.offer().map(|offer| offer.does.as_str()),
-            waiver: finding.waived.as_ref().map(|waived| (waived.reason.as_str(), waived.renewal.as_deref())),
+            waiver: finding
+                .waived
+                .as_ref()
+                .map(|waived| (waived.reason.as_str(), [&waived.renewal, &waived.unbounded].map(Option::as_deref))),
             covers: &finding.covers,
         }
     }

@@ -181,6 +181,7 @@ impl Page<'_> {
                     &format!("{} (waived by {}; {} without it)", waived.reason, waived.by, waived.severity.name()),
                 );
                 self.field("renew", waived.renewal.as_deref().unwrap_or_default());
+                self.field("bounds", waived.unbounded.as_deref().unwrap_or_default());
                 self.field("lost", &listed(&finding.at_risk.data_lost));
             }
             None => self.explanation(finding),

@@ -116,10 +116,10 @@ fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> 
     };
     let rest = entries.len().checked_sub(MOST_POOLS).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
     let addresses: Vec<String> = entries.iter().take(MOST_POOLS).map(address).chain(rest).collect();
-    let waived = finding
-        .waived
-        .as_ref()
-        .map(|waived| format!("<br>**Waived** by {}: {}", code(&waived.by), prose(&waived.reason)));
+    let waived = finding.waived.as_ref().map(|waived| {
+        let unbounded = waived.unbounded.as_ref().map(|harm| format!("<br>{}", prose(harm))).unwrap_or_default();
+        format!("<br>**Waived** by {}: {}{unbounded}", code(&waived.by), prose(&waived.reason))
+    });
     let covers = finding.passes_too().map(|rules| format!("<br>This also covers {rules}."));
     let threatened: Vec<String> = finding.at_risk.volumes.iter().map(|volume| code(&volume.claim)).collect();
     let data = match (finding.at_risk.data_lost.is_empty(), threatened.is_empty()) {

@@ -58,8 +58,11 @@ impl Detail for VolumeStranded<'_> {
     }
 
     fn at_risk(&self) -> Option<AtRisk> {
-        let network_claims = self.pool_change.stranded.iter().map(|stranded| stranded.claim.clone()).collect();
-        Some(AtRisk { network_claims, ..AtRisk::default() })
+        Some(AtRisk { network_claims: self.stranded_claims(), ..AtRisk::default() })
+    }
+
+    fn stranded_claims(&self) -> Vec<String> {
+        self.pool_change.stranded.iter().map(|stranded| stranded.claim.clone()).collect()
     }
 }
 

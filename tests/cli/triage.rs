@@ -125,9 +125,15 @@ fn a_waiver_covers_no_cause_that_is_only_a_note() {
 
 #[test]
 fn a_pool_with_no_id_of_its_own_shares_no_fingerprint_with_its_namesake() {
-    for (case, own, other) in [
-        ("nodes/auto-mode-node-pool-removed", "123456789012", "444455556666"),
-        ("clouds/rosa-machine-pool-deleted", "2abcdefghijklmnopqrstuvwxyz01234", "2zzzzzzzzzzzzzzzzzzzzzzzzzz01234"),
+    // 0e3955e printed the fingerprints.
+    for (case, second_kind, own, other) in [
+        ("nodes/auto-mode-node-pool-removed", "b1390729", "123456789012", "444455556666"),
+        (
+            "clouds/rosa-machine-pool-deleted",
+            "a6e46e5e",
+            "2abcdefghijklmnopqrstuvwxyz01234",
+            "2zzzzzzzzzzzzzzzzzzzzzzzzzz01234",
+        ),
     ] {
         let waivers = pasted_waivers(&Scenario::of(case));
         Scenario::of(case).config(&waivers).human().exits(0).never_says("earlier kind");
@@ -135,8 +141,47 @@ fn a_pool_with_no_id_of_its_own_shares_no_fingerprint_with_its_namesake() {
         namesake.plan = serde_json::from_str(&namesake.plan.to_string().replace(own, other)).unwrap();
         namesake.human().exits(1).says("which is not this one");
 
-        let second_kind = read_json(&fixture("stored/0e3955e/waivers.json"))[case].take();
         let successor = format!("Put {} in its place", Scenario::of(case).first()["fingerprint"].as_str().unwrap());
-        Scenario::of(case).config(second_kind.as_str().unwrap()).human().exits(0).says(&successor);
+        Scenario::of(case).args(&["--waive", &format!("{second_kind}=stored")]).human().exits(0).says(&successor);
     }
+}
+
+#[test]
+fn a_waiver_covers_no_more_nodes_than_its_author_saw() {
+    let rescale = |live| Scenario::of("otc/label-added-to-autoscaled-pool").live(live);
+    let planned = rescale(20).first()["nodes_removed_max"].as_u64().map(|removed| 20 - removed).unwrap();
+    let waivers = pasted_waivers(&rescale(planned + 2));
+    assert!(waivers.contains("max-nodes = 2\nvolumes = []\n"), "{waivers}");
+    rescale(planned + 1).config(&waivers).finds(&["note hidden-rescale 1"]).never_says("no bound");
+    rescale(planned + 2).config(&waivers).finds(&["note hidden-rescale 2"]);
+    rescale(planned + 3)
+        .config(&waivers)
+        .finds(&["error hidden-rescale 3"])
+        .says("max-nodes = 2, and this takes up to 3 nodes");
+    rescale(planned + 3).config(&(open("hidden-rescale") + "max-nodes = 2")).finds(&["error hidden-rescale 3"]);
+    rescale(planned + 3)
+        .config(&open("hidden-rescale"))
+        .finds(&["note hidden-rescale 3"])
+        .says("lets through up to 3 nodes");
+}
+
+#[test]
+fn a_waiver_covers_only_the_volumes_that_it_names() {
+    let with =
+        |bounds: &str| Scenario::of("cluster/scale-down-may-hit-local-volume").config(&(open("scale-down") + bounds));
+    let finding = with("volumes = []").first();
+    let claim = finding["volumes"][0]["claim"].as_str().unwrap();
+    assert!(finding["waiver"].as_str().unwrap().contains(&format!("volumes = [\"{claim}\"]")));
+    with("volumes = ['shop/other']").human().exits(1).says(&format!("its volumes leave out {claim}"));
+    with(&format!("volumes = ['{claim}']")).human().exits(0).never_says("loss or outage");
+    for format in ["human", "json", "markdown"] {
+        with("").format(format).exits(0).says("the loss or outage of");
+    }
+}
+
+#[test]
+fn a_number_of_nodes_that_is_not_known_is_beyond_every_bound() {
+    let deleted = || Scenario::of("nodes/auto-mode-node-pool-removed");
+    assert!(!pasted_waivers(&deleted()).contains("max-nodes"));
+    deleted().config(&(open("pool-delete") + "max-nodes = 100")).human().exits(1).says("an unknown number of nodes");
 }

@@ -49,7 +49,7 @@ pub struct PoolEntry {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct WaiverEntry {
     /// The one rule that this waiver covers.
     pub rule: Rule,
@@ -63,6 +63,10 @@ pub struct WaiverEntry {
     pub expires: Option<Date>,
     /// A finding's fingerprint, so that the waiver covers that change alone.
     pub change: Option<Fingerprint>,
+    /// The most nodes that the finding may take.
+    pub max_nodes: Option<u64>,
+    /// The claims, as namespace/name, that may be lost or out of service.
+    pub volumes: Option<Vec<Text>>,
 }
 
 /// Text that is not blank.

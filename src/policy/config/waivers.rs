@@ -1,6 +1,6 @@
 //! The waivers of one file, or of the command line, arranged for look-up.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
@@ -8,7 +8,7 @@ use toml::Spanned;
 
 use super::file::WaiverEntry;
 use super::pattern::Patterns;
-use crate::rules::Rule;
+use crate::rules::{Harm, Rule};
 use crate::util::grouping::grouped;
 use crate::util::span::{Lines, Span};
 
@@ -18,7 +18,33 @@ pub struct Waiver {
     pub reason: String,
     pub expires: Option<Date>,
     pub change: Option<String>,
+    pub bounds: Bounds,
     pub span: Option<Span>,
+}
+
+/// How much harm a waiver accepts. A bound that is not set accepts any.
+#[derive(Default)]
+pub struct Bounds {
+    pub max_nodes: Option<u64>,
+    pub volumes: Option<BTreeSet<String>>,
+}
+
+/// The part of a harm that is beyond a waiver's bounds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Excess {
+    /// The bound, if more nodes than that may go.
+    pub max_nodes: Option<u64>,
+    pub volumes: Vec<String>,
+}
+
+impl Bounds {
+    /// A number of nodes that is not known may be any, and so is beyond every bound.
+    pub fn excess(&self, harm: &Harm) -> Option<Excess> {
+        let max_nodes = self.max_nodes.filter(|most| harm.nodes.is_none_or(|nodes| nodes > *most));
+        let volumes: Vec<String> =
+            self.volumes.iter().flat_map(|named| harm.volumes.difference(named)).cloned().collect();
+        (max_nodes.is_some() || !volumes.is_empty()).then_some(Excess { max_nodes, volumes })
+    }
 }
 
 #[derive(Default)]
@@ -39,12 +65,14 @@ impl Waivers {
         let addresses = Patterns::new(entries.iter().map(|entry| entry.get_ref().address.0.as_str()))?;
         let waiver = |entry: Spanned<WaiverEntry>| {
             let span = Some(lines.span(entry.span(), "this waiver"));
-            let WaiverEntry { rule, address, reason, expires, change } = entry.into_inner();
+            let WaiverEntry { rule, address, reason, expires, change, max_nodes, volumes } = entry.into_inner();
+            let volumes = volumes.map(|claims| claims.into_iter().map(|claim| claim.0).collect());
             Waiver {
                 scope: Some((rule, address.0)),
                 reason: reason.0,
                 expires,
                 change: change.map(|change| change.0),
+                bounds: Bounds { max_nodes, volumes },
                 span,
             }
         };
@@ -58,6 +86,7 @@ impl Waivers {
             reason: reason.clone(),
             expires: None,
             change: Some(change.clone()),
+            bounds: Bounds::default(),
             span: None,
         };
         Waivers::of(given.iter().map(waiver).collect())

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod context;
+mod harm;
 mod judge;
 mod message;
 mod registry;
@@ -11,6 +12,7 @@ mod violation;
 
 pub use analysis::{Analysis, Data, EmptyReason, ObjectDeletion, PoolChange};
 pub use context::PlanContext;
+pub use harm::Harm;
 pub use judge::{Violations, judge};
 pub use message::{Act, AtRisk, Message, Remedy, VolumeRow};
 pub(super) use registry::registry;

@@ -50,6 +50,11 @@ pub trait Detail {
         None
     }
 
+    /// The claims that keep their data, but that no node is left to attach.
+    fn stranded_claims(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The names of what it harms, beyond the lost volumes. They join its fingerprint, so once released they
     /// may never change.
     fn affected(&self) -> Vec<String> {
