@@ -119,8 +119,8 @@ pub struct FixArgs {
 
 #[derive(Args)]
 pub struct ClusterSource {
-    /// A dump from kubectl get -A -o json, or a poolguard snapshot; repeatable
-    #[arg(long, value_name = "FILE", help_heading = "Cluster evidence")]
+    /// A kubectl dump in JSON or YAML, a folder of them, or a poolguard snapshot; repeatable
+    #[arg(long, value_name = "PATH", help_heading = "Cluster evidence")]
     pub cluster: Vec<PathBuf>,
     /// Ask the live cluster through kubectl
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new(), help_heading = "Cluster evidence")]

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use super::args::ClusterSource;
-use crate::kubernetes::{self, DumpError, Facts, kubectl, snapshot};
+use super::progress;
+use crate::kubernetes::{Facts, Source, kubectl, snapshot};
 use crate::policy::config::Config;
 use crate::report::Failure;
-use crate::util::input;
 use crate::util::text::{counted, listed};
 
 const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json, or kubectl get nodes,pods,pv,pvc,pdb -A -o json";
@@ -17,12 +17,17 @@ const LET_IN: &str = "the context must reach the cluster, and may list what depl
 /// None if no evidence was asked for. `annotations` are those that the user's profiles read on a node.
 pub fn gather(source: &ClusterSource, annotations: &BTreeSet<String>) -> Result<Option<Facts>, Failure> {
     let mut parts = Vec::new();
-    for file in &source.cluster {
-        let facts = input::open(file, input::DUMP).map_err(DumpError::from).and_then(kubernetes::read);
-        parts.push(facts.map_err(|error| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
+    for path in &source.cluster {
+        let facts = Source::at(path).and_then(|dump| {
+            let bar = progress::of_dump(dump.size());
+            dump.read(|file| bar.wrap_read(file))
+        });
+        parts.extend(facts.map_err(|(file, error)| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
     }
     if let Some(context) = &source.kube_context {
-        let facts = kubectl::query(context, source.kube_timeout);
+        let spinner = progress::spinner();
+        let announce = |kinds: &str| spinner.set_message(format!("Asking the cluster for {kinds}"));
+        let facts = kubectl::query(context, source.kube_timeout, announce);
         parts.push(facts.map_err(|cause| Failure::new(format!("--kube-context {context}"), cause, Some(LET_IN)))?);
     }
     parts.iter_mut().for_each(|part| part.keep_node_annotations(annotations));
@@ -31,7 +36,7 @@ pub fn gather(source: &ClusterSource, annotations: &BTreeSet<String>) -> Result<
 
 pub fn snapshot(source: &ClusterSource, config: &Config) -> Result<String, Failure> {
     let facts = gather(source, &config.catalog.custom_node_annotations())?
-        .ok_or_else(|| Failure::new("snapshot", "needs --kube-context NAME or --cluster FILE", None))?;
+        .ok_or_else(|| Failure::new("snapshot", "needs --kube-context NAME or --cluster PATH", None))?;
     Ok(snapshot::write(facts, Timestamp::now()))
 }
 

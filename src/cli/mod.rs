@@ -13,6 +13,7 @@ mod load;
 mod manual;
 mod misuse;
 mod output;
+mod progress;
 mod saved_plan;
 pub(crate) mod stages;
 mod workspace;

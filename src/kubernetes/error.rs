@@ -2,6 +2,9 @@
 
 use crate::util::input::{InputError, Position};
 
+const WITHOUT_LOGS: &str =
+    "run kubectl cluster-info dump with --all-namespaces --output-directory DIR, and name that folder";
+
 /// Each message completes a sentence about the file.
 #[derive(Debug, thiserror::Error)]
 pub enum DumpError {
@@ -9,8 +12,22 @@ pub enum DumpError {
     Input(#[from] InputError),
     #[error("is empty: the command that should have written it may have failed")]
     Empty,
-    #[error("is not a JSON object; it may be YAML or kubectl's table")]
-    NotAnObject,
+    #[error("holds no JSON or YAML file with nodes, pods or volumes")]
+    EmptyFolder,
+    #[error("is an archive: unpack it, and name the folder or file that comes out")]
+    Archive,
+    #[error("holds no JSON or YAML object; it may be kubectl's table")]
+    NoObjects,
+    #[error("is neither JSON nor valid YAML at line {line}; it may be cut off, or have other text mixed in")]
+    Yaml { line: u64 },
+    #[error("is truncated: the YAML stops before its list's kind")]
+    TruncatedYaml,
+    #[error("has containers' logs between its lists: {WITHOUT_LOGS}")]
+    Logs,
+    #[error("has text that is not valid JSON after a list, at {0}. If that is a container's log, {WITHOUT_LOGS}")]
+    TextAfterList(Position),
+    #[error("has a whole list as item {item}: put the lists one after another, or each in a file of its own")]
+    ListInList { item: usize },
     #[error("is truncated: the JSON stops at {0}")]
     Truncated(Position),
     #[error("is not a list of Kubernetes objects: a field before {0} is missing, repeated or of the wrong type")]
@@ -19,7 +36,7 @@ pub enum DumpError {
     Syntax(Position),
     #[error("is a Terraform plan, not cluster evidence")]
     Plan,
-    #[error("is neither a list from kubectl nor a poolguard snapshot")]
+    #[error("holds no nodes, pods or volumes from kubectl, and is no poolguard snapshot")]
     NoList,
     #[error("is only one page of a longer list")]
     OnePage,

@@ -188,7 +188,7 @@ impl Object {
             .filter_map(move |(key, value)| Some((key.strip_prefix(path)?.strip_prefix('.')?, value.as_str())))
     }
 
-    fn key(&self) -> [&str; 3] {
+    pub(super) fn key(&self) -> [&str; 3] {
         [&self.resource, &self.namespace, &self.name]
     }
 }
@@ -262,38 +262,6 @@ impl Node {
 }
 
 impl Facts {
-    /// Joins the facts of several files. They are as old as the oldest.
-    pub fn join(parts: Vec<Facts>) -> Facts {
-        let mut all = Facts::default();
-        for mut part in parts {
-            part.nodes.sort();
-            // Two lists of nodes that differ are of two clusters, or of two moments.
-            all.has_conflict |=
-                part.has_conflict || !all.nodes.is_empty() && !part.nodes.is_empty() && all.nodes != part.nodes;
-            all.taken_at = all.taken_at.into_iter().chain(part.taken_at).min();
-            all.has_undated_part |= part.has_undated_part;
-            all.lacks_claim_owners |= part.lacks_claim_owners;
-            all.asked.extend(part.asked);
-            add(&mut all.nodes, part.nodes);
-            add(&mut all.pods, part.pods);
-            add(&mut all.volumes, part.volumes);
-            add(&mut all.claims, part.claims);
-            add(&mut all.budgets, part.budgets);
-            add(&mut all.objects, part.objects);
-            all.listed.extend(part.listed);
-            all.forbidden.extend(part.forbidden);
-        }
-        // A claim that was made again is no longer that of the volume it left behind.
-        let bound: BTreeSet<_> =
-            all.volumes.iter().filter(|volume| !volume.is_released).map(|volume| volume.claim.clone()).collect();
-        for volume in all.volumes.iter_mut().filter(|volume| volume.is_released && bound.contains(&volume.claim)) {
-            volume.claim = None;
-        }
-        all.has_conflict |= all.objects.windows(2).any(|pair| pair[0].key() == pair[1].key());
-        all.forbidden.retain(|resource| !all.listed.contains(resource));
-        all
-    }
-
     /// Keeps the annotations that may name a node's pool: the `named` ones, and any whose key ends as such keys do.
     pub fn keep_node_annotations(&mut self, named: &BTreeSet<String>) {
         let may_name_pool = |key: &String| named.contains(key) || key.ends_with("pool-id") || key.ends_with("group-id");
@@ -311,10 +279,4 @@ impl Facts {
         };
         held > 0 || self.asked.contains(&kind)
     }
-}
-
-fn add<T: Ord>(all: &mut Vec<T>, more: Vec<T>) {
-    all.extend(more);
-    all.sort();
-    all.dedup();
 }

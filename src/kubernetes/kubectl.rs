@@ -38,9 +38,12 @@ struct Kubectl<'a> {
     patience: Duration,
 }
 
-pub fn query(context: &str, patience: Duration) -> Result<Facts, QueryError> {
+/// `announce` is told what is being listed.
+pub fn query(context: &str, patience: Duration, announce: impl Fn(&str)) -> Result<Facts, QueryError> {
     let (taken_at, cluster) = (Some(Timestamp::now()), Kubectl { context, patience });
+    announce("nodes, pods and volumes");
     let mut parts = vec![super::read(cluster.get(CORE, &[])?.as_slice())?, cluster.list(CLAIMS, &[], Need::Optional)?];
+    announce("the objects of storage systems");
     for kinds in STORAGE.kinds.chunks(AT_ONCE) {
         parts.extend(cluster.list_together(kinds)?);
     }

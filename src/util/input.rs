@@ -16,6 +16,8 @@ pub struct Limit {
 
 pub const PLAN: Limit = Limit { kind: "a plan", mebibytes: 1280 };
 pub const DUMP: Limit = Limit { kind: "cluster evidence", mebibytes: 4096 };
+/// YAML is parsed whole, into several times its size.
+pub const YAML_DUMP: Limit = Limit { kind: "cluster evidence in YAML; JSON may be larger", mebibytes: 512 };
 pub const SETTINGS: Limit = Limit { kind: "a configuration file or profile", mebibytes: 16 };
 pub const SOURCE: Limit = Limit { kind: "a Terraform file", mebibytes: 16 };
 
@@ -92,7 +94,7 @@ pub fn read_text(path: &Path, limit: Limit) -> Result<String, InputError> {
 }
 
 impl Limit {
-    fn bytes(self) -> u64 {
+    pub fn bytes(self) -> u64 {
         self.mebibytes << 20
     }
 }

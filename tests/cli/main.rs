@@ -8,6 +8,7 @@ mod clouds;
 mod comment;
 mod configuration;
 mod corpus;
+mod dumps;
 mod evidence;
 mod fix;
 mod formats;

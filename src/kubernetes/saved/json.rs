@@ -1,6 +1,5 @@
 //! Reads JSON lists one item at a time, so that memory follows the facts and not the file.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
 
@@ -8,62 +7,68 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
-use super::dump::Collector;
-use super::error::DumpError;
-use super::facts::Facts;
+use super::collector::{Collector, Fields, Relevance, SNAPSHOT_KEY, Shape};
+use crate::kubernetes::DumpError;
 use crate::util::input::{InputError, Position};
 
-/// One top-level object. Its `items` go to the collector, and its other fields are kept as text.
-#[derive(Default)]
-struct ListDocument {
-    has_begun: bool,
-    has_items: bool,
-    fields: BTreeMap<String, Box<RawValue>>,
-    collector: Collector,
+/// One top-level value. Its items go to the collector, and its other fields are kept as text.
+struct Document<'c> {
+    /// None until it is seen to be an object or an array.
+    shape: Option<Shape>,
+    fields: Fields,
+    collector: &'c mut Collector,
     /// serde passes on only a message, so the cause waits here.
     refusal: Option<DumpError>,
 }
 
-struct Items<'d>(&'d mut ListDocument);
+struct Items<'d, 'c>(&'d mut Document<'c>);
 
-pub(super) fn read(stream: impl Read) -> Result<Facts, DumpError> {
+pub(super) fn collect(stream: impl Read, collector: &mut Collector) -> Result<(), DumpError> {
     let mut json = serde_json::Deserializer::from_reader(stream);
-    let mut parts = Vec::new();
     while json.end().is_err() {
-        let mut document = ListDocument::default();
-        if let Err(error) = json.deserialize_map(&mut document) {
-            let is_an_object = document.has_begun || !parts.is_empty();
-            return Err(document.refusal.unwrap_or_else(|| unparsed(error, is_an_object)));
-        }
-        parts.push(document.collector.finish(&document.fields, document.has_items)?);
+        let mut document = Document { shape: None, fields: Fields::new(), collector, refusal: None };
+        let shape = match json.deserialize_any(&mut document) {
+            Ok(shape) => shape,
+            Err(error) => return Err(document.refusal.unwrap_or_else(|| unparsed(error, document.shape))),
+        };
+        document.collector.end_document(shape, &document.fields)?;
     }
-    if parts.is_empty() { Err(DumpError::Empty) } else { Ok(Facts::join(parts)) }
+    Ok(())
 }
 
-fn unparsed(error: serde_json::Error, is_an_object: bool) -> DumpError {
+fn unparsed(error: serde_json::Error, shape: Option<Shape>) -> DumpError {
     match error.classify() {
         Category::Io => InputError::Io(error.into()).into(),
-        _ if !is_an_object => DumpError::NotAnObject,
+        _ if shape.is_none() => DumpError::TextAfterList(Position::of(&error)),
         Category::Eof => DumpError::Truncated(Position::of(&error)),
         Category::Data => DumpError::Misshapen(Position::of(&error)),
         Category::Syntax => DumpError::Syntax(Position::of(&error)),
     }
 }
 
-impl<'de> Visitor<'de> for &mut ListDocument {
-    type Value = ();
+impl<'de> Visitor<'de> for &mut Document<'_> {
+    type Value = Shape;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
+        f.write_str("an object or an array")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        self.has_begun = true;
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Shape, A::Error> {
+        self.shape = Some(Shape::List);
+        Items(self).visit_seq(items).map(|()| Shape::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Shape, A::Error> {
+        self.shape = Some(Shape::Object);
         while let Some(key) = map.next_key::<String>()? {
+            if key == SNAPSHOT_KEY {
+                self.collector.note(Relevance::KindsThatAreRead);
+            }
             let is_repeated = match key.as_str() {
                 "items" => {
+                    self.collector.begin_list(&self.fields);
                     map.next_value_seed(Items(self))?;
-                    std::mem::replace(&mut self.has_items, true)
+                    self.shape.replace(Shape::List) == Some(Shape::List)
                 }
                 _ => self.fields.insert(key, map.next_value()?).is_some(),
             };
@@ -71,20 +76,25 @@ impl<'de> Visitor<'de> for &mut ListDocument {
                 return Err(de::Error::custom("a repeated key"));
             }
         }
-        Ok(())
+        Ok(self.shape.unwrap_or(Shape::Object))
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Items<'_> {
+impl<'de> DeserializeSeed<'de> for Items<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_seq(self)
+        deserializer.deserialize_any(self)
     }
 }
 
-impl<'de> Visitor<'de> for Items<'_> {
+impl<'de> Visitor<'de> for Items<'_, '_> {
     type Value = ();
+
+    /// Go writes an empty list so.
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        Ok(())
+    }
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list")

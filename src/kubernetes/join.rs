@@ -1,0 +1,84 @@
+//! Makes one set of facts out of those of several lists, files and snapshots.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashSet};
+
+use super::facts::{Facts, Pod};
+
+impl Facts {
+    /// The objects that stand alone in one dump add up to one list.
+    pub(super) fn of_single_objects(objects: Vec<Facts>) -> Facts {
+        let mut list = Facts::default();
+        objects.into_iter().for_each(|object| list.append(object));
+        list
+    }
+
+    /// They are as old as the oldest part.
+    pub fn join(mut parts: Vec<Facts>) -> Facts {
+        // A raw dump has every label of a pod, so it comes before a snapshot of it.
+        parts.sort_by_key(|part| part.taken_at.map(Reverse));
+        let is_one_list_of_pods = parts.iter().filter(|part| !part.pods.is_empty()).count() <= 1;
+        let (mut all, mut known_pods, mut first_nodes) = (Facts::default(), HashSet::new(), None);
+        for mut part in parts {
+            sort_distinct(&mut part.nodes);
+            // Two lists of nodes that differ are of two clusters, or of two moments.
+            if !part.nodes.is_empty() {
+                part.has_conflict |= *first_nodes.get_or_insert_with(|| part.nodes.clone()) != part.nodes;
+            }
+            if !is_one_list_of_pods {
+                part.pods.retain(|pod| pod.name.is_empty() || !known_pods.contains(&identity(pod)));
+                known_pods.extend(part.pods.iter().map(identity));
+            }
+            all.append(part);
+        }
+        all.release_volumes_of_remade_claims();
+        all.sort();
+        all.has_conflict |= all.objects.windows(2).any(|pair| pair[0].key() == pair[1].key());
+        all.forbidden.retain(|resource| !all.listed.contains(resource));
+        all
+    }
+
+    fn append(&mut self, part: Facts) {
+        self.has_conflict |= part.has_conflict;
+        self.taken_at = self.taken_at.into_iter().chain(part.taken_at).min();
+        self.has_undated_part |= part.has_undated_part;
+        self.lacks_claim_owners |= part.lacks_claim_owners;
+        self.asked.extend(part.asked);
+        self.nodes.extend(part.nodes);
+        self.pods.extend(part.pods);
+        self.volumes.extend(part.volumes);
+        self.claims.extend(part.claims);
+        self.budgets.extend(part.budgets);
+        self.objects.extend(part.objects);
+        self.listed.extend(part.listed);
+        self.forbidden.extend(part.forbidden);
+    }
+
+    fn sort(&mut self) {
+        sort_distinct(&mut self.nodes);
+        sort_distinct(&mut self.pods);
+        sort_distinct(&mut self.volumes);
+        sort_distinct(&mut self.claims);
+        sort_distinct(&mut self.budgets);
+        sort_distinct(&mut self.objects);
+    }
+
+    /// A claim that was made again is no longer that of the volume it left behind.
+    fn release_volumes_of_remade_claims(&mut self) {
+        let bound: BTreeSet<_> =
+            self.volumes.iter().filter(|volume| !volume.is_released).map(|volume| volume.claim.clone()).collect();
+        for volume in self.volumes.iter_mut().filter(|volume| volume.is_released && bound.contains(&volume.claim)) {
+            volume.claim = None;
+        }
+    }
+}
+
+/// A pod that two files show on different nodes counts on both.
+fn identity(pod: &Pod) -> (String, String, Option<String>) {
+    (pod.namespace.clone(), pod.name.clone(), pod.node.clone())
+}
+
+fn sort_distinct<T: Ord>(items: &mut Vec<T>) {
+    items.sort();
+    items.dedup();
+}
