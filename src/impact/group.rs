@@ -1,6 +1,8 @@
 //! Describes one pool as a node group of the disruption.
 
 use super::current_size::CurrentSize;
+use super::startup_taints::StartupTaints;
+use super::subnet_zones::SubnetZones;
 use super::{Cause, PoolImpact, steps, template};
 use crate::disruption::{Certainty, GroupScope, NodeAction, NodeGroup, Phase, Step, Zones};
 use crate::inventory::Pool;
@@ -8,14 +10,31 @@ use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
 use crate::profiles::Truth;
 use crate::terraform::plan::Action;
 
+/// What the nodes of all pools together tell of each pool's new nodes.
+pub(super) struct Observed<'p> {
+    clusters: ShownClusters<'p>,
+    startup_taints: StartupTaints,
+    subnet_zones: SubnetZones,
+}
+
+impl<'p> Observed<'p> {
+    pub fn of(pools: &'p [Pool<'_>], live_nodes: &[LiveNodes<'_>]) -> Observed<'p> {
+        Observed {
+            clusters: ShownClusters::of(pools, live_nodes),
+            startup_taints: StartupTaints::of(pools, live_nodes),
+            subnet_zones: SubnetZones::of(pools, live_nodes),
+        }
+    }
+}
+
 pub(super) fn of(
     pool: &Pool<'_>,
     impact: &PoolImpact<'_>,
     live_nodes: &LiveNodes<'_>,
     size: &CurrentSize,
-    clusters: &ShownClusters<'_>,
+    observed: &Observed<'_>,
 ) -> NodeGroup {
-    let nodes = live_nodes.ids();
+    let (nodes, clusters) = (live_nodes.ids(), &observed.clusters);
     let steps = steps::of(pool, impact, size, &nodes);
     let joins = new_nodes_join(pool, clusters);
     let was_in_cluster = pool.exists() && !clusters.rule_out(pool.old.cluster.as_ref());
@@ -26,9 +45,11 @@ pub(super) fn of(
         _ => GroupScope::InCluster,
     };
     let stays = matches!(pool.action, Action::Keep | Action::Update);
-    NodeGroup {
+    let template =
+        || template::of_new_nodes(pool, !nodes.is_empty(), &observed.startup_taints.lost_in(pool, live_nodes));
+    let mut group = NodeGroup {
         scope,
-        template: (joins && live_nodes.observed.is_some()).then(|| template::of_new_nodes(pool, !nodes.is_empty())),
+        template: (joins && live_nodes.observed.is_some()).then(template),
         zones: match pool.new.size.zones.known() {
             Some(zones) => Zones::Planned(zones.clone()),
             None if stays => Zones::Unchanged,
@@ -41,7 +62,11 @@ pub(super) fn of(
         autoscaler: autoscaler(pool, listed_afterwards(nodes.len(), &steps)),
         nodes,
         steps,
+    };
+    if live_nodes.observed.is_some() {
+        observed.subnet_zones.place(pool, &mut group);
     }
+    group
 }
 
 /// A cluster that is unknown until apply may be a new one.

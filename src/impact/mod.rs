@@ -14,7 +14,9 @@ mod renames;
 mod resize;
 mod resize_steps;
 mod roll;
+mod startup_taints;
 mod steps;
+mod subnet_zones;
 mod taints;
 mod template;
 #[cfg(test)]
@@ -29,7 +31,7 @@ pub use resize::SentCount;
 pub use roll::ApplyRefusal;
 
 use crate::disruption::{Disruption, GroupScope};
-use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
+use crate::inventory::live_nodes::LiveNodes;
 use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::profiles::profile::{ClusterProfile, PoolProfile, TypeProfile};
 use crate::terraform::plan::Action;
@@ -83,12 +85,12 @@ pub const EFFECTS: &[Effect] =
 /// `live_nodes` has an entry for each pool of the inventory, in its order.
 pub fn of<'a>(inventory: &'a Inventory<'a>, live_nodes: &[LiveNodes<'_>]) -> Result<Impact<'a>, Unreadable> {
     let renames = Renames::of(inventory);
-    let clusters = ShownClusters::of(&inventory.pools, live_nodes);
+    let observed = group::Observed::of(&inventory.pools, live_nodes);
     let (mut pools, mut groups) = (Vec::new(), Vec::new());
     for (pool, live_nodes) in inventory.pools.iter().zip(live_nodes) {
         let size = CurrentSize::of(pool, live_nodes);
         let impact = PoolImpact::of(pool, &size, &renames)?;
-        groups.push(group::of(pool, &impact, live_nodes, &size, &clusters));
+        groups.push(group::of(pool, &impact, live_nodes, &size, &observed));
         pools.push(impact);
     }
     let lost_access = access::lost_access(&inventory.pools, &pools, &inventory.grants);

@@ -1,5 +1,7 @@
 //! What the plan makes of a pool's nodes: their labels, taints and size.
 
+use std::collections::BTreeSet;
+
 use super::taints;
 use crate::disruption::{MachineType, NodeEdit, NodeTemplate, PlannedNodeTaint};
 use crate::inventory::{PlannedTaint, Pool};
@@ -12,12 +14,16 @@ pub(super) fn of_running_nodes(pool: &Pool<'_>) -> NodeEdit {
     edit_labels(&mut edit, pool);
     if taints::reach_running_nodes(pool) {
         edit_taints(&mut edit, pool);
+        // The service leaves a running node as it is for a taint that does not change.
+        let old = edit.removed_taints.clone();
+        edit.removed_taints.retain(|old| edit.taints.iter().all(|new| new.taint != *old));
+        edit.taints.retain(|new| !old.contains(&new.taint));
     }
     edit
 }
 
 /// `has_nodes` tells whether the evidence lists a node of the pool for a new one to be like.
-pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool) -> NodeTemplate {
+pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool, startup_taints: &BTreeSet<String>) -> NodeTemplate {
     let names = &pool.profile.attributes;
     let edited = |names: &Names| -> Option<&Value> {
         let (old, new) = (names.first(pool.values.before), names.first(pool.values.after));
@@ -38,6 +44,7 @@ pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool) -> NodeTemplate {
     name_new_pool(&mut edit, pool);
     edit_labels(&mut edit, pool);
     edit_taints(&mut edit, pool);
+    edit.taints.retain(|planned| !startup_taints.contains(&planned.taint.key));
     add_what_the_service_adds(&mut edit, pool);
     NodeTemplate { edit, machine_type, max_pods }
 }
@@ -49,7 +56,8 @@ fn name_new_pool(edit: &mut NodeEdit, pool: &Pool<'_>) {
     }
     let (keys, unknown) = (&pool.profile.nodes, format!("(new pool {})", pool.handle()));
     edit.labels.extend(keys.id_label.clone().map(|key| (key, unknown.clone())));
-    edit.labels.extend(keys.name_label.clone().map(|key| (key, pool.new_name().exposed_text().unwrap_or(unknown))));
+    let name = pool.new_name().exposed_text().unwrap_or(unknown);
+    edit.labels.extend(keys.name_labels().map(|key| (key.clone(), name.clone())));
 }
 
 fn edit_labels(edit: &mut NodeEdit, pool: &Pool<'_>) {
@@ -80,9 +88,12 @@ fn add_what_the_service_adds(edit: &mut NodeEdit, pool: &Pool<'_>) {
     for addition in &pool.profile.nodes.added {
         let (key, value) = (&addition.key, &addition.value);
         let taint = addition.taint.clone().map(|effect| Taint { key: key.clone(), value: value.clone(), effect });
-        edit.removed_labels.push(key.clone());
-        edit.removed_taints.extend(taint.clone());
-        if pool.scope().all(&addition.when) == Truth::Yes {
+        let [was_added, is_added] = [pool.scope().as_it_is(), pool.scope()].map(|scope| scope.all(&addition.when));
+        if is_added == Truth::Yes || is_added == Truth::No && was_added == Truth::Yes {
+            edit.removed_labels.push(key.clone());
+            edit.removed_taints.extend(taint.clone());
+        }
+        if is_added == Truth::Yes {
             edit.labels.insert(key.clone(), value.clone());
             edit.taints.extend(taint.map(|taint| PlannedNodeTaint { taint, is_sensitive: false }));
         }

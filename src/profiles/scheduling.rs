@@ -1,4 +1,4 @@
-//! What is known of labels, from `rules/scheduling.toml`.
+//! What is known of labels, taints and the usual add-ons, from `rules/scheduling.toml`.
 
 use std::sync::LazyLock;
 
@@ -13,8 +13,18 @@ pub struct SchedulingFacts {
     pub machine_type_labels: Vec<String>,
     pub machine_labels: Vec<String>,
     pub cluster_labels: Vec<String>,
+    pub startup_taints: Vec<StartupTaint>,
+    pub per_node_owners: Vec<String>,
     pub provisioners: Vec<Provisioner>,
     lifted_budgets: Vec<LiftedBudget>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StartupTaint {
+    pub key: String,
+    /// Part of the name of the DaemonSet that takes it off.
+    pub agent: String,
 }
 
 #[derive(Deserialize)]

@@ -18,9 +18,10 @@ pub fn by_name(pool: &Pool<'_>, index: &Index<'_>) -> Vec<NodeId> {
     if let Some(name) = labels.node_name.first(pool.values.before).exposed_text() {
         return [index.nodes_named(&name), index.nodes_at(&name)].concat();
     }
-    let Some((label, name)) = labels.name_label.as_ref().zip(pool.old_name().exposed_text()) else { return Vec::new() };
+    let Some(name) = pool.old_name().exposed_text() else { return Vec::new() };
     let id_of = |node: NodeId| index.node(node).labels.get(labels.id_label.as_ref()?).filter(|id| !id.is_empty());
-    index.nodes_labelled(label, Some(&name)).iter().copied().filter(|node| id_of(*node).is_none()).collect()
+    let named = labels.name_labels().flat_map(|label| index.nodes_labelled(label, Some(&name)).to_vec());
+    named.filter(|node| id_of(*node).is_none()).collect()
 }
 
 /// Whether any node has a label that would show it to be in such a pool.

@@ -193,6 +193,8 @@ pub struct Attributes {
     pub total_min: Names,
     pub total_max: Names,
     pub zones: Names,
+    /// What a pool names in the place of zones.
+    pub subnets: Names,
     pub machine_type: Names,
     pub max_pods: Names,
     pub labels: Names,
@@ -212,6 +214,8 @@ pub struct NodeLabels {
     /// What the label or annotation holds, where that is not the pool's `id`.
     pub id_from: Option<Fragment>,
     pub name_label: Option<String>,
+    /// More labels that hold the name, on some versions or drivers of the service.
+    pub other_name_labels: Vec<String>,
     /// The attribute that holds a standalone node's Kubernetes name.
     pub node_name: Names,
     /// Any one of these means that `node-name` holds only the node's address.
@@ -231,6 +235,10 @@ pub struct Addition {
 }
 
 impl NodeLabels {
+    pub fn name_labels(&self) -> impl Iterator<Item = &String> {
+        self.name_label.iter().chain(&self.other_name_labels)
+    }
+
     /// Whether cluster evidence can find the pool's nodes.
     pub fn tell_the_pool(&self) -> bool {
         [&self.id_label, &self.id_annotation, &self.name_label].iter().any(|key| key.is_some())

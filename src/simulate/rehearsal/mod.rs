@@ -1,6 +1,7 @@
 //! Nodes go and arrive as the disruption says, and their pods are placed as kube-scheduler would.
 
 mod constraints;
+mod daemon_sets;
 mod eviction;
 mod nodes;
 mod order;

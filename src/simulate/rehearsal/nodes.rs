@@ -8,7 +8,7 @@ use crate::disruption::{GroupId, MachineType, NodeEdit, NodeTemplate, PlannedNod
 use crate::kubernetes::facts::{Labels, Node, Requirement, is_zone, is_zone_key, zone_of};
 use crate::kubernetes::scheduling_spec::{Amounts, Taint};
 use crate::kubernetes::{Index, NodeId};
-use crate::profiles::scheduling::SCHEDULING;
+use crate::profiles::scheduling::{SCHEDULING, StartupTaint};
 
 /// The field that a node affinity may match, kept among the labels.
 const NAME: &str = "metadata.name";
@@ -81,13 +81,22 @@ pub(super) struct NodeBuilder<'a> {
     /// What a node of a group with no node yet starts from.
     typical: SimulatedNode,
     zone_labels: BTreeSet<&'a str>,
+    /// The keys of the taints that an agent of this cluster takes off.
+    startup_taints: Vec<&'static str>,
     made: usize,
 }
 
 impl<'a> NodeBuilder<'a> {
     pub fn new(index: &'a Index<'a>, order: &'a NodeOrder) -> NodeBuilder<'a> {
         let zone_labels = index.facts.nodes.iter().filter_map(Node::zone).collect();
-        NodeBuilder { index, order, typical: typical_node(index), zone_labels, made: 0 }
+        NodeBuilder {
+            index,
+            order,
+            typical: typical_node(index),
+            zone_labels,
+            startup_taints: startup_taints(index),
+            made: 0,
+        }
     }
 
     /// The slots that new nodes take in turn, which deal them evenly over the zones. There is at least one.
@@ -117,7 +126,9 @@ impl<'a> NodeBuilder<'a> {
         self.give_name(&mut node);
         self.give_size(&mut node, template);
         slot.zone.into_iter().for_each(|zone| self.put_in_zone(&mut node, zone));
-        node.edited(&template.edit)
+        node = node.edited(&template.edit);
+        node.taints.retain(|own| !self.startup_taints.contains(&own.taint.key.as_str()));
+        node
     }
 
     fn give_name(&mut self, node: &mut SimulatedNode) {
@@ -166,6 +177,14 @@ pub(super) fn unknowns(group: GroupId, node: &SimulatedNode, template: &NodeTemp
         (*zones == Zones::Unknown).then_some(Unknown::Zones(group)),
     ];
     unknowns.into_iter().flatten().collect()
+}
+
+fn startup_taints(index: &Index<'_>) -> Vec<&'static str> {
+    let running = index.facts.pods.iter().filter(|pod| pod.is_ready).flat_map(|pod| &pod.scheduling);
+    let daemon_sets: BTreeSet<&str> =
+        running.filter(|spec| spec.is_daemon()).map(|spec| spec.owner.1.as_str()).collect();
+    let has_agent = |taint: &&StartupTaint| daemon_sets.iter().any(|name| name.contains(&taint.agent));
+    SCHEDULING.startup_taints.iter().filter(has_agent).map(|taint| taint.key.as_str()).collect()
 }
 
 /// It has the labels that a new pool shares with the cluster, as most nodes have them.

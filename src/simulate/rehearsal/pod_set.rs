@@ -1,13 +1,14 @@
 //! The cluster's pods, arranged once for all trials.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::constraints::resources;
 use super::constraints::spread::SpreadIndex;
-use super::constraints::{resources, selector, taints};
+use super::daemon_sets::DaemonSet;
 use super::nodes::SimulatedNode;
 use super::order::{NodeOrder, sorted_pods};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Volume};
@@ -68,14 +69,6 @@ pub(super) struct SimulatedPod {
     pub class: ClassId,
     pub health: Health,
     pub node: Option<NodeId>,
-}
-
-/// A DaemonSet, as its pods show it.
-struct DaemonSet {
-    class: ClassId,
-    nodes: BTreeSet<NodeId>,
-    /// Whether it skips nodes that it could run on, by an affinity that its pods do not show.
-    skips_nodes: bool,
 }
 
 pub(super) struct PodSet<'a> {
@@ -161,7 +154,7 @@ impl<'a> PodSet<'a> {
             daemon_sets: Vec::new(),
         };
         set.match_terms();
-        set.daemon_sets = set.find_daemon_sets(&nodes[..order.nodes.len()]);
+        set.daemon_sets = DaemonSet::all_of(&set, &nodes[..order.nodes.len()]);
         set
     }
 
@@ -188,28 +181,9 @@ impl<'a> PodSet<'a> {
         }
     }
 
-    fn find_daemon_sets(&self, present: &[SimulatedNode]) -> Vec<DaemonSet> {
-        let mut found: BTreeMap<WorkloadId, DaemonSet> = BTreeMap::new();
-        for pod in self.pods.iter().filter(|pod| self.classes[pod.class].scheduling.owner.0 == "DaemonSet") {
-            let new = DaemonSet { class: pod.class, nodes: BTreeSet::new(), skips_nodes: false };
-            found.entry(self.classes[pod.class].workload).or_insert(new).nodes.extend(pod.node);
-        }
-        let skips_nodes = |set: &DaemonSet| {
-            present.iter().enumerate().any(|(id, node)| !set.nodes.contains(&id) && self.may_run(set, node))
-        };
-        found.into_values().map(|set| DaemonSet { skips_nodes: skips_nodes(&set), ..set }).collect()
-    }
-
-    fn may_run(&self, set: &DaemonSet, node: &SimulatedNode) -> bool {
-        let scheduling = self.classes[set.class].scheduling;
-        selector::admits(scheduling, node) && taints::untolerated(scheduling, node).is_none()
-    }
-
-    /// The DaemonSets that start a pod on a new node.
+    /// The pods that a new node gets before any other.
     pub fn daemons_for(&self, node: &SimulatedNode) -> impl Iterator<Item = ClassId> {
-        let follows =
-            move |set: &DaemonSet| !set.skips_nodes || node.model.is_some_and(|model| set.nodes.contains(&model));
-        self.daemon_sets.iter().filter(move |set| follows(set) && self.may_run(set, node)).map(|set| set.class)
+        self.daemon_sets.iter().filter_map(move |set| set.class_on(node, &self.classes))
     }
 }
 

@@ -189,7 +189,10 @@ impl<'w, 'a> ClusterState<'w, 'a> {
     pub fn add(&mut self, node: NodeId) {
         self.open(node);
         for class in self.pod_set.daemons_for(&self.nodes[node]) {
-            self.pods.push(SimulatedPod { class, health: Health::Ready, node: None });
+            // A storage system gives each node's pod a budget of its own, so the new pod must not count under the old one.
+            let health =
+                if self.pod_set.classes[class].kind == PodKind::OfNode { Health::NeverStarted } else { Health::Ready };
+            self.pods.push(SimulatedPod { class, health, node: None });
             self.bind(self.pods.len() - 1, node);
         }
     }
