@@ -40,7 +40,15 @@ pub struct NodeGroup {
     /// Whether it keeps nodes although the evidence lists none of them.
     pub keeps_unlisted_nodes: bool,
     /// Set if an autoscaler may add nodes to it afterwards.
-    pub autoscaler: Option<Certainty>,
+    pub autoscaler: Option<Autoscaling>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Autoscaling {
+    /// The service runs the autoscaler, so the group's setting is the proof.
+    ByService(Certainty),
+    /// The group only has limits. It grows for a Pending pod if the cluster runs an autoscaler.
+    ByPod,
 }
 
 /// Whether a group's steps say anything about where the cluster's pods run afterwards.

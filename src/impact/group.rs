@@ -4,7 +4,7 @@ use super::current_size::CurrentSize;
 use super::startup_taints::StartupTaints;
 use super::subnet_zones::SubnetZones;
 use super::{Cause, PoolImpact, steps, template};
-use crate::disruption::{Certainty, GroupScope, NodeAction, NodeGroup, Phase, Step, Zones};
+use crate::disruption::{Autoscaling, Certainty, GroupScope, NodeAction, NodeGroup, Phase, Step, Zones};
 use crate::inventory::Pool;
 use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
 use crate::profiles::Truth;
@@ -91,13 +91,14 @@ fn listed_afterwards(listed: usize, steps: &[Step]) -> u64 {
     added.saturating_add(listed.saturating_sub(removed) as u64)
 }
 
-fn autoscaler(pool: &Pool<'_>, nodes_afterwards: u64) -> Option<Certainty> {
+fn autoscaler(pool: &Pool<'_>, nodes_afterwards: u64) -> Option<Autoscaling> {
     let size = &pool.new.size;
     match size.autoscaled {
         _ if size.total_max().is_some_and(|max| max <= nodes_afterwards) => None,
-        Truth::Yes => Some(Certainty::Certain),
-        Truth::Maybe => Some(Certainty::Likely),
         Truth::No => None,
+        _ if pool.profile.size.needs_autoscaler_pod => Some(Autoscaling::ByPod),
+        Truth::Yes => Some(Autoscaling::ByService(Certainty::Certain)),
+        Truth::Maybe => Some(Autoscaling::ByService(Certainty::Likely)),
     }
 }
 

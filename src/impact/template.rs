@@ -41,7 +41,9 @@ pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool, startup_taints: &BT
     };
     let max_pods = max_pods.and_then(|count| count.exposed_text()?.parse().ok()).filter(|count| *count > 0);
     let mut edit = NodeEdit::default();
-    name_new_pool(&mut edit, pool);
+    if pool.action.creates() || !has_nodes {
+        name_pool(&mut edit, pool);
+    }
     edit_labels(&mut edit, pool);
     edit_taints(&mut edit, pool);
     edit.taints.retain(|planned| !startup_taints.contains(&planned.taint.key));
@@ -50,12 +52,10 @@ pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool, startup_taints: &BT
 }
 
 /// An id that is not known yet gets a value that no pod selects.
-fn name_new_pool(edit: &mut NodeEdit, pool: &Pool<'_>) {
-    if !pool.action.creates() {
-        return;
-    }
+fn name_pool(edit: &mut NodeEdit, pool: &Pool<'_>) {
     let (keys, unknown) = (&pool.profile.nodes, format!("(new pool {})", pool.handle()));
-    edit.labels.extend(keys.id_label.clone().map(|key| (key, unknown.clone())));
+    let id = pool.node_id().filter(|_| !pool.action.creates()).map_or(unknown.clone(), |(id, _)| id);
+    edit.labels.extend(keys.id_label.clone().map(|key| (key, id)));
     let name = pool.new_name().exposed_text().unwrap_or(unknown);
     edit.labels.extend(keys.name_labels().map(|key| (key.clone(), name.clone())));
 }

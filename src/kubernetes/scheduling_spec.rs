@@ -77,6 +77,11 @@ impl SchedulingSpec {
         matches!(self.owner.0.as_str(), "DaemonSet" | "Node")
     }
 
+    /// Such a pod only holds room, and is there to be pushed out. It has to have no volume too.
+    pub fn may_be_placeholder(&self) -> bool {
+        self.priority < 0 && matches!(self.owner.0.as_str(), "Deployment" | "ReplicaSet")
+    }
+
     /// Those that select other pods.
     pub fn pod_terms(&self) -> impl Iterator<Item = &PodAffinityTerm> {
         self.attracted_by.iter().chain(&self.repelled_by).chain(self.spreads.iter().map(|spread| &spread.among))

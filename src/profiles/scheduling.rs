@@ -13,10 +13,14 @@ pub struct SchedulingFacts {
     pub machine_type_labels: Vec<String>,
     pub machine_labels: Vec<String>,
     pub cluster_labels: Vec<String>,
+    pub state_taints: Vec<String>,
     pub startup_taints: Vec<StartupTaint>,
     pub per_node_owners: Vec<String>,
+    pub autoscaler: AutoscalerPod,
+    #[serde(rename = "provisioner")]
     pub provisioners: Vec<Provisioner>,
-    lifted_budgets: Vec<LiftedBudget>,
+    #[serde(rename = "lifted-budget")]
+    pub lifted_budgets: Vec<LiftedBudget>,
 }
 
 #[derive(Deserialize)]
@@ -29,27 +33,53 @@ pub struct StartupTaint {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Provisioner {
+pub struct AutoscalerPod {
+    /// Part of the name of its workload, or of the value of one of `labels`.
     pub name: String,
-    pub label: String,
+    pub labels: Vec<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LiftedBudget {
-    by: String,
-    key: String,
-    value: String,
+pub struct Provisioner {
+    pub name: String,
+    pub label: String,
+    /// Part of the name of its controller's workload.
+    pub workload: String,
+    chooses: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LiftedBudget {
+    pub by: String,
+    pub key: String,
+    pub value: String,
     /// Another key that the selector must have.
-    beside: Option<String>,
+    pub beside: Option<String>,
+    pub needs: LiftCondition,
+    /// A clause on why the operator cannot lift it, and a sentence on what to do then.
+    pub cannot: String,
+    pub fix: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LiftCondition {
+    /// A ready pod that the budget would cover, if it selected this value.
+    Standby(String),
+    StorageSystem(String),
+}
+
+impl AutoscalerPod {
+    pub fn has_label(&self, key: &str, value: &str) -> bool {
+        self.labels.iter().any(|own| own == key) && value.contains(&self.name)
+    }
 }
 
 impl SchedulingFacts {
-    /// The operator that lifts a budget. `selects` tells whether the budget selects a key, with that value if one is given.
-    pub fn lifter(&self, selects: impl Fn(&String, Option<&String>) -> bool) -> Option<&str> {
-        let fits = |known: &&LiftedBudget| {
-            selects(&known.key, Some(&known.value)) && known.beside.iter().all(|key| selects(key, None))
-        };
-        self.lifted_budgets.iter().find(fits).map(|known| known.by.as_str())
+    /// Whether a provisioner gives a new node whichever value of the label its pod asks for.
+    pub fn is_chosen_on_demand(&self, key: &str) -> bool {
+        self.provisioners.iter().flat_map(|provisioner| &provisioner.chooses).any(|start| key.starts_with(start))
     }
 }

@@ -8,7 +8,7 @@ use super::{
     Violation, repairs,
 };
 use crate::impact::Manner;
-use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Likelihood, Unknown};
+use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Lift, Likelihood, Unknown};
 use crate::terraform::highlight::Highlight;
 use crate::util::text::{counted, listed};
 
@@ -26,7 +26,7 @@ fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let rehearsal = pool_change.rehearsal?;
     let blocked: Vec<&BlockedDrain<'_>> =
         rehearsal.blocked.iter().filter(|drain| drain.group == pool_change.position).collect();
-    let is_final = |drain: &&BlockedDrain<'_>| drain.lifted_by.is_none() && drain.autoscaler.is_none();
+    let is_final = |drain: &&BlockedDrain<'_>| !drain.lift.is_some_and(Lift::may_succeed) && drain.autoscaler.is_none();
     let may_not_drain = rehearsal.unknowns.contains(&Unknown::WhetherItRolls(pool_change.position));
     let severity = Severity::error_if(rehearsal.always_blocks && !may_not_drain && blocked.iter().any(is_final));
     (!blocked.is_empty()).then(|| Violation::new(Rule::DrainBlocked, severity, DrainBlocked { pool_change, blocked }))
@@ -46,12 +46,9 @@ impl Detail for DrainBlocked<'_> {
         };
         let explained = &blocked[..blocked.len().min(MOST_EXPLAINED)];
         let lines = |one: &&BlockedDrain<'_>| {
-            let lifted = one
-                .lifted_by
-                .map(|operator| format!("{operator} lifts this budget once it has moved what the node holds."));
             [
                 Some(reason(one)),
-                lifted,
+                one.lift.map(of_operator),
                 one.autoscaler.map(|can| rehearsal::autoscaler(can, causes.context.pool_changes)),
             ]
             .into_iter()
@@ -111,10 +108,18 @@ fn reason(drain: &BlockedDrain<'_>) -> String {
     format!("The disruption budget {} {cause}.", rehearsal::budget_name(drain.budget))
 }
 
+fn of_operator(lift: Lift) -> String {
+    let (operator, obstacle) = (&lift.operator.by, &lift.operator.cannot);
+    match lift.may_succeed() {
+        true => format!("{operator} lifts this budget unless {obstacle}, and the evidence does not rule that out."),
+        false => format!("{operator} cannot lift this budget, since {obstacle}."),
+    }
+}
+
 fn remedy(drain: &BlockedDrain<'_>) -> String {
     let budget = rehearsal::budget_name(drain.budget);
-    match (drain.lifted_by, drain.refusal) {
-        (Some(operator), _) => format!("See that {operator} is healthy, and has another node to move to."),
+    match (drain.lift, drain.refusal) {
+        (Some(lift), _) => lift.operator.fix.clone(),
         (_, EvictionRefusal::Overlaps) => "Narrow the selectors, so that one budget covers each pod.".to_owned(),
         (_, EvictionRefusal::Uncountable) => {
             format!("Give {budget} a minAvailable that is a whole number under its number of pods, or remove it.")
@@ -136,10 +141,49 @@ fn remedy(drain: &BlockedDrain<'_>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::testing::*;
+
+    fn labelled(mut object: Value, path: &str, labels: Value) -> Value {
+        *object.pointer_mut(path).unwrap() = labels;
+        object
+    }
+
+    fn rolled_under(labels: Value) -> TestPlan {
+        let held = labelled(pod("db", "a1", 1), "/metadata/labels", labels.clone());
+        let budget = labelled(budget("db", 1), "/spec/selector/matchLabels", labels);
+        eks_pool("a", 1).after("version", json!("1.33")).on([node("a", "1", "b"), node("c", "1", "b"), held, budget])
+    }
+
+    #[test]
+    fn an_operator_lifts_its_budget_only_for_a_ready_standby_of_the_same_cluster() {
+        let rolled = || rolled_under(json!({ "cluster-name": "db", "spilo-role": "master" }));
+        let standby = |cluster| {
+            labelled(
+                pod("db", "c1", 1),
+                "/metadata/labels",
+                json!({ "cluster-name": cluster, "spilo-role": "replica" }),
+            )
+        };
+        let unready = labelled(standby("db"), "/status/conditions", json!([]));
+        assert_eq!(rolled().on([standby("db")]).finds(Rule::DrainBlocked), []);
+        assert_eq!(rolled().on([standby("other"), unready]).finds(Rule::DrainBlocked), [(Severity::Error, None)]);
+    }
+
+    #[test]
+    fn longhorn_lifts_its_budget_unless_the_node_has_a_last_replica() {
+        let rolled = || rolled_under(json!({ "longhorn.io/component": "instance-manager" }));
+        let volume = json!({ "kind": "PersistentVolume", "metadata": { "name": "data" }, "spec": { "csi": { "driver": "driver.longhorn.io" } } });
+        let replica = |node: &str| {
+            let spec = json!({ "volumeName": "data", "nodeID": node, "active": true, "healthyAt": "then" });
+            json!({ "apiVersion": "longhorn.io/v1beta2", "kind": "Replica", "metadata": { "name": node }, "spec": spec })
+        };
+        assert_eq!(rolled().on([replica("a1"), replica("c1")]).finds(Rule::DrainBlocked), []);
+        assert_eq!(rolled().on([replica("a1")]).finds(Rule::DrainBlocked), [(Severity::Error, None)]);
+        assert_eq!(rolled().on([volume]).finds(Rule::DrainBlocked), [(Severity::Warning, None)]);
+    }
 
     #[test]
     fn a_budget_blocks_only_if_it_has_no_pod_to_spare() {

@@ -219,6 +219,26 @@ mod tests {
     use crate::testing::*;
 
     #[test]
+    fn on_eks_it_takes_an_autoscaler_that_runs_and_keeps_running() {
+        let sizes = |count| json!([{ "desired_size": count, "min_size": 0, "max_size": 5 }]);
+        let mut web = pod("web", "a1", 3);
+        web["spec"]["nodeSelector"] = json!({ "eks.amazonaws.com/nodegroup": "a" });
+        let emptied = || {
+            eks_pool("a", 1)
+                .before("scaling_config", sizes(1))
+                .after("scaling_config", sizes(0))
+                .on([node("a", "1", "b"), web.clone()])
+        };
+        let severity = |plan: TestPlan| plan.finds(Rule::PodsUnschedulable)[0].0;
+        assert_eq!(severity(emptied()), Severity::Error);
+        assert_eq!(
+            severity(emptied().on([node("c", "1", "b"), pod("cluster-autoscaler", "c1", 1)])),
+            Severity::Warning
+        );
+        assert_eq!(severity(emptied().on([pod("cluster-autoscaler", "a1", 1)])), Severity::Error);
+    }
+
+    #[test]
     fn an_autoscaler_that_could_help_makes_it_a_warning() {
         let cluster = |cpu| [node("a", "1", "b"), node("a", "2", "b"), pod("web", "a1", cpu), pod("web", "a2", cpu)];
         let halved = || gke_pool("a", &["b"], 2).after("node_count", json!(1));

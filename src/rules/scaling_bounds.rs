@@ -6,9 +6,9 @@ use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
     Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
-use crate::inventory::Number;
+use crate::inventory::{Number, Pool};
 use crate::profiles::Truth;
-use crate::terraform::plan::Change;
+use crate::terraform::plan::{Change, Path};
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
@@ -42,7 +42,7 @@ fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
         (Some(min), _, Some(max)) if min > max => {
             (Bounds::MinimumAboveMaximum([(&size.min, min), (&size.max, max)]), Severity::Error)
         }
-        (Some(min), Some(count), _) if min > count => {
+        (Some(min), Some(count), _) if min > count && !is_only_live_count(pool) => {
             (Bounds::MinimumAboveCount([(&size.min, min), (&size.count, count)]), Severity::Warning)
         }
         (_, Some(count), Some(max)) if count > max => {
@@ -51,6 +51,16 @@ fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
         _ => return None,
     };
     Some(Violation::new(Rule::ScalingBounds, severity, ScalingBounds { pool_change, bounds }))
+}
+
+/// Whether the count is what refresh found and no line asks for, so that the autoscaler is free to raise it.
+fn is_only_live_count(pool: &Pool<'_>) -> bool {
+    let is_unasked =
+        |count: &Path| !pool.is_changed(count) && pool.resource.declared.sets_literally(count) == Some(false);
+    let names = &pool.profile.attributes;
+    let is_filled_by_refresh = pool.refreshed.is_some()
+        && names.count.0.iter().any(|count| names.live_count.0.iter().any(|live| live.path() == count.path()));
+    pool.is_updated && is_filled_by_refresh && pool.new.size.count.path.as_ref().is_some_and(is_unasked)
 }
 
 impl Detail for ScalingBounds<'_> {

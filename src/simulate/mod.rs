@@ -1,5 +1,6 @@
 //! Plays a [`Disruption`] on the cluster's facts. It knows nothing of Terraform, providers or plans.
 
+mod autoscaling;
 mod contents;
 mod deleted_volumes;
 mod node_risk;
@@ -9,6 +10,7 @@ mod stranding;
 #[cfg(test)]
 mod tests;
 
+use autoscaling::RunningAutoscalers;
 pub use contents::{NodeContents, Occupancy, WorkloadName};
 use deleted_volumes::VolumeIndex;
 pub use deleted_volumes::{AffectedVolume, Caveat, DeletedVolumes};
@@ -26,6 +28,7 @@ use crate::kubernetes::Index;
 pub struct ClusterModel<'f> {
     pub index: &'f Index<'f>,
     placement: Placement<'f>,
+    autoscalers: RunningAutoscalers<'f>,
 }
 
 pub struct Outcome<'f> {
@@ -45,13 +48,13 @@ pub struct GroupOutcome<'f> {
 
 impl<'f> ClusterModel<'f> {
     pub fn new(index: &'f Index<'f>, now: Timestamp) -> ClusterModel<'f> {
-        ClusterModel { index, placement: storage::place(index, now) }
+        ClusterModel { index, placement: storage::place(index, now), autoscalers: RunningAutoscalers::of(index) }
     }
 
     /// `network_drivers` are those that the user says keep their data off the nodes.
     pub fn play(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
         let storage = self.placement.under(&NodesAtRisk::of(disruption));
-        let zones = ZonesAfterwards::of(disruption, self.index);
+        let zones = ZonesAfterwards::of(disruption, self);
         let of_group = |group: &NodeGroup| {
             group.harmful_steps().next()?;
             let contents = NodeContents::of(&group.nodes_at_risk(), &storage, self.index, network_drivers);
@@ -60,7 +63,7 @@ impl<'f> ClusterModel<'f> {
         Outcome {
             groups: disruption.groups.iter().map(of_group).collect(),
             deleted: self.deleted_volumes(disruption),
-            rehearsal: (!disruption.groups.is_empty()).then(|| rehearsal::rehearse(disruption, self.index)),
+            rehearsal: (!disruption.groups.is_empty()).then(|| rehearsal::rehearse(disruption, self)),
         }
     }
 

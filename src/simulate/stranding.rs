@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::NodeContents;
+use super::{ClusterModel, NodeContents};
 use crate::disruption::{Certainty, Disruption, GroupScope, NodeAction, NodeGroup, Step, Zones};
 use crate::kubernetes::{Index, NodeId};
 
@@ -20,13 +20,14 @@ pub(super) struct ZonesAfterwards<'d, 'f> {
 }
 
 impl<'d, 'f> ZonesAfterwards<'d, 'f> {
-    pub fn of(disruption: &'d Disruption, index: &'f Index<'f>) -> ZonesAfterwards<'d, 'f> {
+    pub fn of(disruption: &'d Disruption, model: &ClusterModel<'f>) -> ZonesAfterwards<'d, 'f> {
+        let index = model.index;
         let leaving: HashSet<NodeId> = disruption.groups.iter().flat_map(|group| leaving_nodes(group, index)).collect();
         let staying = (0..index.facts.nodes.len()).filter(|node| !leaving.contains(node));
         let kept: HashSet<&str> = staying.filter_map(|node| index.node(node).zone()).collect();
         let mut emptied: HashSet<&str> = leaving.iter().filter_map(|node| index.node(*node).zone()).collect();
         emptied
-            .retain(|zone| !kept.contains(zone) && !disruption.groups.iter().any(|group| supplies(group, zone, index)));
+            .retain(|zone| !kept.contains(zone) && !disruption.groups.iter().any(|group| supplies(group, zone, model)));
         ZonesAfterwards { index, emptied, ended_namespaces: disruption.ended_namespaces() }
     }
 
@@ -63,7 +64,8 @@ fn leaving_nodes<'g>(group: &'g NodeGroup, index: &'g Index<'_>) -> impl Iterato
 }
 
 /// Whether the group may have a node in `zone` that is not one of today's listed nodes.
-fn supplies(group: &NodeGroup, zone: &str, index: &Index<'_>) -> bool {
+fn supplies(group: &NodeGroup, zone: &str, model: &ClusterModel<'_>) -> bool {
+    let index = model.index;
     let may_be_in = |zones: &Zones| match zones {
         Zones::Unchanged => group.nodes.iter().any(|node| index.node(*node).zone() == Some(zone)),
         Zones::Planned(_) => zones.cover(zone) == Some(true),
@@ -74,6 +76,6 @@ fn supplies(group: &NodeGroup, zone: &str, index: &Index<'_>) -> bool {
         NodeAction::Replace { nodes, zones, .. } => !nodes.is_empty() && zones.cover(zone) == Some(true),
         _ => false,
     };
-    let has_more = group.keeps_unlisted_nodes || group.autoscaler == Some(Certainty::Certain);
+    let has_more = group.keeps_unlisted_nodes || model.autoscalers.grow(group) == Some(Certainty::Certain);
     group.template.is_some() && (group.steps.iter().any(brings_one) || has_more && may_be_in(&group.zones))
 }

@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 
 use super::error::DumpError;
 use super::facts::Facts;
+use crate::profiles::scheduling::SCHEDULING;
 use crate::profiles::storage::STORAGE;
 
 /// Facts that carry a date keep it. A raw dump starts to age `now`.
@@ -23,7 +24,9 @@ pub fn write(mut facts: Facts, now: Timestamp) -> String {
     let terms = facts.pods.iter().flat_map(|pod| &pod.scheduling).flat_map(|scheduling| scheduling.pod_terms());
     let selectors = facts.budgets.iter().map(|budget| &budget.selector).chain(terms.map(|term| &term.selector));
     let selected: HashSet<String> = selectors.flatten().map(|need| need.key.clone()).collect();
-    let is_kept = |key: &String, value: &mut String| selected.contains(key) || STORAGE.reads_label(key, value);
+    let is_kept = |key: &String, value: &mut String| {
+        selected.contains(key) || STORAGE.reads_label(key, value) || SCHEDULING.autoscaler.has_label(key, value)
+    };
     for pod in &mut facts.pods {
         pod.workload.iter_mut().for_each(|workload| Arc::make_mut(workload).labels.retain(is_kept));
         pod.scheduling.iter_mut().for_each(|scheduling| Arc::make_mut(scheduling).labels.retain(is_kept));

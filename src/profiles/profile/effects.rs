@@ -33,6 +33,8 @@ pub struct SizeFacts {
     /// Whether the nodes that a lower count takes are drained.
     pub drains: bool,
     pub always_autoscaled: bool,
+    /// The service runs no autoscaler, so the pool grows for a pod only if the cluster runs one.
+    pub needs_autoscaler_pod: bool,
     /// The service moves a count that is outside the limits into them.
     pub count_follows_limits: bool,
     pub null_count_means_imported: bool,

@@ -1,9 +1,9 @@
 //! The eviction API's rules. A budget's own `disruptionsAllowed` is true only of today.
 
+use super::Lift;
 use super::pod_set::{Health, PodKind, PodSet};
 use super::state::{ClusterState, PodId};
 use crate::kubernetes::facts::DisruptionBudget;
-use crate::profiles::scheduling::SCHEDULING;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum EvictionRefusal {
@@ -17,8 +17,12 @@ pub enum EvictionRefusal {
     Spent { healthy: u32, needed: u32, unplaced: u32 },
 }
 
-/// What each of the pod set's budgets asks for. None where its controller cannot work that out.
-pub(super) struct Quotas(Vec<Option<Quota>>);
+/// What each of the pod set's budgets asks for.
+pub(super) struct Quotas {
+    /// None where its controller cannot work that out.
+    quotas: Vec<Option<Quota>>,
+    pub lifts: Vec<Option<Lift>>,
+}
 
 #[derive(Clone, Copy)]
 struct Quota {
@@ -33,15 +37,6 @@ struct Covered {
     has_unscalable: bool,
 }
 
-/// The operator that lifts the budget while a node is drained.
-pub(super) fn lifter_of(budget: &DisruptionBudget) -> Option<&'static str> {
-    SCHEDULING.lifter(|key, value| {
-        budget.selector.iter().any(|need| {
-            need.key == *key && need.operator == "In" && value.is_none_or(|value| need.values.contains(value))
-        })
-    })
-}
-
 /// Both kinds of percentage round up.
 fn amount(limit: &str, of: u32) -> Option<u32> {
     match limit.strip_suffix('%') {
@@ -51,7 +46,7 @@ fn amount(limit: &str, of: u32) -> Option<u32> {
 }
 
 impl Quotas {
-    pub fn of(pod_set: &PodSet<'_>) -> Quotas {
+    pub fn of(pod_set: &PodSet<'_>, lifts: Vec<Option<Lift>>) -> Quotas {
         let mut covered = vec![Covered::default(); pod_set.budgets.len()];
         for class in pod_set.pods.iter().map(|pod| &pod_set.classes[pod.class]) {
             for budget in &class.budgets {
@@ -72,7 +67,7 @@ impl Quotas {
                 (None, None) => None,
             }
         };
-        Quotas(pod_set.budgets.iter().zip(covered).map(quota).collect())
+        Quotas { quotas: pod_set.budgets.iter().zip(covered).map(quota).collect(), lifts }
     }
 
     /// Why the API refuses to evict the pod now. Every budget that covers it has a part in that.
@@ -87,7 +82,7 @@ impl Quotas {
         if health == Health::Unready && state.pod_set.budgets[budget].evicts_unready {
             return None;
         }
-        let (Some(Quota { pods, needed }), healthy) = (self.0[budget], state.healthy[budget]) else {
+        let (Some(Quota { pods, needed }), healthy) = (self.quotas[budget], state.healthy[budget]) else {
             return Some(EvictionRefusal::Uncountable);
         };
         let is_met_without_it = health == Health::Unready && healthy >= needed && needed > 0;

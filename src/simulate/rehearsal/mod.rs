@@ -1,9 +1,11 @@
 //! Nodes go and arrive as the disruption says, and their pods are placed as kube-scheduler would.
 
+mod autoscaler_help;
 mod constraints;
 mod daemon_sets;
 mod eviction;
 mod nodes;
+mod operators;
 mod order;
 mod pending;
 mod pending_reason;
@@ -23,10 +25,10 @@ use std::collections::BTreeSet;
 pub use eviction::EvictionRefusal;
 pub use pending_reason::{InsufficientResource, PendingReason};
 
-use super::WorkloadName;
+use super::{ClusterModel, WorkloadName};
 use crate::disruption::{Disruption, GroupId};
-use crate::kubernetes::Index;
 use crate::kubernetes::facts::{DisruptionBudget, Kind};
+use crate::profiles::scheduling::LiftedBudget;
 
 /// Why there is no rehearsal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,13 +79,34 @@ pub struct UnschedulableWorkload<'a> {
     pub unknowns: BTreeSet<Unknown>,
 }
 
+/// An operator's way to let a drain through its own budget.
+#[derive(Clone, Copy)]
+pub struct Lift {
+    pub operator: &'static LiftedBudget,
+    pub prospect: LiftProspect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LiftProspect {
+    Can,
+    Unknown,
+    Cannot,
+}
+
+impl Lift {
+    /// Whether the drain may get through.
+    pub fn may_succeed(self) -> bool {
+        self.prospect != LiftProspect::Cannot
+    }
+}
+
 pub struct BlockedDrain<'a> {
     pub budget: &'a DisruptionBudget,
     pub group: GroupId,
     pub likelihood: Likelihood,
     pub refusal: EvictionRefusal,
-    /// The operator that lifts the budget while a node is drained.
-    pub lifted_by: Option<&'a str>,
+    /// Set if an operator looks after the budget, but may not be able to lift it.
+    pub lift: Option<Lift>,
     /// What could place the evicted pod whose absence uses up the budget.
     pub autoscaler: Option<Autoscaler<'a>>,
 }
@@ -113,8 +136,8 @@ pub struct Rehearsal<'a> {
     pub lacks_budgets: bool,
 }
 
-pub(super) fn rehearse<'a>(disruption: &Disruption, index: &'a Index<'a>) -> Result<Rehearsal<'a>, Unrehearsed> {
-    let facts = index.facts;
+pub(super) fn rehearse<'a>(disruption: &Disruption, model: &ClusterModel<'a>) -> Result<Rehearsal<'a>, Unrehearsed> {
+    let (index, facts) = (model.index, model.index.facts);
     if facts.nodes.iter().all(|node| node.allocatable.is_empty()) {
         return Err(Unrehearsed::NoAllocatable);
     }
@@ -122,8 +145,9 @@ pub(super) fn rehearse<'a>(disruption: &Disruption, index: &'a Index<'a>) -> Res
         return Err(Unrehearsed::NoPods);
     }
     let order = order::NodeOrder::of(index);
-    let timeline = timeline::Timeline::of(disruption, index, &order);
+    let timeline = timeline::Timeline::of(disruption, model, &order);
     let pods = pod_set::PodSet::of(index, &order, &timeline.nodes, &disruption.ended_namespaces());
-    let trials = trials::Trials::new(&timeline, state::ClusterState::new(&pods, &timeline.nodes, &order.nodes));
-    Ok(verdict::of(&trials, timeline.drains() && !facts.has(Kind::Budgets)))
+    let start = state::ClusterState::new(&pods, &timeline.nodes, &order.nodes);
+    let trials = trials::Trials::new(&timeline, start, eviction::Quotas::of(&pods, operators::lifts(&pods, model)));
+    Ok(verdict::of(&trials, model, timeline.drains() && !facts.has(Kind::Budgets)))
 }

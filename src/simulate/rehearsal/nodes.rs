@@ -53,6 +53,12 @@ impl SimulatedNode {
         self
     }
 
+    /// Without the cordon and the taints that tell of a running node's state.
+    pub fn without_state(mut self) -> SimulatedNode {
+        self.taints.retain(|own| !SCHEDULING.state_taints.iter().any(|start| own.taint.key.starts_with(start)));
+        SimulatedNode { is_cordoned: false, ..self }
+    }
+
     /// With the taints that the control plane gives a node that does not answer.
     pub fn unreachable(mut self) -> SimulatedNode {
         for effect in ["NoSchedule", "NoExecute"] {
@@ -120,9 +126,7 @@ impl<'a> NodeBuilder<'a> {
     pub fn build(&mut self, group: GroupId, template: &NodeTemplate, slot: Slot<'_>) -> SimulatedNode {
         let mut node =
             slot.model.map_or_else(|| self.typical.clone(), |model| SimulatedNode::of(model, self.index.node(model)));
-        (node.is_cordoned, node.made_by) = (false, Some(group));
-        // These tell of the old node's state.
-        node.taints.retain(|own| !own.taint.key.starts_with("node.kubernetes.io/"));
+        node = SimulatedNode { made_by: Some(group), ..node.without_state() };
         self.give_name(&mut node);
         self.give_size(&mut node, template);
         slot.zone.into_iter().for_each(|zone| self.put_in_zone(&mut node, zone));

@@ -28,12 +28,20 @@ pub(super) type BudgetId = usize;
 pub(super) enum PodKind {
     /// Its controller makes another.
     Replaced,
+    /// It only holds room for other pods, so nobody misses it.
+    Placeholder,
     /// No controller makes it again.
     Bare,
     /// It belongs to its node, and a drain evicts it.
     OfNode,
     /// It belongs to its node, and a drain leaves it.
     DaemonSet,
+}
+
+impl PodKind {
+    pub fn can_be_preempted(self) -> bool {
+        matches!(self, PodKind::Replaced | PodKind::Placeholder | PodKind::Bare)
+    }
 }
 
 /// Pods that the scheduler cannot tell apart.
@@ -222,6 +230,9 @@ impl<'a> ClassBuilder<'a> {
                 _ if scheduling.is_daemon() => PodKind::DaemonSet,
                 (None, _) => PodKind::OfNode,
                 (_, "Pod") => PodKind::Bare,
+                (Some(workload), _) if scheduling.may_be_placeholder() && workload.claims.is_empty() => {
+                    PodKind::Placeholder
+                }
                 _ => PodKind::Replaced,
             },
             volumes,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use fastrand::Rng;
 
 use super::constraints::admits;
-use super::pod_set::{PodClass, PodKind};
+use super::pod_set::PodClass;
 use super::state::{ClusterState, PodId};
 use crate::kubernetes::NodeId;
 
@@ -45,7 +45,7 @@ fn victims_on(node: NodeId, pod: PodId, state: &mut ClusterState<'_, '_>, random
     let fits = |state: &ClusterState<'_, '_>| admits(state.class(pod), node, state);
     let is_lower = |other: &PodId| {
         let other = state.class(*other);
-        matches!(other.kind, PodKind::Replaced | PodKind::Bare) && other.scheduling.priority < class.scheduling.priority
+        other.kind.can_be_preempted() && other.scheduling.priority < class.scheduling.priority
     };
     let mut lower: Vec<PodId> = state.node_states[node].pods.iter().copied().filter(is_lower).collect();
     // Among equals the scheduler spares the oldest, which a dump does not show.

@@ -162,7 +162,7 @@ impl<'w, 'a> ClusterState<'w, 'a> {
             add(&mut self.ready[class.workload]);
             class.budgets.iter().for_each(|budget| add(&mut self.healthy[*budget]));
         }
-        if matches!(class.kind, PodKind::Replaced | PodKind::Bare) {
+        if class.kind.can_be_preempted() {
             add(self.priorities.entry(class.scheduling.priority).or_default());
         }
     }

@@ -1,16 +1,18 @@
 //! The disruption's steps in their order, with every node that may arrive built in advance.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::nodes::{self, NodeBuilder, SimulatedNode, Slot};
 use super::order::NodeOrder;
 use super::{Autoscaler, Unknown};
 use crate::disruption::{
-    Certainty, Disruption, Eviction, GroupId, GroupScope, MachineType, NodeAction, NodeGroup, Phase, Step, Zones,
+    Autoscaling, Certainty, Disruption, Eviction, GroupId, GroupScope, MachineType, NodeAction, NodeGroup, Phase, Step,
+    Zones,
 };
 use crate::kubernetes::facts::zone_of;
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::scheduling::SCHEDULING;
+use crate::simulate::ClusterModel;
 
 /// More new nodes than Kubernetes supports change no answer.
 const MOST_NEW_NODES: u64 = 5000;
@@ -44,19 +46,35 @@ pub(super) struct Timeline<'a> {
     pub nodes: Vec<SimulatedNode>,
     pub events: Vec<TimedEvent>,
     pub unknowns: BTreeSet<Unknown>,
-    /// Each with a node such as it would add. None if it may add a node of any kind.
-    pub autoscalers: Vec<(Autoscaler<'a>, Option<NodeId>)>,
+    pub autoscalers: Vec<NodeOffer<'a>>,
+}
+
+/// A node such as an autoscaler would add.
+pub(super) struct NodeOffer<'a> {
+    pub autoscaler: Autoscaler<'a>,
+    pub node: NodeId,
+    pub source: NodeSource,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NodeSource {
+    Service,
+    AutoscalerPod,
+    /// It picks the machine type and zone for each pod.
+    Provisioner,
 }
 
 impl<'a> Timeline<'a> {
-    pub fn of(disruption: &Disruption, index: &'a Index<'a>, order: &NodeOrder) -> Timeline<'a> {
+    pub fn of(disruption: &Disruption, model: &ClusterModel<'a>, order: &NodeOrder) -> Timeline<'a> {
+        let index = model.index;
         let nodes = index.facts.nodes.iter().enumerate().map(|(id, node)| SimulatedNode::of(id, node)).collect();
         let mut timeline = Timeline { nodes, ..Timeline::default() };
         let mut builder = NodeBuilder::new(index, order);
         for (id, group) in
             disruption.groups.iter().enumerate().filter(|(_, group)| group.scope == GroupScope::InCluster)
         {
-            GroupWriter { timeline: &mut timeline, builder: &mut builder, order, id, group }.write();
+            let can_grow = model.autoscalers.grow(group).is_some();
+            GroupWriter { timeline: &mut timeline, builder: &mut builder, order, id, group, can_grow }.write();
         }
         timeline.events.sort_by_key(|event| event.phase);
         timeline.add_provisioners(disruption, index);
@@ -75,11 +93,14 @@ impl<'a> Timeline<'a> {
         let grouped: BTreeSet<NodeId> = disruption.groups.iter().flat_map(|group| &group.nodes).copied().collect();
         for provisioner in &SCHEDULING.provisioners {
             let nodes = index.nodes_labelled(&provisioner.label, None).iter().filter(|node| !grouped.contains(node));
-            let pools: BTreeSet<&str> =
-                nodes.filter_map(|node| Some(index.node(*node).labels.get(&provisioner.label)?.as_str())).collect();
-            self.autoscalers.extend(
-                pools.into_iter().map(|pool| (Autoscaler::Provisioner { name: &provisioner.name, pool }, None)),
-            );
+            let by_pool: BTreeMap<&str, NodeId> = nodes
+                .filter_map(|node| Some((index.node(*node).labels.get(&provisioner.label)?.as_str(), *node)))
+                .collect();
+            for (pool, like) in by_pool {
+                let node = self.add_node(self.nodes[like].clone().without_state());
+                let autoscaler = Autoscaler::Provisioner { name: &provisioner.name, pool };
+                self.autoscalers.push(NodeOffer { autoscaler, node, source: NodeSource::Provisioner });
+            }
         }
     }
 
@@ -96,6 +117,7 @@ struct GroupWriter<'w, 'a, 'b> {
     order: &'w NodeOrder,
     id: GroupId,
     group: &'w NodeGroup,
+    can_grow: bool,
 }
 
 impl GroupWriter<'_, '_, '_> {
@@ -165,10 +187,12 @@ impl GroupWriter<'_, '_, '_> {
 
     /// It adds no node in the rehearsal, so what is unknown of its nodes decides nothing there.
     fn write_autoscaler(&mut self) {
-        let Some(template) = self.group.template.as_ref().filter(|_| self.group.autoscaler.is_some()) else { return };
-        if template.machine_type == MachineType::OnDemand {
-            return self.timeline.autoscalers.push((Autoscaler::Group(self.id), None));
-        }
+        let Some(template) = self.group.template.as_ref().filter(|_| self.can_grow) else { return };
+        let source = match self.group.autoscaler {
+            Some(Autoscaling::ByPod) => NodeSource::AutoscalerPod,
+            _ if template.machine_type == MachineType::OnDemand => NodeSource::Provisioner,
+            _ => NodeSource::Service,
+        };
         let mut zones_tried = BTreeSet::new();
         for slot in self.builder.slots(&self.group.nodes, &self.group.zones) {
             let node = self.builder.build(self.id, template, slot);
@@ -176,8 +200,8 @@ impl GroupWriter<'_, '_, '_> {
             if !zones_tried.insert(zone_of(&node.labels).map(str::to_owned)) {
                 break;
             }
-            let like = self.timeline.add_node(node);
-            self.timeline.autoscalers.push((Autoscaler::Group(self.id), Some(like)));
+            let node = self.timeline.add_node(node);
+            self.timeline.autoscalers.push(NodeOffer { autoscaler: Autoscaler::Group(self.id), node, source });
         }
     }
 }

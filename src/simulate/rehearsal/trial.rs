@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::constraints::taints;
-use super::eviction::{EvictionRefusal, Quotas, lifter_of};
+use super::eviction::{EvictionRefusal, Quotas};
 use super::pod_set::{BudgetId, ClassId, PodKind};
 use super::removal_choice::RemovalChoice;
 use super::scheduler;
 use super::seed::TrialSeed;
 use super::state::{ClusterState, PodId};
 use super::timeline::{Event, Timeline};
+use super::{Lift, LiftProspect};
 use crate::disruption::{Eviction, GroupId};
 use crate::kubernetes::NodeId;
 
@@ -21,6 +22,7 @@ pub(super) struct RefusedEviction {
     pub group: GroupId,
     pub refusal: EvictionRefusal,
     pub class: ClassId,
+    pub lift: Option<Lift>,
 }
 
 /// The node that takes the place of one that goes.
@@ -151,14 +153,18 @@ impl<'w, 'a> Trial<'w, 'a> {
         is_allowed
     }
 
-    /// Returns whether an operator lifts every budget that holds these pods.
+    /// Returns whether an operator may lift every budget that holds these pods.
     fn record_refusals(&mut self, held: &[PodId], group: GroupId) -> bool {
         let mut gives_way = true;
         for (pod, refusal) in held.iter().filter_map(|pod| Some((*pod, self.quotas.refusal(*pod, &self.state)?))) {
             for budget in &self.state.class(pod).budgets {
                 let class = self.state.pods[pod].class;
-                self.refused.entry(*budget).or_insert(RefusedEviction { group, refusal, class });
-                gives_way &= lifter_of(self.state.pod_set.budgets[*budget]).is_some();
+                // No operator mends a second budget over its pods.
+                let lift = self.quotas.lifts[*budget].filter(|_| refusal != EvictionRefusal::Overlaps);
+                if lift.is_none_or(|lift| lift.prospect != LiftProspect::Can) {
+                    self.refused.entry(*budget).or_insert(RefusedEviction { group, refusal, class, lift });
+                }
+                gives_way &= lift.is_some_and(Lift::may_succeed);
             }
         }
         gives_way

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::eviction::{Quotas, lifter_of};
+use super::eviction::Quotas;
 use super::pod_set::{BudgetId, ClassId, WorkloadId};
 use super::removal_choice::{self, RemovalChoice};
 use super::seed::TrialSeed;
@@ -46,6 +46,8 @@ pub(super) struct TrialRecord {
     /// Whether a budget refused that no operator lifts.
     pub is_blocked: bool,
     pub went_down: Vec<WorkloadId>,
+    /// Those of them that end with no ready pod.
+    pub stays_down: Vec<WorkloadId>,
     pub gone: Vec<WorkloadId>,
     pub moved: Vec<ClassId>,
     pub after: FreeCapacity,
@@ -58,13 +60,13 @@ pub(super) struct StrandedPod<'a> {
 }
 
 impl<'w, 'a> Trials<'w, 'a> {
-    pub fn new(timeline: &'w Timeline<'a>, start: ClusterState<'w, 'a>) -> Trials<'w, 'a> {
+    pub fn new(timeline: &'w Timeline<'a>, start: ClusterState<'w, 'a>, quotas: Quotas) -> Trials<'w, 'a> {
         let affordable = (PODS_IN_ALL_TRIALS / start.pods.len().max(1)).clamp(FEWEST_ROUNDS, MOST_TRIALS);
         let choices =
             usize::try_from(removal_choice::count(timeline)).ok().filter(|ways| (1..=affordable).contains(ways));
         Trials {
             timeline,
-            quotas: Quotas::of(start.pod_set),
+            quotas,
             pending_before: start.pending_by_workload(),
             rounds: (affordable / choices.unwrap_or(1)).max(FEWEST_ROUNDS),
             choices,
@@ -87,8 +89,9 @@ impl<'w, 'a> Trials<'w, 'a> {
             records.trials.push(TrialRecord {
                 stranded: stranded.into_iter().map(|(workload, (pods, _))| (workload, pods)).collect(),
                 refused: refused.keys().copied().collect(),
-                is_blocked: refused.keys().any(|budget| lifter_of(state.pod_set.budgets[*budget]).is_none()),
+                is_blocked: refused.values().any(|eviction| eviction.lift.is_none_or(|lift| !lift.may_succeed())),
                 went_down: state.went_down.iter().copied().collect(),
+                stays_down: state.went_down.iter().copied().filter(|workload| state.ready[*workload] == 0).collect(),
                 gone: state.gone.iter().copied().collect(),
                 moved: state.moved_by.keys().map(|pod| state.pods[*pod].class).collect(),
                 after: state.free_capacity(),

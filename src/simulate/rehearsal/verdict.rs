@@ -2,28 +2,28 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::constraints::{failed_node_filter, taints};
-use super::eviction::{EvictionRefusal, lifter_of};
+use super::autoscaler_help::AutoscalerHelp;
+use super::constraints::taints;
+use super::eviction::EvictionRefusal;
 use super::pod_set::{BudgetId, PodClass, WorkloadId};
 use super::trial::RefusedEviction;
 use super::trials::{Records, StrandedPod, TrialRecord, Trials};
-use super::{
-    Autoscaler, BlockedDrain, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload, pending_reason,
-};
+use super::{BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload};
 use crate::disruption::GroupId;
 use crate::kubernetes::facts::is_zone_key;
 use crate::profiles::scheduling::SCHEDULING;
-use crate::simulate::WorkloadName;
+use crate::simulate::{ClusterModel, WorkloadName};
 use crate::util::grouping::grouped;
 
 struct Verdict<'v, 'w, 'a> {
     trials: &'v Trials<'w, 'a>,
     records: &'v Records<'a>,
+    help: AutoscalerHelp<'v, 'w, 'a>,
 }
 
-pub(super) fn of<'a>(trials: &Trials<'_, 'a>, lacks_budgets: bool) -> Rehearsal<'a> {
+pub(super) fn of<'a>(trials: &Trials<'_, 'a>, model: &ClusterModel<'_>, lacks_budgets: bool) -> Rehearsal<'a> {
     let records = trials.run_all();
-    let verdict = Verdict { trials, records: &records };
+    let verdict = Verdict { trials, records: &records, help: AutoscalerHelp::new(trials, &records, model) };
     let harm = |trial: &TrialRecord| (trial.stranded.values().sum::<u64>(), trial.refused.len());
     let worst = verdict.worst_trial(harm);
     let of_moved_pods = worst.moved.iter().flat_map(|class| unknowns_of(&trials.start.pod_set.classes[*class]));
@@ -115,7 +115,7 @@ impl<'v, 'a> Verdict<'v, '_, 'a> {
             pods_in_worst_trial: worst.stranded.get(&workload).copied().unwrap_or(0),
             likelihood: if is_sure { Likelihood::Will } else { Likelihood::May },
             reason: pod.reason.clone(),
-            autoscaler: self.autoscaler_for(class),
+            autoscaler: self.help.of(class),
             unknowns,
         }
     }
@@ -160,23 +160,15 @@ impl<'v, 'a> Verdict<'v, '_, 'a> {
             budget: pod_set.budgets[budget],
             group: refused.group,
             // Whether an evicted pod finds room in time is up to the scheduler, and no trial rules that out.
-            likelihood: if lacks_room { Likelihood::May } else { self.likelihood(times) },
+            likelihood: if lacks_room || refused.lift.is_some_and(Lift::may_succeed) {
+                Likelihood::May
+            } else {
+                self.likelihood(times)
+            },
             refusal: refused.refusal,
-            lifted_by: lifter_of(pod_set.budgets[budget]),
-            autoscaler: self.autoscaler_for(&pod_set.classes[refused.class]).filter(|_| lacks_room),
+            lift: refused.lift,
+            autoscaler: self.help.of(&pod_set.classes[refused.class]).filter(|_| lacks_room),
         }
-    }
-
-    fn autoscaler_for(&self, class: &PodClass<'_>) -> Option<Autoscaler<'a>> {
-        let timeline = self.trials.timeline;
-        let is_tied_to_a_node =
-            class.volumes.iter().flat_map(|volume| volume.affinity.iter().flatten()).any(|need| need.names_one_node());
-        let takes_it = |node: usize| {
-            failed_node_filter(class, &timeline.nodes[node]).is_none()
-                && pending_reason::held_by_new(class, node, &self.trials.start) > 0
-        };
-        let mut autoscalers = timeline.autoscalers.iter().filter(|_| !is_tied_to_a_node);
-        autoscalers.find(|(_, like)| like.is_none_or(takes_it)).map(|(autoscaler, _)| *autoscaler)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Longhorn, whose replicas and shards name the node that holds each piece.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::layout::Layout;
+use super::layout::{Layout, LocationId};
 use super::placement::Stored;
 use super::{Backup, DataKind, Placement, SystemReader, SystemVolumes};
 use crate::kubernetes::Index;
@@ -43,6 +43,11 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
             volume.and_then(|volume| placement.claim_of(volume)).or(placement.claim_bound_to(handle)).unwrap_or(handle);
         let layout = pieces.layout(placement, index);
         let rebuilds = settings.can_move(state, mounted.contains(name), layout.pieces > layout.keeps_with);
+        let holders: BTreeSet<LocationId> = layout.domains.iter().flatten().copied().collect();
+        if holders.len() == 1 && !rebuilds && settings.protects_last_replica {
+            let nodes = holders.iter().flat_map(|location| &placement.locations[*location].nodes);
+            placement.undrainable.extend(nodes.map(|node| (SYSTEM.name, *node)));
+        }
         let layout = placement.layout(Layout { rebuilds, ..layout });
         placement.add(Stored {
             name: name.to_owned(),
@@ -116,6 +121,8 @@ struct LonghornSettings {
     rebuilds_detached: bool,
     /// Whether a drain moves the replicas itself, those of detached volumes too.
     evicts_on_drain: bool,
+    /// Whether a node that holds the last healthy replica of a volume is kept from being drained.
+    protects_last_replica: bool,
     has_no_backup_target: bool,
 }
 
@@ -132,6 +139,8 @@ impl LonghornSettings {
             // Newer versions hold one value for each data engine, as JSON.
             rebuilds_detached: value("offline-replica-rebuilding").contains("true"),
             evicts_on_drain: value("node-drain-policy").starts_with("block-for-eviction"),
+            protects_last_replica: !["always-allow", "allow-if-replica-is-stopped"]
+                .contains(&value("node-drain-policy")),
             has_no_backup_target: !targets.is_empty() && targets.iter().all(|target| !target.is_on("status.available")),
         }
     }

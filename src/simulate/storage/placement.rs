@@ -98,6 +98,21 @@ pub enum Unlocated<'f> {
     UnknownDriver(&'f str),
 }
 
+impl<'f> Unlocated<'f> {
+    pub fn system(self) -> Option<&'f str> {
+        match self {
+            Unlocated::KindMissing { system, .. }
+            | Unlocated::Forbidden { system, .. }
+            | Unlocated::EntriesMissing { system, .. }
+            | Unlocated::NotRecorded { system }
+            | Unlocated::Unpinned { system }
+            | Unlocated::Unhealthy { system }
+            | Unlocated::CloudDrives { system } => Some(system),
+            Unlocated::UnknownDriver(_) => None,
+        }
+    }
+}
+
 pub struct Placement<'f> {
     pub(super) now: Timestamp,
     pub(super) stored: Vec<Stored<'f>>,
@@ -112,6 +127,8 @@ pub struct Placement<'f> {
     /// The newest of each volume, by the name that reports give the volume.
     pub(super) backups: HashMap<String, Backup<'f>>,
     pub(super) down: HashSet<NodeId>,
+    /// The nodes that a system keeps from being drained, since they hold a last copy.
+    pub(super) undrainable: HashSet<(&'f str, NodeId)>,
     location_ids: HashMap<Vec<NodeId>, LocationId>,
     volume_ids: HashMap<String, StoredId>,
     claims_by_volume: HashMap<&'f str, &'f str>,
@@ -138,6 +155,7 @@ impl<'f> Placement<'f> {
             down: (0..index.facts.nodes.len())
                 .filter(|node| index.node(*node).taints.iter().any(marks_outage))
                 .collect(),
+            undrainable: HashSet::new(),
             location_ids: HashMap::new(),
             volume_ids: HashMap::new(),
             claims_by_volume: claims.collect(),
@@ -160,6 +178,15 @@ impl<'f> Placement<'f> {
     /// Whether it goes with its pod anyway.
     pub fn is_ephemeral(&self, volume: &'f Volume) -> bool {
         self.claim_of(volume).is_some_and(|claim| self.ephemeral_claims.contains(claim))
+    }
+
+    pub fn refuses_drain(&self, system: &'f str, node: NodeId) -> bool {
+        self.undrainable.contains(&(system, node))
+    }
+
+    /// Whether the evidence leaves it open where the system's data is, or whether it is sound.
+    pub fn is_in_doubt(&self, system: &str) -> bool {
+        self.unlocated.iter().any(|doubt| doubt.system() == Some(system))
     }
 
     /// The storage systems that have objects in the namespace.

@@ -8,6 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::address::Address;
 use super::configuration::{Configuration, ConfiguredResource, Module};
+use super::{Path, Step};
 
 #[derive(Default)]
 pub struct Declared {
@@ -17,6 +18,18 @@ pub struct Declared {
     pub arguments: Option<BTreeSet<String>>,
     /// The block's expressions as JSON, with their constants. For comparing, never for showing.
     pub expressions: Option<Rc<str>>,
+}
+
+impl Declared {
+    /// Whether the block gives the attribute a literal value. None where the plan does not hold the block.
+    pub fn sets_literally(&self, path: &Path) -> Option<bool> {
+        let block: serde_json::Value = serde_json::from_str(self.expressions.as_ref()?).ok()?;
+        let expression = path.0.iter().try_fold(&block, |part, step| match step {
+            Step::Index(index) => part.get(index),
+            Step::Key(key) | Step::HiddenKey(key) => part.get(key),
+        });
+        Some(expression.and_then(|expression| expression.get("constant_value")).is_some_and(|value| !value.is_null()))
+    }
 }
 
 /// Each module's resources are indexed once, since one may have thousands.

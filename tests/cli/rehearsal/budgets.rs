@@ -98,12 +98,16 @@ fn a_rotation_does_not_drain_even_beside_an_upgrade() {
 fn a_common_label_alone_does_not_name_an_operator() {
     let selecting = |labels: Value| {
         let [held, budget] = held_on("w1");
-        let scenario =
-            roll([held.with("metadata.labels", labels.clone()), budget.with("spec.selector.matchLabels", labels)]);
-        severity(&scenario, "drain-blocked").unwrap()
+        let scenario = roll([
+            held.with("metadata.labels", labels.clone()),
+            budget.with("spec.selector.matchLabels", labels.clone()),
+        ]);
+        let mut standby = pod("db", "s1", 0).with("metadata.labels", labels);
+        standby["metadata"]["labels"]["role"] = json!("replica");
+        is_blocked(scenario.object(standby))
     };
-    assert_eq!(selecting(json!({ "role": "primary" })), "error");
-    assert_eq!(selecting(json!({ "role": "primary", "cnpg.io/cluster": "db" })), "warning");
+    assert!(selecting(json!({ "role": "primary" })));
+    assert!(!selecting(json!({ "role": "primary", "cnpg.io/cluster": "db" })));
 }
 
 #[test]

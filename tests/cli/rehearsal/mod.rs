@@ -115,6 +115,10 @@ fn an_autoscaler_or_an_unknown_is_named_and_makes_it_a_warning() {
         json!({ "karpenter.sh/nodepool": "general" }),
     );
     let scalable = case("eks-scale-down-anti-affinity").after("scaling_config.0.max_size", json!(9));
+    let scalable = scalable.objects(|items| {
+        let node = items.iter().find(|item| item["kind"] == "Node").unwrap()["metadata"]["name"].as_str().unwrap();
+        items.push(crate::small_cluster::pod("cluster-autoscaler", node, 0));
+    });
     for (scenario, named) in [
         (stranded(elsewhere), "a scheduler other than the default"),
         (provisioned, "Karpenter could make room"),
@@ -129,20 +133,6 @@ fn an_autoscaler_or_an_unknown_is_named_and_makes_it_a_warning() {
         .human()
         .says("whether all fit depends on the size")
         .never_says("and all fit");
-}
-
-#[test]
-fn a_budget_that_its_operator_lifts_is_a_warning() {
-    let covering = |labels: Value| {
-        let budget = json!({
-            "apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": { "name": "db", "namespace": "shop" },
-            "spec": { "minAvailable": 1, "selector": { "matchLabels": labels } },
-        });
-        let scenario = edit(case("gke-roll-bare-pod"), "Pod", "debug", "metadata.labels", labels).object(budget);
-        severity(&scenario, "drain-blocked")
-    };
-    assert_eq!(covering(json!({ "app": "db" })).as_deref(), Some("error"));
-    assert_eq!(covering(json!({ "cnpg.io/instanceRole": "primary" })).as_deref(), Some("warning"));
 }
 
 #[test]
