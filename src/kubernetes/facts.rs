@@ -97,9 +97,9 @@ pub struct Workload {
     pub has_inline_volume: bool,
     /// The writable host paths that are neither sockets nor system paths.
     pub data_paths: Vec<String>,
-    /// The emptyDir volumes that its application is known to keep its data in.
+    /// The emptyDirs that it is known to keep its data in, each by its name or its path.
     pub empty_data_dirs: Vec<String>,
-    /// The paths, typical of a database, at which it mounts an emptyDir.
+    /// The paths of the emptyDirs that may hold data, or hold a monitoring system's.
     pub suspect_dirs: Vec<String>,
 }
 

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::util::text;
+
 pub static STORAGE: LazyLock<StorageFacts> =
     LazyLock::new(|| toml::from_str(include_str!("../../rules/storage.toml")).expect("every corpus test parses it"));
 
@@ -11,6 +13,8 @@ pub static STORAGE: LazyLock<StorageFacts> =
 #[serde(deny_unknown_fields)]
 pub struct StorageFacts {
     pub cluster: ClusterStorage,
+    #[serde(rename = "data-directory")]
+    data_directories: Vec<DataDirectories>,
     #[serde(rename = "system")]
     pub systems: Vec<System>,
     #[serde(rename = "application")]
@@ -23,10 +27,29 @@ pub struct StorageFacts {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ClusterStorage {
     pub system_paths: Vec<String>,
-    pub data_directories: Vec<String>,
+    pub scratch_paths: Vec<String>,
+    pub scratch_roles: Vec<String>,
     pub volume_attributes: Vec<String>,
     network_drivers: Vec<String>,
     labels: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DataDirectories {
+    holds: DirectoryContent,
+    #[serde(default)]
+    named: Vec<String>,
+    paths: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum DirectoryContent {
+    Database,
+    DatabaseOrCache,
+    /// Metrics, silences and dashboards, which people often choose not to keep.
+    Monitoring,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,6 +67,12 @@ pub struct System {
     pub daemons: Vec<String>,
     /// The attributes that name a volume's node, where it has no affinity. The first that is set counts.
     pub node_attributes: Vec<String>,
+    /// Set where its data is always on this cluster's nodes: the kind that owns a pod on each node that may hold some.
+    pub holder: Option<String>,
+    /// What a dump needs beyond Kubernetes' own kinds to show where its data is.
+    pub dump_kinds: Vec<String>,
+    /// What to do with the volumes that `evacuate` does not move.
+    pub immovable: Option<String>,
     /// How to move its data off some nodes, with the commands for each node and those that follow.
     pub evacuate: Option<String>,
     pub on_each_node: Vec<String>,
@@ -147,7 +176,22 @@ pub fn is_driver(driver: &str, name: &str) -> bool {
     driver == name || name.contains('.') && driver.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('.'))
 }
 
+/// Whether `path` is `folder`, or inside it.
+pub fn is_under(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder.trim_end_matches('/')).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl StorageFacts {
+    /// The data directory that a workload's mount is at or under, and what it holds.
+    pub fn data_directory(&self, mount: &str, workload: &str) -> Option<(&str, DirectoryContent)> {
+        let is_named = |known: &&DataDirectories| {
+            known.named.is_empty() || text::words(workload).any(|word| known.named.contains(&word))
+        };
+        let mut all = self.data_directories.iter().flat_map(|known| known.paths.iter().map(move |path| (path, known)));
+        all.find(|(path, known)| is_under(mount, path) && is_named(known))
+            .map(|(path, known)| (path.as_str(), known.holds))
+    }
+
     /// None for a driver that keeps its data off the nodes, and for an unknown one.
     pub fn system_of(&self, driver: &str) -> Option<&System> {
         self.systems.iter().find(|system| system.drivers.iter().any(|name| is_driver(driver, name)))

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::storage::{DataHolder, StorageOutcome, Unlocated, VolumeOutcome};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Workload};
 use crate::kubernetes::{Index, NodeId};
+use crate::profiles::storage::{DirectoryContent, STORAGE};
 
 /// The gravest thing that is on the nodes, from the gravest to the least.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +41,8 @@ pub struct NodeContents<'f> {
     /// The emptyDirs that are known to hold an application's data, and those that look so.
     pub empty_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,
     pub suspect_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,
+    /// What these hold is told of, but changes no verdict.
+    pub monitoring_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,
     pub unlocated: BTreeSet<Unlocated<'f>>,
     /// Claims of volumes that are held off these nodes, with their zones if they have any.
     pub network_claims: BTreeMap<String, Vec<&'f str>>,
@@ -88,7 +91,12 @@ impl<'f> NodeContents<'f> {
             workload.kind == "StatefulSet" || workload.has_inline_volume || !workload.claims.is_empty();
         self.data_paths.extend(owned(&workload.data_paths, name));
         self.empty_dirs.extend(owned(&workload.empty_data_dirs, name));
-        self.suspect_dirs.extend(owned(&workload.suspect_dirs, name));
+        for (path, name) in owned(&workload.suspect_dirs, name) {
+            match STORAGE.data_directory(path, name.name) {
+                Some((_, DirectoryContent::Monitoring)) => self.monitoring_dirs.insert((path, name)),
+                _ => self.suspect_dirs.insert((path, name)),
+            };
+        }
         self.workloads.insert(name);
         self.lacks_scheduling_specs |= pod.scheduling.is_none();
         self.selected_labels.extend(pod.node_terms().iter().flatten().map(|need| need.key.as_str()));

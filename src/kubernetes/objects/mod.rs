@@ -1,6 +1,7 @@
 //! The fields of Kubernetes objects that matter here, and the facts that they amount to.
 
 mod pod;
+mod pod_volumes;
 mod quantity;
 mod scheduling;
 mod volume;

@@ -41,6 +41,8 @@ pub fn occupants(pool_change: &PoolChange<'_>) -> Vec<String> {
             with_owners(&contents.suspect_dirs),
         )]));
     }
+    let monitoring = "Monitoring data, such as metrics or dashboards, is in an emptyDir and goes with its pod";
+    lines.extend(labelled([(monitoring, with_owners(&contents.monitoring_dirs))]));
     if pool_change.proven() == Some(Occupancy::Uncordoned) {
         lines.push("No workload runs on the nodes, but they are not all cordoned, so one still can.".to_owned());
     }
