@@ -6,12 +6,12 @@ use jiff::Timestamp;
 
 use super::args::ClusterSource;
 use super::progress;
-use crate::kubernetes::{Facts, Source, kubectl, snapshot};
+use crate::kubernetes::{Facts, Source, dump_command, kubectl, snapshot};
 use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::util::text::{counted, listed};
 
-const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json, or kubectl get nodes,pods,pv,pvc,pdb -A -o json";
+const MAKE_DUMP: &str = "make the right file with: poolguard snapshot --kube-context NAME > cluster.json";
 const LET_IN: &str = "the context must reach the cluster, and may list what deploy/cluster-role.yaml names: at least nodes, pods, persistentvolumes and poddisruptionbudgets";
 
 /// None if no evidence was asked for. `annotations` are those that the user's profiles read on a node.
@@ -22,7 +22,8 @@ pub fn gather(source: &ClusterSource, annotations: &BTreeSet<String>) -> Result<
             let bar = progress::of_dump(dump.size());
             dump.read(|file| bar.wrap_read(file))
         });
-        parts.extend(facts.map_err(|(file, error)| Failure::new(file.display(), error, Some(MAKE_DUMP)))?);
+        let help = || format!("{MAKE_DUMP}, or {}", dump_command::for_any_cluster());
+        parts.extend(facts.map_err(|(file, error)| Failure::new(file.display(), error, Some(&help())))?);
     }
     if let Some(context) = &source.kube_context {
         let spinner = progress::spinner();

@@ -1,13 +1,16 @@
 //! The words for the rehearsal as a whole.
 
 use super::{AffectedWorkload, RehearsalLists, RehearsalReport};
+use crate::kubernetes::dump_command;
 use crate::rules::PoolChange;
 use crate::rules::messages::rehearsal::{budget_name, unknown, will};
 use crate::simulate::WorkloadName;
 use crate::simulate::rehearsal::{FreeCapacity, Likelihood, Rehearsal, Unknown, Unrehearsed};
 use crate::util::text::{counted, listed};
 
-const COLLECT: &str = "Use --kube-context, a new snapshot, or kubectl get nodes,pods,pv,pvc,pdb -A -o json.";
+fn how_to_collect() -> String {
+    format!("Use --kube-context, a new snapshot, or {}.", dump_command::for_any_cluster())
+}
 
 pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, pool_changes: &[PoolChange<'_>]) -> RehearsalReport {
     let rehearsal = match played {
@@ -21,7 +24,7 @@ pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, pool_changes: &[PoolC
                 .iter()
                 .any(|pool_change| !pool_change.impact.losses.is_empty() && pool_change.empty_reason().is_none());
             return RehearsalReport {
-                note: matters.then(|| format!("No rehearsal was made, since {lack}. {COLLECT}")),
+                note: matters.then(|| format!("No rehearsal was made, since {lack}. {}", how_to_collect())),
                 ..RehearsalReport::default()
             };
         }
@@ -38,7 +41,7 @@ pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, pool_changes: &[PoolC
         lists: Some(lists),
         affected: affected(rehearsal),
         line: Some(line(rehearsal, pool_changes)),
-        note: rehearsal.lacks_budgets.then(|| format!("The dump holds no disruption budget, so the rehearsal took every drain to be free. If there are any: {COLLECT}")),
+        note: rehearsal.lacks_budgets.then(|| format!("The dump holds no disruption budget, so the rehearsal took every drain to be free. If there are any: {}", how_to_collect())),
     }
 }
 

@@ -1,5 +1,6 @@
 //! A dump, a snapshot or a live query becomes facts. This stage knows no plan.
 
+pub mod dump_command;
 mod error;
 pub mod facts;
 mod index;

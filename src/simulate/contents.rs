@@ -37,6 +37,10 @@ pub struct NodeContents<'f> {
     /// The worst off first.
     pub volumes: Vec<VolumeOutcome<'f>>,
     pub holders: BTreeSet<&'f DataHolder<'f>>,
+    /// The systems whose data is in unknown places, when every node that could hold it goes.
+    pub emptied_systems: Vec<&'f str>,
+    /// The volumes that their system's usual procedure does not move.
+    pub immovable: Vec<&'f str>,
     pub data_paths: BTreeSet<(&'f str, WorkloadName<'f>)>,
     /// The emptyDirs that are known to hold an application's data, and those that look so.
     pub empty_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,
@@ -68,10 +72,13 @@ impl<'f> NodeContents<'f> {
         let mut contents = NodeContents {
             volumes: storage.volumes_on(nodes),
             holders: storage.holders_on(nodes),
+            emptied_systems: storage.emptied_systems_on(nodes),
             unlocated: storage.unlocated_on(nodes),
             are_cordoned: !nodes.is_empty() && nodes.iter().all(|node| index.node(*node).cordoned),
             ..NodeContents::default()
         };
+        contents.immovable =
+            contents.volumes.iter().map(|volume| volume.name).filter(|name| storage.is_immovable(name)).collect();
         let is_vouched_for = |driver: &str| network_drivers.iter().any(|name| name == driver);
         contents.unlocated.retain(|doubt| !matches!(doubt, Unlocated::UnknownDriver(driver) if is_vouched_for(driver)));
         let local: HashSet<&str> = contents.volumes.iter().map(|volume| volume.name).collect();
@@ -119,6 +126,7 @@ impl<'f> NodeContents<'f> {
     pub fn occupancy(&self) -> Occupancy {
         if !self.volumes.is_empty()
             || !self.holders.is_empty()
+            || !self.emptied_systems.is_empty()
             || !self.data_paths.is_empty()
             || !self.empty_dirs.is_empty()
         {

@@ -76,7 +76,13 @@ pub fn grounds(pool_change: &PoolChange<'_>) -> Vec<String> {
                 ("Pods write to host paths there", with_owners(&contents.data_paths)),
                 ("Pods keep their data in an emptyDir there", with_owners(&contents.empty_dirs)),
             ]);
-            volumes.into_iter().chain(others).collect()
+            let emptied =
+                contents.emptied_systems.iter().map(|system| format!("Every node that can hold {system}'s data goes."));
+            let doubts = contents
+                .unlocated
+                .iter()
+                .filter(|doubt| doubt.system().is_some_and(|system| contents.emptied_systems.contains(&system)));
+            volumes.into_iter().chain(others).chain(emptied).chain(doubts.map(volumes::unlocated)).collect()
         }
         (Some(Data::Declared), _) => vec!["The configuration file says that the pool is stateful.".to_owned()],
         (Some(_), _) => vec![format!(

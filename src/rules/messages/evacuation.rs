@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::profiles::storage::{STORAGE, System};
 use crate::rules::{Data, PoolChange, Remedy};
 use crate::simulate::NodeContents;
-use crate::util::text::shell_word;
+use crate::util::text::{listed, shell_word};
 
 const ANY_DATA: &str = "Move the data, by the application's own replication or by backup and restore, and check the copy. Then delete the local volumes that are left.";
 const EMPTY_DIRS: &str = "A drain erases an emptyDir, so move that data before you drain.";
@@ -30,7 +30,9 @@ fn of_contents(contents: &NodeContents<'_>, nodes: &[&str]) -> Vec<Remedy> {
         contents.volumes.iter().flat_map(|volume| volume.application.into_iter().chain([volume.owner.name])).collect();
     let owners = contents.volumes.iter().filter(|volume| volume.application.is_none()).map(|volume| volume.owner);
     let owners: BTreeSet<_> = owners.chain(contents.holders.iter().map(|holder| holder.owner)).collect();
-    let systems: BTreeMap<&str, Option<&str>> = owners.into_iter().map(|owner| (owner.name, owner.namespace)).collect();
+    let emptied = contents.emptied_systems.iter().map(|system| (*system, None));
+    let systems: BTreeMap<&str, Option<&str>> =
+        emptied.chain(owners.into_iter().map(|owner| (owner.name, owner.namespace))).collect();
     let of_applications = STORAGE.applications.iter().filter(|known| applications.contains(known.name.as_str()));
     let mut steps: Vec<Remedy> = of_applications.map(|application| Remedy::say(&application.evacuate)).collect();
     let mut has_other_data = !contents.data_paths.is_empty();
@@ -39,6 +41,11 @@ fn of_contents(contents: &NodeContents<'_>, nodes: &[&str]) -> Vec<Remedy> {
     {
         let step = STORAGE.system_named(name).and_then(|system| of_system(system, namespace, nodes));
         has_other_data |= step.is_none();
+        let first = STORAGE
+            .system_named(name)
+            .and_then(|system| system.immovable.as_ref())
+            .filter(|_| !contents.immovable.is_empty());
+        steps.extend(first.map(|advice| Remedy::say(format!("{advice}: {}.", listed(&contents.immovable)))));
         steps.extend(step);
     }
     steps.extend((has_other_data || steps.is_empty()).then(|| Remedy::say(ANY_DATA)));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::kubernetes::dump_command;
 use crate::rules::VolumeRow;
 use crate::simulate::storage::{Backup, DataKind, Unlocated, VolumeFate, VolumeOutcome};
 use crate::util::text::counted;
@@ -76,7 +77,10 @@ fn backup(backup: Option<Backup<'_>>) -> String {
 pub fn unlocated(doubt: &Unlocated<'_>) -> String {
     match doubt {
         Unlocated::KindMissing { system, kind } => {
-            format!("There are {system} volumes, and the evidence lacks {kind}, which says where their data is.")
+            format!(
+                "There are {system} volumes, and the evidence lacks {kind}, which says where their data is. A whole dump is: {}",
+                dump_command::with_system(system)
+            )
         }
         Unlocated::Forbidden { system, kind } => {
             format!("There are {system} volumes, and the role may not list {kind}, which says where their data is.")

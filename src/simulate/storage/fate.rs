@@ -31,6 +31,8 @@ pub struct StorageOutcome<'f> {
     threats: Threats,
     /// Of the threatened layouts. Thousands of volumes may share one.
     remains: HashMap<LayoutId, Remains>,
+    /// The systems with volumes in unknown places, all of whose nodes go.
+    emptied_systems: Vec<&'f (&'f str, Vec<NodeId>)>,
 }
 
 impl<'f> Placement<'f> {
@@ -48,7 +50,9 @@ impl<'f> Placement<'f> {
             disks: self.locations_on(at_risk.disks.keys()).into_iter().map(risk_of).collect(),
             disconnected: self.locations_on(&at_risk.disconnected),
         };
-        let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new() };
+        let goes = |node: &NodeId| at_risk.disks.get(node).is_some_and(|own| !matches!(own.risk, Risk::Chosen { .. }));
+        let emptied_systems = self.possible_holders.iter().filter(|(_, nodes)| nodes.iter().all(goes)).collect();
+        let mut storage = StorageOutcome { placement: self, threats, remains: HashMap::new(), emptied_systems };
         let threatened = self.layouts_on(at_risk.disks.keys().chain(&at_risk.disconnected));
         storage.remains = threatened.into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
         storage
@@ -73,6 +77,16 @@ impl<'f> StorageOutcome<'f> {
     pub fn unlocated_on(&self, nodes: &[NodeId]) -> BTreeSet<Unlocated<'f>> {
         let local = nodes.iter().filter_map(|node| self.placement.unlocated_on.get(node));
         self.placement.unlocated.iter().chain(local).copied().collect()
+    }
+
+    /// The systems that lose some of these nodes, and all others that could hold their data.
+    pub fn emptied_systems_on(&self, nodes: &[NodeId]) -> Vec<&'f str> {
+        let has_any = |holders: &[NodeId]| nodes.iter().any(|node| holders.binary_search(node).is_ok());
+        self.emptied_systems.iter().filter(|(_, holders)| has_any(holders)).map(|(system, _)| *system).collect()
+    }
+
+    pub fn is_immovable(&self, volume: &str) -> bool {
+        self.placement.immovable.contains(volume)
     }
 
     pub fn holders_on(&self, nodes: &[NodeId]) -> BTreeSet<&'f DataHolder<'f>> {

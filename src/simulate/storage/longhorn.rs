@@ -43,6 +43,7 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
             volume.and_then(|volume| placement.claim_of(volume)).or(placement.claim_bound_to(handle)).unwrap_or(handle);
         let layout = pieces.layout(placement, index);
         let rebuilds = settings.can_move(state, mounted.contains(name), layout.pieces > layout.keeps_with);
+        placement.immovable.extend(is_strict_local(state).then_some(name));
         let holders: BTreeSet<LocationId> = layout.domains.iter().flatten().copied().collect();
         if holders.len() == 1 && !rebuilds && settings.protects_last_replica {
             let nodes = holders.iter().flat_map(|location| &placement.locations[*location].nodes);
@@ -116,9 +117,15 @@ fn mounted_claims(index: &Index<'_>) -> HashSet<String> {
     index.facts.pods.iter().filter(|pod| pod.node.is_some()).flat_map(Pod::claims).collect()
 }
 
-struct LonghornSettings {
+/// Such a volume's one replica is bound to the node where it is attached.
+fn is_strict_local(state: Option<&Object>) -> bool {
+    state.and_then(|state| state.field("spec.dataLocality")) == Some("strict-local")
+}
+
+struct LonghornSettings<'f> {
     rebuilds_at_all: bool,
-    rebuilds_detached: bool,
+    /// One value, or in newer versions a JSON object with one for each data engine.
+    offline_rebuilding: &'f str,
     /// Whether a drain moves the replicas itself, those of detached volumes too.
     evicts_on_drain: bool,
     /// Whether a node that holds the last healthy replica of a volume is kept from being drained.
@@ -126,9 +133,9 @@ struct LonghornSettings {
     has_no_backup_target: bool,
 }
 
-impl LonghornSettings {
+impl<'f> LonghornSettings<'f> {
     /// A setting that the evidence lacks has its default.
-    fn of(index: &Index<'_>) -> LonghornSettings {
+    fn of(index: &Index<'f>) -> LonghornSettings<'f> {
         let value = |name: &str| {
             let setting = index.objects("settings.longhorn.io").iter().find(|setting| setting.name == name);
             setting.and_then(|setting| setting.field("value")).unwrap_or_default()
@@ -136,13 +143,23 @@ impl LonghornSettings {
         let targets = index.objects("backuptargets.longhorn.io");
         LonghornSettings {
             rebuilds_at_all: value("concurrent-replica-rebuild-per-node-limit") != "0",
-            // Newer versions hold one value for each data engine, as JSON.
-            rebuilds_detached: value("offline-replica-rebuilding").contains("true"),
+            offline_rebuilding: value("offline-replica-rebuilding"),
             evicts_on_drain: value("node-drain-policy").starts_with("block-for-eviction"),
             protects_last_replica: !["always-allow", "allow-if-replica-is-stopped"]
                 .contains(&value("node-drain-policy")),
             has_no_backup_target: !targets.is_empty() && targets.iter().all(|target| !target.is_on("status.available")),
         }
+    }
+
+    /// A volume whose engine is not known may have any.
+    fn rebuilds_detached(&self, engine: Option<&str>) -> bool {
+        let Ok(by_engine) = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(self.offline_rebuilding) else {
+            return self.offline_rebuilding == "true";
+        };
+        let is_on = |value: &serde_json::Value| *value == "true" || *value == true;
+        engine.map_or(!by_engine.is_empty() && by_engine.values().all(is_on), |engine| {
+            by_engine.get(engine).is_some_and(is_on)
+        })
     }
 
     /// Whether the volume can get onto new nodes during a drained roll. A rebuild needs a spare piece to copy from.
@@ -152,9 +169,10 @@ impl LonghornSettings {
         let rebuilds_detached = match field("spec.offlineRebuilding") {
             Some("enabled") => true,
             Some("disabled") => false,
-            _ => self.rebuilds_detached,
+            _ => self.rebuilds_detached(field("spec.dataEngine")),
         };
-        let is_tied = field("spec.dataLocality") == Some("strict-local");
-        self.rebuilds_at_all && !is_tied && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
+        self.rebuilds_at_all
+            && !is_strict_local(state)
+            && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
     }
 }

@@ -18,8 +18,8 @@ use jiff::Timestamp;
 pub use layout::VolumeFate;
 pub use placement::{DataHolder, DataKind, Placement, StorageOwner, Unlocated};
 
-use crate::kubernetes::Index;
 use crate::kubernetes::facts::Volume;
+use crate::kubernetes::{Index, NodeId};
 use crate::profiles::storage::{self, Keeps, STORAGE};
 use crate::util::grouping::grouped;
 
@@ -81,8 +81,20 @@ pub fn place<'f>(index: &'f Index<'f>, now: Timestamp) -> Placement<'f> {
                 Unlocated::NotRecorded { system: &system.name },
             ),
         }
+        if let Some(holder) = system.holder.as_ref().filter(|_| placement.is_in_doubt(&system.name)) {
+            placement.possible_holders.push((&system.name, nodes_with_pod_of(holder, index)));
+        }
     }
     applications::place(&mut placement, index);
     backups::add_velero(&mut placement, index);
     placement
+}
+
+/// Every node, if the evidence has no such pod.
+fn nodes_with_pod_of(owner_kind: &str, index: &Index<'_>) -> Vec<NodeId> {
+    let all = 0..index.facts.nodes.len();
+    let has_pod = |node: &NodeId| {
+        index.pods_on(*node).iter().flat_map(|pod| &pod.scheduling).any(|spec| spec.owner.0 == owner_kind)
+    };
+    Some(Vec::from_iter(all.clone().filter(has_pod))).filter(|nodes| !nodes.is_empty()).unwrap_or_else(|| all.collect())
 }

@@ -129,6 +129,10 @@ pub struct Placement<'f> {
     pub(super) down: HashSet<NodeId>,
     /// The nodes that a system keeps from being drained, since they hold a last copy.
     pub(super) undrainable: HashSet<(&'f str, NodeId)>,
+    /// For each system that has volumes in unknown places, the nodes that they must be on.
+    pub(super) possible_holders: Vec<(&'f str, Vec<NodeId>)>,
+    /// The volumes that their system's usual procedure does not move.
+    pub(super) immovable: HashSet<&'f str>,
     location_ids: HashMap<Vec<NodeId>, LocationId>,
     volume_ids: HashMap<String, StoredId>,
     claims_by_volume: HashMap<&'f str, &'f str>,
@@ -156,6 +160,8 @@ impl<'f> Placement<'f> {
                 .filter(|node| index.node(*node).taints.iter().any(marks_outage))
                 .collect(),
             undrainable: HashSet::new(),
+            possible_holders: Vec::new(),
+            immovable: HashSet::new(),
             location_ids: HashMap::new(),
             volume_ids: HashMap::new(),
             claims_by_volume: claims.collect(),

@@ -131,7 +131,11 @@ impl<'d, 'f> CephCluster<'d, 'f> {
             || field("replicated.hybridStorage.primaryDeviceClass").is_some();
         let (pieces, keeps_with, serves_with) = match (number("erasureCoded.dataChunks"), number("replicated.size")) {
             _ if is_unusual => return self.any_pool,
-            (Some(data), _) => (data.saturating_add(number("erasureCoded.codingChunks").unwrap_or(0)), data, data),
+            (Some(data), _) => {
+                let coding = number("erasureCoded.codingChunks").unwrap_or(0);
+                // Ceph's default min_size keeps one chunk in reserve, where there are two or more to spare.
+                (data.saturating_add(coding), data, data.saturating_add(u64::from(coding >= 2)))
+            }
             (None, Some(size)) => (size, 1, size - size / 2),
             (None, None) => return self.any_pool,
         };
