@@ -1,6 +1,6 @@
 //! The destroyed resources that are no pools, but may take volumes with them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use super::signs;
@@ -48,6 +48,8 @@ pub struct StorageDeletion<'a> {
     pub identity: Option<ObjectIdentity>,
     /// Whether the plan alone shows that volumes go with it.
     pub shows_data: bool,
+    /// That of the volume, or of the claim's volume, where the plan holds it.
+    pub reclaim_policy: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,9 +88,19 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
         let policy = side.facts.reclaim_policy.first(side.values);
         *policy != Value::Null && policy.exposed_text().as_deref() != Some("Retain")
     };
-    let unretained_volumes = updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect();
+    let unretained_volumes: HashSet<String> =
+        updated.filter(is_unretained).filter_map(|side| side.name().exposed_text()).collect();
+    let policies: HashMap<String, String> = existing
+        .iter()
+        .filter_map(|side| {
+            Some((side.name().exposed_text()?, side.facts.reclaim_policy.first(side.values).public_text()?))
+        })
+        .filter(|(volume, _)| !unretained_volumes.contains(volume))
+        .collect();
     let deletion = |side: &ObjectState<'a>| {
         let name = side.name().exposed_text().unwrap_or_default();
+        let volume = side.facts.volume.first(side.values).exposed_text().filter(|volume| !volume.is_empty());
+        let own_volume = if side.facts.is == ObjectKind::Volume { Some(&name) } else { volume.as_ref() };
         StorageDeletion {
             resource: side.resource,
             object_kind: side.facts.is,
@@ -98,7 +110,8 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
             uid: ["metadata.0.uid", "metadata.first_deployed", "id"]
                 .iter()
                 .find_map(|path| side.at(path).exposed_text()),
-            volume: side.facts.volume.first(side.values).exposed_text().filter(|volume| !volume.is_empty()),
+            reclaim_policy: own_volume.and_then(|volume| policies.get(volume)).cloned(),
+            volume,
             uninstall: side.uninstall(),
             identity: side.identity(),
             shows_data: match side.facts.is {

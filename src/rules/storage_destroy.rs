@@ -43,9 +43,14 @@ fn severity(deletion: &ObjectDeletion<'_>) -> Option<Severity> {
 fn by_plan(ObjectDeletion { object, successor, .. }: &ObjectDeletion<'_>) -> Option<Severity> {
     let is_made_again = object.resource.action.creates() || successor.is_some();
     match object.object_kind {
+        _ if is_retained_by_plan(object) => Some(Severity::Note),
         ObjectKind::Namespace => Some(Severity::error_if(is_made_again || object.shows_data)),
         _ => object.shows_data.then_some(Severity::Error),
     }
+}
+
+fn is_retained_by_plan(object: &StorageDeletion<'_>) -> bool {
+    object.reclaim_policy.as_deref() == Some("Retain")
 }
 
 impl Detail for StorageDestroy<'_> {
@@ -64,13 +69,17 @@ impl Detail for StorageDestroy<'_> {
             evidence: evidence_lines(deletion),
             ..Message::default()
         };
-        let is_harmless = deletion.is_settled()
-            && deletion.volumes().iter().all(|volume| volume.outcome.fate == VolumeFate::Retained);
-        if is_harmless {
-            return Message {
-                summary: format!("{event}, and the cluster shows no volume that is erased with it"),
-                ..message
-            };
+        if deletion.volumes().iter().all(|volume| volume.outcome.fate == VolumeFate::Retained) {
+            if is_retained_by_plan(object) {
+                let evidence = vec!["The plan shows the volume's reclaim policy, Retain.".to_owned()];
+                return Message { summary: format!("{event}, and its data is retained"), evidence, ..message };
+            }
+            if deletion.is_settled() {
+                return Message {
+                    summary: format!("{event}, and the cluster shows no volume that is erased with it"),
+                    ..message
+                };
+            }
         }
         let loss = volumes::gravest(deletion.volumes().iter().map(|volume| &volume.outcome));
         Message {
@@ -131,7 +140,10 @@ fn effect(object: &StorageDeletion<'_>) -> &'static str {
 
 fn evidence_lines(deletion: &ObjectDeletion<'_>) -> Vec<String> {
     let Some(seen) = &deletion.seen else {
-        return vec!["A plan does not show which volumes there are, or their reclaim policies. --kube-context or --cluster tells.".to_owned()];
+        return vec![match &deletion.object.reclaim_policy {
+            Some(policy) => format!("The plan shows the volume's reclaim policy, {policy}."),
+            None => "This plan does not show which volumes there are, or their reclaim policies. --kube-context or --cluster tells.".to_owned(),
+        }];
     };
     let named = |test: &dyn Fn(&AffectedVolume<'_>) -> bool| {
         listed(seen.volumes.iter().filter(|volume| test(volume)).map(|volume| volume.outcome.name))
@@ -202,8 +214,27 @@ fn keep_data(object: &StorageDeletion<'_>) -> Remedy {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::testing::*;
+
+    #[test]
+    fn a_reclaim_policy_that_the_plan_shows_counts_for_the_claim_too() {
+        let volume = |policy| json!([{ "persistent_volume_reclaim_policy": policy }]);
+        let bound_to = |policy| {
+            let values = json!({ "metadata": [{ "name": "share" }], "spec": volume(policy) });
+            resource("kubernetes_persistent_volume_v1", "share", values)
+        };
+        let claim = || {
+            let values = json!({ "metadata": [{ "name": "data" }], "spec": [{ "volume_name": "share" }] });
+            resource("kubernetes_persistent_volume_claim_v1", "data", values).deleted()
+        };
+        assert_eq!(claim().and(bound_to("Retain")).finds(Rule::StorageDestroy), [(Severity::Note, None)]);
+        assert_eq!(claim().and(bound_to("Delete")).finds(Rule::StorageDestroy), [(Severity::Error, None)]);
+        let unretained = bound_to("Retain").after("spec", volume("Delete"));
+        assert_eq!(claim().and(unretained).finds(Rule::StorageDestroy), [(Severity::Error, None)]);
+    }
 
     #[test]
     fn a_namespace_is_judged_by_the_volumes_in_it() {
