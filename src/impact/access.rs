@@ -36,7 +36,17 @@ pub(super) fn lost_access<'a>(
         Some((role_name(&role.exposed_text()?).to_owned(), (position, role)))
     };
     let by_role = grouped((0..pools.len()).filter(stays).filter_map(with_role));
-    let givers: HashMap<(&str, &str), Vec<&Grant<'_>>> = grouped(grants.iter().flat_map(|grant| {
+    let is_destroyed_object = |grant: &&Grant<'_>| {
+        grant.resource.action == Action::Delete
+            && grant.profile.list.is_some()
+            && !grant.profile.patches
+            && !grant.before.is_empty()
+    };
+    let destroyed: Vec<&str> =
+        grants.iter().filter(is_destroyed_object).map(|grant| grant.profile.gives.as_str()).collect();
+    let lasting =
+        grants.iter().filter(|grant| !(grant.profile.patches && destroyed.contains(&grant.profile.gives.as_str())));
+    let givers: HashMap<(&str, &str), Vec<&Grant<'_>>> = grouped(lasting.flat_map(|grant| {
         grant.after.iter().flatten().map(move |role| ((grant.profile.gives.as_str(), role.as_str()), grant))
     }));
     let loses = |grant: &Grant<'_>, role: &str, pool: &Pool<'_>| {

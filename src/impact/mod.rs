@@ -114,6 +114,9 @@ impl<'a> PoolImpact<'a> {
         let impact = match removal::loss(pool, renames) {
             Some(loss) => PoolImpact { losses: vec![loss], ..PoolImpact::default() },
             None if matches!(pool.action, Action::Keep | Action::Update) => PoolImpact::of_update(pool, size),
+            None if pool.action == Action::Create => {
+                PoolImpact { refusals: roll::refusals_of_creation(pool), ..PoolImpact::default() }
+            }
             None => PoolImpact::default(),
         };
         if pool.is_updated || !impact.losses.is_empty() {

@@ -25,7 +25,7 @@ pub(super) const MINIMUM: Effect = Effect {
 pub(super) const COUNT: Effect = Effect {
     needs_update: true,
     name: "lower count",
-    is_described_by: |profile, _| !profile.attributes.count.is_empty(),
+    is_described_by: |profile, _| !profile.attributes.count.is_empty() || !profile.attributes.other_counts.is_empty(),
     losses: lower_count,
 };
 

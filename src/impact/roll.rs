@@ -5,7 +5,7 @@ use super::{Cause, Confidence, Effect, Extent, Loss, NodeFate, declarations, pac
 use crate::inventory::{OutsideEdit, Pool};
 use crate::profiles::profile::{Rejection, RollFact, RollReach};
 use crate::profiles::{Attribute, AttributeOwner, Names, Scope, Sides, Truth};
-use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
+use crate::terraform::plan::{Action, Change, Path, Resource, Step, Value, diff};
 
 pub(super) const ROLL: Effect = Effect {
     name: "roll",
@@ -66,8 +66,8 @@ fn losses<'a>(pool: &'a Pool<'a>, size: &CurrentSize) -> Vec<Loss<'a>> {
 pub(super) fn refusals<'a>(pool: &'a Pool<'a>) -> Vec<ApplyRefusal<'a>> {
     let rejected = pool.profile.rejected.iter().filter_map(|fact| {
         let named = paths_of(&fact.attributes, &pool.base);
-        let paths: Vec<Path> =
-            pool.changes.iter().map(|change| &change.path).filter(|path| overlaps(&named, path)).cloned().collect();
+        let known = pool.changes.iter().filter(|change| change.after != Value::Unknown).map(|change| &change.path);
+        let paths: Vec<Path> = known.filter(|path| overlaps(&named, path)).cloned().collect();
         (!paths.is_empty() && pool.scope().all(&fact.when) == Truth::Yes)
             .then_some(ApplyRefusal::Rejected { paths, fact })
     });
@@ -77,6 +77,20 @@ pub(super) fn refusals<'a>(pool: &'a Pool<'a>) -> Vec<ApplyRefusal<'a>> {
     rejected.chain(unprepared).collect()
 }
 
+pub(super) fn refusals_of_creation<'a>(pool: &'a Pool<'a>) -> Vec<ApplyRefusal<'a>> {
+    let scope = pool.scope();
+    let refusal = |fact: &'a Rejection| {
+        let settings = fact.when.iter().filter_map(|condition| condition.setting(&scope));
+        ApplyRefusal::Rejected { paths: settings.map(|setting| pool.base.join(&setting.path)).collect(), fact }
+    };
+    pool.profile
+        .rejected
+        .iter()
+        .filter(|fact| fact.on_create && scope.all(&fact.when) == Truth::Yes)
+        .map(refusal)
+        .collect()
+}
+
 fn by_own_update<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = Asked<'a>> {
     let facts =
         pool.profile.roll.iter().filter(|fact| {
@@ -84,7 +98,7 @@ fn by_own_update<'a>(pool: &'a Pool<'a>) -> impl Iterator<Item = Asked<'a>> {
         });
     facts.filter_map(|fact| {
         let paths: Vec<Path> =
-            starting(fact, &pool.changes, &pool.base, pool.values.after).map(|change| change.path.clone()).collect();
+            starting(fact, &pool.changes, &pool.base, pool.values).map(|change| change.path.clone()).collect();
         let is_any_update = fact.attributes.is_empty() && fact.attributes_in.is_none();
         (is_any_update || !paths.is_empty()).then(|| Asked {
             fact,
@@ -116,7 +130,8 @@ fn by_other_edits<'a>(pool: &'a Pool<'a>) -> Vec<Asked<'a>> {
         let is_edited =
             matches!(resource.action, Action::Update | Action::Replace { .. }) && scope.0.all(&fact.when) != Truth::No;
         let changes = edited_attributes(resource, fact).filter(|_| is_edited);
-        let changes: Vec<Change> = starting(fact, &changes?, &Path::default(), &resource.after).cloned().collect();
+        let changes: Vec<Change> =
+            starting(fact, &changes?, &Path::default(), Sides::of(Some(resource))).cloned().collect();
         (!changes.is_empty()).then(|| Asked {
             fact,
             scope,
@@ -149,18 +164,34 @@ fn starting<'c>(
     fact: &RollFact,
     changes: &'c [Change],
     base: &Path,
-    after: &Value,
+    sides: Sides<'c>,
 ) -> impl Iterator<Item = &'c Change> + use<'c> {
-    let listed =
-        fact.attributes_in.iter().flat_map(|list| list.exposed_texts(after)).map(|name| base.join(&Path::key(&name)));
+    let listed = fact
+        .attributes_in
+        .iter()
+        .flat_map(|list| list.exposed_texts(sides.after))
+        .map(|name| base.join(&Path::key(&name)));
     let named: Vec<Path> = paths_of(&fact.attributes, base).into_iter().chain(listed).collect();
     let (is_any, excepted) = (fact.attributes.is_empty() && fact.attributes_in.is_none(), paths_of(&fact.except, base));
+    let (ignores_order, depth) = (fact.ignores_order, base.0.len());
     changes.iter().filter(move |change| {
         let is_idle =
             matches!(change.before.exposed(), Value::Map(_)) && change.before.is_empty() && change.after == Value::Null;
+        let is_reordered = ignores_order && is_in_reordered_list(change.path.0.get(depth..).unwrap_or_default(), sides);
         !is_idle
+            && !is_reordered
             && (is_any || overlaps(&named, &change.path))
             && !excepted.iter().any(|path| change.path.starts_with(path))
+    })
+}
+
+fn is_in_reordered_list(steps: &[Step], sides: Sides<'_>) -> bool {
+    let holds_all = |one: &Value, other: &Value| other.parts().all(|item| one.parts().any(|own| own.same_as(item)));
+    (0..=steps.len()).map(|end| Path(steps[..end].to_vec())).any(|path| {
+        let (old, new) = (sides.before.at(&path), sides.after.at(&path));
+        [old, new].iter().all(|side| matches!(side.exposed(), Value::List(_)))
+            && holds_all(old, new)
+            && holds_all(new, old)
     })
 }
 

@@ -11,7 +11,9 @@ use crate::terraform::plan::Value;
 
 pub(super) fn of_running_nodes(pool: &Pool<'_>) -> NodeEdit {
     let mut edit = NodeEdit::default();
-    edit_labels(&mut edit, pool);
+    if !pool.profile.labels_spare_running_nodes {
+        edit_labels(&mut edit, pool);
+    }
     if taints::reach_running_nodes(pool) {
         edit_taints(&mut edit, pool);
         // The service leaves a running node as it is for a taint that does not change.

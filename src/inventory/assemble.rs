@@ -55,8 +55,10 @@ impl Resources {
         let references = clusters.iter().enumerate().filter_map(|(position, cluster)| {
             Some((cluster.reference(&cluster.resource.before)?, (position, cluster.resource.address.as_str())))
         });
-        let releases =
-            self.iter().filter(|resource| resource.kind == signs::HELM_RELEASE).filter_map(signs::of_release);
+        let releases = self
+            .iter()
+            .filter(|resource| signs::HELM_RELEASES.contains(&resource.kind.as_str()))
+            .filter_map(signs::of_release);
         let (by_reference, releases) = (references.collect(), releases.take(1).collect());
         let assembly = Assembly { by_reference, clusters, links: Links::new(self.iter()), releases, versions };
         let mut pools = Vec::new();

@@ -51,7 +51,14 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         labels: reader(object).labels(&profile.attributes),
         taints: reader(object).taints(&profile.attributes),
     };
-    let (old, new) = (side(values.before, &resource.before, true), side(values.after, &resource.after, false));
+    let (mut old, mut new) = (side(values.before, &resource.before, true), side(values.after, &resource.after, false));
+    if declared.action == Action::Update {
+        Size::follow_other_count(
+            [&mut old.size, &mut new.size],
+            [&reader(values.before), &reader(values.after)],
+            profile,
+        );
+    }
     let (action, delete_remarks) = real_action(declared, &scope, around.declared_in);
     let live_count = |object| {
         let count = reader(object).number(&profile.attributes.live_count).value;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::taint::PlannedTaint;
-use crate::profiles::profile::Attributes;
+use crate::profiles::profile::{Attributes, OtherCount};
 use crate::profiles::{Attribute, Names, Truth};
 use crate::terraform::plan::{Path, Step, Value};
 
@@ -92,6 +92,23 @@ impl<'a> Reader<'a, '_> {
         Number { value, path: Some(path), is_sensitive: found.is_sensitive() }
     }
 
+    /// For the whole pool.
+    pub fn other_count(&self, other: &OtherCount) -> Number {
+        let (path, found) = self.find(&other.attribute);
+        let mut number = match found.exposed() {
+            Value::List(machines) => Number {
+                value: Field::Known(machines.len() as u64),
+                path: Some(path),
+                is_sensitive: found.is_sensitive(),
+            },
+            _ => self.number(&Names(vec![other.attribute.clone()])),
+        };
+        if let (Field::Known(count), Some(per)) = (&mut number.value, &other.per) {
+            *count = count.saturating_mul(self.find(per).1.parts().count().max(1) as u64);
+        }
+        number
+    }
+
     /// A boolean, or a block whose presence turns something on. None if it is null.
     pub fn switch(&self, names: &Names) -> Option<Truth> {
         let (path, found) = self.pick(names)?;
@@ -158,18 +175,14 @@ impl<'a> Reader<'a, '_> {
 
     /// From a list of blocks or strings, or from a map of keys to `value:Effect`.
     pub fn taints(&self, names: &Attributes) -> Vec<PlannedTaint> {
-        let effect = names.taint_effect.as_deref().unwrap_or("effect");
         let mut taints = Vec::new();
         for (path, found) in names.taints.0.iter().map(|attribute| self.find(attribute)) {
             let read: Vec<(Path, Option<PlannedTaint>)> = match found.exposed() {
                 Value::Null => Vec::new(),
-                Value::Unknown => vec![(path.clone(), PlannedTaint::read(path, found, effect))],
+                Value::Unknown => vec![(path.clone(), PlannedTaint::read(path, found, names))],
                 Value::List(items) => {
                     let paths = (0..).map(|index| path.child(Step::Index(index)));
-                    paths
-                        .zip(items)
-                        .map(|(path, item)| (path.clone(), PlannedTaint::read(path, item, effect)))
-                        .collect()
+                    paths.zip(items).map(|(path, item)| (path.clone(), PlannedTaint::read(path, item, names))).collect()
                 }
                 Value::Map(map) => {
                     let step = if found.is_sensitive() { Step::HiddenKey } else { Step::Key };

@@ -30,7 +30,10 @@ fn values<'a>(resource: &'a Resource, profile: &'a PoolProfile, links: &Links<'a
     let request = profile.order.as_ref().filter(|request| action(resource.action, request.does).is_some())?;
     let Value::Map(requested) = resource.after.exposed() else { return None };
     let linked = links.of(profile, Sides { before: &resource.after, after: &resource.after });
-    let mut after = match linked.iter().find(|link| link.name == request.to).map(|link| link.resource.before.exposed())
+    let mut after = match linked
+        .iter()
+        .find(|link| Some(link.name) == request.to.as_deref())
+        .map(|link| link.resource.before.exposed())
     {
         Some(Value::Map(pool)) => pool.clone(),
         _ => Default::default(),

@@ -61,7 +61,9 @@ fn wanted_types(plan: &Plan<'_>, catalog: &Catalog) -> HashSet<String> {
     let mut wanted: HashSet<String> =
         profiles.iter().filter(|(_, profile)| is_wanted(profile)).map(|(kind, _)| (*kind).to_owned()).collect();
     wanted.extend(pools.iter().flat_map(|pool| pool.all_links()).flat_map(|(_, link)| link.types.iter().cloned()));
-    wanted.extend((!wanted.is_empty()).then(|| signs::HELM_RELEASE.to_owned()));
+    if !wanted.is_empty() {
+        wanted.extend(signs::HELM_RELEASES.map(str::to_owned));
+    }
     let is_storage_object = |kind: &&str| STORAGE_OBJECTS.of(kind).is_some();
     if plan
         .destroyed_types()

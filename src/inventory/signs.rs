@@ -7,7 +7,7 @@ use crate::profiles::{AttributeOwner, Setting, Truth};
 use crate::terraform::plan::{Path, Resource, Value};
 use crate::util::text;
 
-pub(super) const HELM_RELEASE: &str = "helm_release";
+pub(super) const HELM_RELEASES: [&str; 2] = ["helm_release", "rancher2_app_v2"];
 
 #[derive(Clone, Debug)]
 pub struct Sign {
@@ -61,7 +61,8 @@ pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
 
 /// A storage system that is already installed uses every node by default, label or not.
 pub(super) fn of_release(release: &Resource) -> Option<Sign> {
-    let texts = ["chart", "name"].map(|key| release.before.at(&Path::key(key)).exposed_text().unwrap_or_default());
+    let texts = ["chart", "chart_name", "name"]
+        .map(|key| release.before.at(&Path::key(key)).exposed_text().unwrap_or_default());
     let system =
         texts.iter().flat_map(|text| affirmed_words(text)).find(|word| SIGNS.storage_systems.contains(word))?;
     Some(Sign { kind: SignKind::Release(release.address.clone()), path: None, system: Some(system) })

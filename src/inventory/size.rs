@@ -53,6 +53,24 @@ impl Size {
         }
     }
 
+    /// Takes the counts of an update from another attribute, if that is the one by which the update resizes the pool.
+    pub(super) fn follow_other_count(sizes: [&mut Size; 2], readers: [&Reader<'_, '_>; 2], profile: &PoolProfile) {
+        let [old, new] = sizes;
+        if old.count.value != new.count.value && new.count.value != Field::Unknown {
+            return;
+        }
+        let mut others =
+            profile.attributes.other_counts.iter().map(|other| readers.map(|reader| reader.other_count(other)));
+        let is_edited =
+            |[old, new]: &[Number; 2]| old.value.known().zip(new.value.known()).is_some_and(|(old, new)| old != new);
+        for (size, count) in [old, new].into_iter().zip(others.find(is_edited).into_iter().flatten()) {
+            size.is_sensitive |= count.is_sensitive;
+            size.count = count;
+            // A pool that a provisioner would size has a fixed size once it is given one.
+            size.autoscaled = if profile.size.always_autoscaled { Truth::No } else { size.autoscaled };
+        }
+    }
+
     /// The zones in each of which the count applies. Empty for any other pool, and where they are not known.
     pub fn counted_zones(&self) -> &[String] {
         self.zones.known().filter(|_| self.count_per_zone).map_or(&[], Vec::as_slice)

@@ -121,7 +121,11 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
             },
         }
     };
-    let deletions = existing.iter().filter(|side| side.resource.action.destroys()).map(deletion).collect();
+    let deletions = existing
+        .iter()
+        .filter(|side| side.resource.action.destroys() && !side.meets_any(&side.facts.kept_by))
+        .map(deletion)
+        .collect();
     StorageChanges { deletions, created, unretained_volumes }
 }
 

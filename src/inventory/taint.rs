@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::profiles::Truth;
+use crate::profiles::profile::Attributes;
 use crate::terraform::plan::{Path, Value};
 use crate::util::text::HIDDEN;
 
@@ -20,11 +21,15 @@ impl PlannedTaint {
     /// One entry of a map from keys to `value:Effect`.
     pub(super) fn of_entry(path: Path, key: &str, item: &Value) -> Option<PlannedTaint> {
         let whole = item.exposed_text().map_or(item.clone(), |rest| Value::String(format!("{key}={rest}")));
-        Some(PlannedTaint { is_sensitive: item.holds_sensitive(), ..PlannedTaint::read(path, &whole, "effect")? })
+        Some(PlannedTaint {
+            is_sensitive: item.holds_sensitive(),
+            ..PlannedTaint::read(path, &whole, &Attributes::default())?
+        })
     }
 
-    /// A block of `key`, `value` and `effect_name`, or a string `key=value:Effect`.
-    pub(super) fn read(path: Path, item: &Value, effect_name: &str) -> Option<PlannedTaint> {
+    /// A block of `key`, `value` and an effect, or a string `key=value:Effect`.
+    pub(super) fn read(path: Path, item: &Value, names: &Attributes) -> Option<PlannedTaint> {
+        let effect_name = names.taint_effect.as_deref().unwrap_or("effect");
         let [key, value, effect] = match item.exposed() {
             Value::String(text) => {
                 let (pair, effect) = text.rsplit_once(':')?;
@@ -39,6 +44,7 @@ impl PlannedTaint {
             }
             _ => return None,
         };
+        let effect = effect.map(|own| names.default_taint_effect.clone().filter(|_| own.is_empty()).unwrap_or(own));
         let taint = PlannedTaint { path, key, value, effect, is_sensitive: item.holds_sensitive() };
         let is_valid = taint.plain_effect().is_none_or(|effect| {
             ["noexecute", "noschedule", "prefernoschedule", "effectunspecified"].contains(&effect.as_str())

@@ -253,6 +253,9 @@ impl Shift {
             ),
             _ if after.holds_unknown() => Truth::Maybe,
             _ if changes.is_empty() => Truth::No,
+            Shift::Lowered if matches!(before.exposed(), Value::List(_)) => {
+                (after.parts().count() < before.parts().count()).into()
+            }
             Shift::Lowered => (number(after) < number(before)).into(),
             Shift::Minor => (minor(before) != minor(after)).into(),
             Shift::LosesItem => before.parts().any(|old| !after.parts().any(|new| new.same_as(old))).into(),

@@ -36,6 +36,8 @@ pub struct StorageObjectType {
     pub reclaim_policy: Names,
     pub chart: Names,
     pub skips_hooks: Vec<Condition>,
+    /// Any one of these makes the provider leave the object as it is.
+    pub kept_by: Vec<Condition>,
     /// Any one of these means that the object takes claims with it.
     pub owns_claims: Vec<Condition>,
 }

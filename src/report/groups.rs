@@ -14,7 +14,7 @@ use crate::fix::{FileDiff, Series};
 use crate::terraform::highlight::{Highlight, ShownValue};
 use crate::util::grouping::{distinct, distinct_by};
 use crate::util::span::Origin;
-use crate::util::text::{counted, listed};
+use crate::util::text::{counted, listed, quoted};
 
 /// How many pools of a group have their own lines. JSON has the rest.
 pub const MOST_POOLS: usize = 10;
@@ -114,10 +114,16 @@ fn merged<'r>(entries: &[PlanFinding<'r>]) -> Cow<'r, Finding> {
     let shown: Vec<&Finding> = all().take(MOST_POOLS).collect();
     let mut whole = (*first).clone();
     let words = &mut whole.message;
-    words.summary += &format!(
-        " (and likewise {})",
-        counted(entries.len() - 1, if first.pool.is_some() { "more pool" } else { "other" })
-    );
+    // Pools inside one resource share its address, so only their names tell which are meant.
+    let names: Option<Vec<String>> = all()
+        .skip(1)
+        .map(|other| {
+            other.pool.as_deref().filter(|_| other.address == first.address && other.pool != first.pool).map(quoted)
+        })
+        .collect();
+    let others = names
+        .map_or_else(|| counted(entries.len() - 1, if first.pool.is_some() { "more pool" } else { "other" }), listed);
+    words.summary += &format!(" (and likewise {others})");
     words.cause = lines(&shown, |finding| &finding.message.cause);
     words.effect = lines(&shown, |finding| std::slice::from_ref(&finding.message.effect)).join(" ");
     if shown.iter().all(|finding| finding.message.effect == first.message.effect) && !words.effect.is_empty() {

@@ -1,4 +1,4 @@
-//! `apply-rejected`: the plan succeeds, but the provider or the service will refuse the update.
+//! `apply-rejected`: the plan succeeds, but the provider or the service will refuse the update or the new pool.
 
 use super::messages::phrases::title;
 use super::messages::{phrases, procedure};
@@ -7,7 +7,7 @@ use super::{
     Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
 use crate::impact::ApplyRefusal;
-use crate::terraform::plan::Change;
+use crate::terraform::plan::{Change, Path, Value, diff};
 use crate::util::text::listed;
 
 pub(super) const RULE: Definition = Definition {
@@ -41,11 +41,18 @@ impl Detail for ApplyRejected<'_> {
             }
         };
         Message {
-            summary: format!(
-                "the plan succeeds, but apply will refuse to change {} on {}",
-                listed(refusal.paths()),
-                title(pool)
-            ),
+            summary: match pool.exists() {
+                true => format!(
+                    "the plan succeeds, but apply will refuse to change {} on {}",
+                    listed(refusal.paths()),
+                    title(pool)
+                ),
+                false => format!(
+                    "the plan succeeds, but apply will refuse to create {} with this {}",
+                    title(pool),
+                    listed(refusal.paths())
+                ),
+            },
             highlights: phrases::highlights(pool, refusal.paths(), "refused at apply"),
             effect: format!("{reason} Apply stops there, and other changes in the plan may already be made."),
             evidence: vec![format!("Source: {source}")],
@@ -60,7 +67,13 @@ impl Detail for ApplyRejected<'_> {
     }
 
     fn triggers(&self) -> Option<Vec<Change>> {
-        Some(self.pool_change.changes_at(self.refusal.paths()))
+        let (pool, paths) = (self.pool_change.pool, self.refusal.paths());
+        let as_created = |path: &Path| diff(path, &Value::Null, pool.resource.after.at(path));
+        Some(if pool.exists() {
+            self.pool_change.changes_at(paths)
+        } else {
+            paths.iter().flat_map(as_created).collect()
+        })
     }
 }
 

@@ -78,6 +78,7 @@ fn each_finding_points_at_its_attribute_in_its_block() {
             let is_right = match finding["rule"].as_str().unwrap() {
                 "hidden-rescale" => named == "initial_node_count",
                 "scaling-bounds" => named == "min_node_count",
+                "apply-rejected" if entry["change"]["before"].is_null() => named == "desired_size",
                 "weak-evidence" | "pods-unschedulable" | "drain-blocked" => line == start,
                 _ if changes.is_empty() => line == start,
                 // An argument that is not written has only the block that lacks it.

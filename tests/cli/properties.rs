@@ -224,8 +224,8 @@ proptest! {
         let mut scenario = Scenario::of(&case);
         let entries = scenario.plan["resource_changes"].as_array_mut().unwrap();
         let destroys = |entry: &&mut Value| entry["change"]["actions"].as_array().unwrap().contains(&json!("delete"));
-        // Only its name makes a namespace more than a warning.
-        let is_judged_by_type = |entry: &&mut Value| entry["type"] != "kubernetes_namespace";
+        // Only its name makes a namespace more than a warning, or a ConfigMap or a release more than nothing.
+        let is_judged_by_type = |entry: &&mut Value| !["kubernetes_namespace", "kubernetes_config_map", "rancher2_app_v2"].iter().any(|kind| entry["type"] == *kind);
         let Some(entry) = entries.iter_mut().find(destroys).filter(is_judged_by_type) else { return Ok(()) };
         let change = &mut entry["change"];
         match side {

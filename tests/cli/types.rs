@@ -40,6 +40,7 @@ fn deleting_any_pool_or_cluster_blocks_and_describing_it_does_not() {
         let values = || match kind.as_str() {
             "azapi_resource" => json!({ "type": AGENT_POOL }),
             "aws_autoscaling_group" => json!({ "tag": [{ "key": "kubernetes.io/cluster/shop", "value": "owned" }] }),
+            "huaweicloud_cce_node_pool_nodes_add" => json!({ "remove_nodes_on_delete": true }),
             _ => json!({}),
         };
         let rule = if role == "cluster" || role.starts_with("cluster,") { "cluster-destroy" } else { "pool-delete" };
@@ -51,7 +52,7 @@ fn deleting_any_pool_or_cluster_blocks_and_describing_it_does_not() {
         tried.insert(kind);
     }
     let others = types().into_iter().filter(|(kind, _)| !tried.contains(kind)).map(|(kind, _)| kind);
-    let tested_below = ["karpenter.sh/NodePool", "kubectl_manifest", "kubernetes_manifest"];
+    let tested_below = ["ibm_container_vpc_worker", "karpenter.sh/NodePool", "kubectl_manifest", "kubernetes_manifest"];
     let tested_below = ACCESS.iter().map(|(kind, _)| *kind).chain(ORDERS).chain(tested_below).map(str::to_owned);
     assert_eq!(others.collect::<BTreeSet<_>>(), tested_below.collect());
 }
@@ -263,4 +264,40 @@ fn a_roll_of_all_nodes_at_once_is_no_roll_in_turn() {
     paced(json!({ "max_unavailable_percentage": 100 }))
         .finds(&["error node-roll 3"])
         .never_says("draining them in turn");
+}
+
+#[test]
+fn a_new_order_of_a_node_pools_taints_drifts_nothing() {
+    let taints = |keys: [&str; 2]| json!(keys.map(|key| json!({ "key": key, "effect": "NoSchedule" })));
+    let pool = |keys| node_pool(json!({ "template": { "spec": { "taints": taints(keys) } } }));
+    manifests(&pool(["a", "b"]), &pool(["b", "a"])).iter().for_each(|reordered| _ = reordered.finds(&[]));
+    manifests(&pool(["a", "b"]), &pool(["b", "c"])).iter().for_each(|edited| _ = edited.finds(&["warning node-roll"]));
+}
+
+#[test]
+fn a_machine_that_leaves_an_ack_pools_list_is_a_node_that_goes() {
+    let with = |ids: &[&str]| {
+        resource("alicloud_cs_kubernetes_node_pool", json!({ "node_count": 2, "instances": ["a", "b"] }))
+            .after("instances", json!(ids))
+    };
+    with(&["a"]).finds(&["warning scale-down 1"]);
+    with(&["a", "b", "c"]).finds(&[]);
+    assert_eq!(with(&["a", "c"]).first()["rule"], "node-roll");
+}
+
+#[test]
+fn ranchers_nodes_are_found_by_the_names_of_their_machines() {
+    let labelled = |machine: &str| {
+        crate::small_cluster::Edit::labelled(
+            crate::small_cluster::node(machine),
+            "plan.cattle.io/machine-name",
+            machine,
+        )
+    };
+    let scenario = ["shop-old-abcde-fghij", "shop-old-v2-abcde-fghij"]
+        .iter()
+        .fold(Scenario::of("facts/rancher-labels-stick-to-position"), |all, machine| {
+            all.object(labelled(machine)).object(crate::small_cluster::local_on(machine, machine))
+        });
+    assert_eq!(scenario.first()["data_lost"], json!(["shop/shop-old-abcde-fghij"]));
 }

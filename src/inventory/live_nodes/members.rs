@@ -21,7 +21,19 @@ pub fn by_name(pool: &Pool<'_>, index: &Index<'_>) -> Vec<NodeId> {
     let Some(name) = pool.old_name().exposed_text() else { return Vec::new() };
     let id_of = |node: NodeId| index.node(node).labels.get(labels.id_label.as_ref()?).filter(|id| !id.is_empty());
     let named = labels.name_labels().flat_map(|label| index.nodes_labelled(label, Some(&name)).to_vec());
-    named.filter(|node| id_of(*node).is_none()).collect()
+    named.filter(|node| id_of(*node).is_none()).chain(by_machine_name(pool, &name, index)).collect()
+}
+
+/// Cluster API names a machine after its MachineSet, and that after its MachineDeployment.
+fn by_machine_name(pool: &Pool<'_>, name: &str, index: &Index<'_>) -> Vec<NodeId> {
+    let Some((label, cluster)) = pool.profile.nodes.machine_name_label.as_ref().zip(pool.old.cluster.as_ref()) else {
+        return Vec::new();
+    };
+    let deployment = format!("{}-{name}", cluster.short());
+    let is_its = |node: &NodeId| {
+        index.node(*node).labels.get(label).and_then(|machine| machine.rsplitn(3, '-').nth(2)) == Some(&deployment)
+    };
+    index.nodes_labelled(label, None).iter().copied().filter(is_its).collect()
 }
 
 /// Whether any node has a label that would show it to be in such a pool.

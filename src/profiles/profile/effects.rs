@@ -133,6 +133,9 @@ pub struct RollFact {
     /// When all of these hold, the edit probably leaves the nodes as they are.
     #[serde(default)]
     pub idle_when: Vec<Condition>,
+    /// Whether a list in another order counts as the same.
+    #[serde(default)]
+    pub ignores_order: bool,
     /// Without this attribute the provider refuses the update.
     pub needs: Option<Attribute>,
     #[serde(default)]
@@ -166,8 +169,11 @@ pub enum RollReach {
 }
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Rejection {
+    /// Whether a new pool that meets `when` is refused too.
+    #[serde(default)]
+    pub on_create: bool,
     pub attributes: Names,
     #[serde(default)]
     pub when: Vec<Condition>,

@@ -96,6 +96,7 @@ pub struct PoolProfile {
     /// Any one of these means that the machines have disks of their own.
     pub local_disks: Vec<Condition>,
     pub taints_spare_running_nodes: Vec<Condition>,
+    pub labels_spare_running_nodes: bool,
     pub advice: Advice,
     /// The first entry whose conditions may hold applies.
     pub naming: Vec<NamingRule>,
@@ -148,7 +149,7 @@ pub enum Pairing {
 pub struct PoolRequest {
     pub does: Requested,
     /// The link to the pool, whose values fill in what the order leaves out.
-    pub to: String,
+    pub to: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -185,6 +186,8 @@ pub struct Attributes {
     /// What tells apart clusters of one name, in the order of the cluster's own `scope`.
     pub cluster_scope: Vec<Fragment>,
     pub count: Names,
+    /// More ways to size the pool. One counts in an update that changes it and leaves `count` alone.
+    pub other_counts: Vec<OtherCount>,
     pub start_count: Names,
     pub live_count: Names,
     pub autoscaling: Names,
@@ -203,6 +206,17 @@ pub struct Attributes {
     pub taints: Names,
     /// What a taint's block calls its effect, if not `effect`.
     pub taint_effect: Option<String>,
+    /// The effect of a taint that gives none. Without this, such a taint is an error.
+    pub default_taint_effect: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherCount {
+    /// A number, or a list of machines.
+    pub attribute: Attribute,
+    /// A list, for each of whose items the count applies.
+    pub per: Option<Attribute>,
 }
 
 /// How a Kubernetes node shows which pool it is in.
@@ -216,6 +230,8 @@ pub struct NodeLabels {
     pub name_label: Option<String>,
     /// More labels that hold the name, on some versions or drivers of the service.
     pub other_name_labels: Vec<String>,
+    /// A label with the name of the node's machine, which is `CLUSTER-POOL` and two generated parts.
+    pub machine_name_label: Option<String>,
     /// The attribute that holds a standalone node's Kubernetes name.
     pub node_name: Names,
     /// Any one of these means that `node-name` holds only the node's address.
@@ -241,7 +257,9 @@ impl NodeLabels {
 
     /// Whether cluster evidence can find the pool's nodes.
     pub fn tell_the_pool(&self) -> bool {
-        [&self.id_label, &self.id_annotation, &self.name_label].iter().any(|key| key.is_some())
+        [&self.id_label, &self.id_annotation, &self.name_label, &self.machine_name_label]
+            .iter()
+            .any(|key| key.is_some())
             || !self.node_name.is_empty()
     }
 }

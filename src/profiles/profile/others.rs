@@ -66,6 +66,8 @@ pub struct AccessProfile {
     pub cluster: Names,
     /// Any one of these, asked of the pool, means that it does not need this resource.
     pub unless: Vec<Condition>,
+    /// It only edits an object that another resource makes, and gives nothing once that is destroyed.
+    pub patches: bool,
     pub unverified: bool,
     pub fix: String,
     pub source: String,
