@@ -59,7 +59,10 @@ pub fn judge(
         findings,
         rehearsal: analysis
             .rehearsal
-            .map(|played| findings::of_rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools))
+            .zip(index)
+            .map(|(played, index)| {
+                findings::of_rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools, index.facts)
+            })
             .unwrap_or_default(),
     })
 }

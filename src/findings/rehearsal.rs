@@ -1,18 +1,19 @@
 //! The words for the rehearsal as a whole.
 
 use super::{AffectedWorkload, RehearsalLists, RehearsalReport};
-use crate::kubernetes::dump_command;
+use crate::kubernetes::{Facts, dump_command};
 use crate::rules::PoolChange;
 use crate::rules::messages::rehearsal::{budget_name, unknown, will};
 use crate::simulate::WorkloadName;
 use crate::simulate::rehearsal::{FreeCapacity, Likelihood, Rehearsal, Unknown, Unrehearsed};
 use crate::util::text::{counted, listed};
 
-fn how_to_collect() -> String {
-    format!("Use --kube-context, a new snapshot, or {}.", dump_command::for_any_cluster())
-}
-
-pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, pool_changes: &[PoolChange<'_>]) -> RehearsalReport {
+pub fn report(
+    played: Result<&Rehearsal<'_>, Unrehearsed>,
+    pool_changes: &[PoolChange<'_>],
+    facts: &Facts,
+) -> RehearsalReport {
+    let how_to_collect = || format!("Use --kube-context, a new snapshot, or {}.", dump_command::for_cluster(facts));
     let rehearsal = match played {
         Ok(rehearsal) => rehearsal,
         Err(cause) => {

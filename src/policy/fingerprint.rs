@@ -58,12 +58,13 @@ fn cluster_id(subject: &Subject<'_>) -> Vec<String> {
 }
 
 fn cluster_id_of_pool(pool: &Pool<'_>) -> Vec<String> {
-    if !pool.id().is_empty() && !pool.id().same_as(pool.name()) {
+    // A pool that is only being created has nothing to lose yet.
+    if !pool.exists() || !pool.id().is_empty() && !pool.id().same_as(pool.name()) {
         return Vec::new();
     }
     let mut full = match pool.cluster.filter(|_| pool.declared_in.is_cluster_resource()) {
         Some(cluster) => cluster.profile.full_id(&cluster.resource.before),
-        None => pool.old.cluster.as_ref().or(pool.new.cluster.as_ref()).map(ClusterRef::full_id).unwrap_or_default(),
+        None => pool.old.cluster.as_ref().map(ClusterRef::full_id).unwrap_or_default(),
     };
     full.retain(|part| identity(pool).into_iter().all(|known| exposed(known) != *part));
     full

@@ -11,8 +11,8 @@ fn grown() -> Scenario {
 /// As a user would copy it from the terminal, indentation and all.
 pub fn pasted_waivers(scenario: &Scenario) -> String {
     let report = scenario.human().stdout;
-    let lines: Vec<&str> = report.lines().collect();
-    lines.windows(5).filter(|lines| lines[0].trim() == "[[waiver]]").map(|lines| lines.join("\n") + "\n").collect()
+    let up_to_its_reason = |rest: &str| format!("[[waiver]]{}safe\"\n", rest.split("safe\"\n").next().unwrap());
+    report.split("[[waiver]]").skip(1).map(up_to_its_reason).collect()
 }
 
 #[test]

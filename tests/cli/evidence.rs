@@ -415,7 +415,7 @@ fn a_wrong_dump_is_refused_without_quoting_it() {
         (r#"{"items":[{"kind":"Pod""#, "truncated"),
         (r#"{"items":"SECRET"}"#, "wrong type"),
         (r#"{"items":[{"kind":"Pod","metadata":{},"spec":{"volumes":"SECRET"}}]}"#, "item 1, a Pod"),
-        (r#"{"kind":"Node","metadata":{"name":"SECRET"}}"#, "neither a list"),
+        (r#"{"kind":"Secret","metadata":{"name":"SECRET"}}"#, "holds no nodes"),
         (r#"{"metadata":{"continue":"SECRET"},"items":[]}"#, "one page"),
         (r#"{"planned_values":{}}"#, "a Terraform plan"),
     ] {

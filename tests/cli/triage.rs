@@ -151,7 +151,7 @@ fn a_waiver_covers_no_more_nodes_than_its_author_saw() {
     let rescale = |live| Scenario::of("otc/label-added-to-autoscaled-pool").live(live);
     let planned = rescale(20).first()["nodes_removed_max"].as_u64().map(|removed| 20 - removed).unwrap();
     let waivers = pasted_waivers(&rescale(planned + 2));
-    assert!(waivers.contains("max-nodes = 2\nvolumes = []\n"), "{waivers}");
+    assert!(waivers.contains("max-nodes = 2\n") && waivers.contains("volumes = []\n"), "{waivers}");
     rescale(planned + 1).config(&waivers).finds(&["note hidden-rescale 1"]).never_says("no bound");
     rescale(planned + 2).config(&waivers).finds(&["note hidden-rescale 2"]);
     rescale(planned + 3)

@@ -2,6 +2,7 @@
 
 use super::{Evidence, EvidenceDoubt, LiveNodes, ShownClusters, doubts};
 use crate::inventory::{Inventory, Pool};
+use crate::kubernetes::Facts;
 
 pub struct ObjectDoubts<'a> {
     /// These hold whatever the evidence shows.
@@ -23,6 +24,10 @@ impl<'a> ObjectDoubts<'a> {
         always.extend(evidence.cluster_id.is_ambiguous.then_some(EvidenceDoubt::AmbiguousCluster));
         let is_unnamed = !is_other_cluster && !is_of_plans_cluster(inventory, all_live_nodes, evidence);
         let mut if_nothing_is_shown = doubts::of_wholeness(evidence.index);
+        // What is deleted is claims, so it is enough that these come from beyond the pods' one namespace.
+        if has_claims_beyond_its_pods(evidence.index.facts) {
+            if_nothing_is_shown.retain(|doubt| *doubt != EvidenceDoubt::OneNamespace);
+        }
         if_nothing_is_shown.extend(is_unnamed.then_some(EvidenceDoubt::UnnamedCluster));
         ObjectDoubts { always, if_nothing_is_shown }
     }
@@ -35,4 +40,9 @@ fn is_of_plans_cluster(inventory: &Inventory<'_>, all_live_nodes: &[LiveNodes<'_
     let mut observed = all_live_nodes.iter().flat_map(|live_nodes| &live_nodes.observed);
     let has_own_nodes = observed.any(|observed| !observed.nodes.is_empty() && observed.count_doubts.is_empty());
     !has_other_cluster && (has_own_nodes || evidence.cluster_id.is_for_the_only_plan)
+}
+
+fn has_claims_beyond_its_pods(facts: &Facts) -> bool {
+    let of_pods = facts.pods.first().map(|pod| pod.namespace.as_str());
+    facts.claims.iter().any(|claim| claim.name.split('/').next() != of_pods)
 }

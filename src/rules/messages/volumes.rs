@@ -79,7 +79,7 @@ pub fn unlocated(doubt: &Unlocated<'_>) -> String {
         Unlocated::KindMissing { system, kind } => {
             format!(
                 "There are {system} volumes, and the evidence lacks {kind}, which says where their data is. A whole dump is: {}",
-                dump_command::with_system(system)
+                dump_command::with_systems([*system])
             )
         }
         Unlocated::Forbidden { system, kind } => {

@@ -68,6 +68,14 @@ fn a_replicated_pool_serves_while_half_of_its_copies_stay() {
 }
 
 #[test]
+fn an_erasure_coded_pool_serves_with_one_chunk_in_reserve_if_it_has_two_to_spare() {
+    let coded = |coding: u32| json!({ "erasureCoded": { "dataChunks": 2, "codingChunks": coding } });
+    assert_eq!(after_deletion(coded(2), osds(&["w1", "w2", "s1", "s2"])), "out-of-service, 4 to 2");
+    assert_eq!(after_deletion(coded(2), osds(&["w1", "s1", "s2", "s3"])), "loses-redundancy, 4 to 3");
+    assert_eq!(after_deletion(coded(1), osds(&["w1", "s1", "s2"])), "loses-redundancy, 3 to 2");
+}
+
+#[test]
 fn a_pool_has_one_copy_in_each_failure_domain() {
     let in_zone = |node, zone| daemon("osd", node).labelled("topology-location-zone", zone);
     let daemons = || vec![in_zone("w1", "a"), in_zone("w2", "a"), in_zone("s1", "b"), in_zone("s2", "c")];
@@ -119,7 +127,7 @@ fn without_the_deployments_no_loss_is_certain() {
     let two_go = in_pool(replicated(3), pods(["w1", "w2", "s1"])).deleted();
     assert_eq!(row(&two_go, DATA), "may-be-out-of-service, 3 to 1");
     in_pool(replicated(3), pods(["s1", "s2", "s3"])).deleted().human().says("lacks deployments.apps");
-    in_pool(replicated(3), osds(&["s1", "s2", "s3"])).deleted().human().never_says("deployments.apps");
+    in_pool(replicated(3), osds(&["s1", "s2", "s3"])).deleted().human().never_says("lacks deployments.apps");
 }
 
 #[test]
@@ -138,7 +146,7 @@ fn the_mons_need_a_majority_and_a_canary_has_no_vote() {
 fn a_cluster_that_shows_no_osd_is_a_doubt_unless_it_is_external() {
     let beside_mon = |spec| six_nodes([resource("CephCluster", "main", spec), daemon("mon", "s1")]).deleted().human();
     beside_mon(json!({})).says("no entry in deployments.apps");
-    beside_mon(json!({ "external": { "enable": true } })).never_says("deployments.apps");
+    beside_mon(json!({ "external": { "enable": true } })).never_says("lacks deployments.apps");
 }
 
 #[test]

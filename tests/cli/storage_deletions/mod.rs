@@ -79,13 +79,12 @@ fn only_whole_evidence_of_the_same_cluster_clears_a_deletion() {
 
 #[test]
 fn evidence_that_shows_nothing_clears_a_deletion_only_if_it_is_whole_and_named() {
-    let system_pod = json!({ "kind": "Pod", "metadata": { "name": "dns", "namespace": "kube-system" }, "spec": {} });
-    let unnamed = || namespace("postgres").evidence_of("storage/namespace-renamed").object(system_pod.clone());
+    let unnamed = || namespace("postgres").evidence_of("storage/namespace-renamed");
     let named = || unnamed().args(&["--cluster-id=shop"]);
     named().finds(CLEARED);
     unnamed().finds(ERROR).says("--cluster-id NAME");
     without(named(), "Node").finds(ERROR).says("holds no nodes");
-    let in_one_namespace = |items: &mut Vec<Value>| items.retain(|item| item["metadata"]["namespace"] != "kube-system");
+    let in_one_namespace = |items: &mut Vec<Value>| items.retain(|item| item["metadata"]["namespace"] != "shop");
     named().objects(in_one_namespace).finds(ERROR).says("one namespace");
     let of_two_plans = named();
     let plan = of_two_plans.plan.to_string();
@@ -155,7 +154,7 @@ fn an_uninstall_is_a_certain_loss_only_once_it_is_confirmed() {
         assert_eq!(unsure.first()["data_lost"], json!([]));
     }
     namespace("longhorn-system").evidence_of("storage/longhorn-release-renamed").finds(ERROR).says("may be lost");
-    release("longhorn").evidence_of("storage/namespace-renamed").finds(CLEARED);
+    release("longhorn").evidence_of("storage/namespace-renamed").args(&["--cluster-id=shop"]).finds(CLEARED);
 }
 
 #[test]

@@ -28,6 +28,12 @@ fn among(scenario: Scenario, objects: impl IntoIterator<Item = Value>) -> Scenar
     scenario.object(node("w1")).objects(|items| items.extend(objects))
 }
 
+/// Only such evidence clears a deletion by showing nothing.
+fn whole_and_named(scenario: Scenario) -> Scenario {
+    let system_pod = pod("dns", "w1", 0).with("metadata.namespace", json!("kube-system"));
+    scenario.objects(|items| items.extend([node("w1"), pod("web", "w1", 0), system_pod])).args(&["--cluster-id=shop"])
+}
+
 #[test]
 fn an_object_takes_only_the_claims_that_it_owns() {
     let deleted_in = |namespace| {
@@ -36,7 +42,7 @@ fn an_object_takes_only_the_claims_that_it_owns() {
         among(manifest(object(CNPG, "Cluster", namespace, "orders")), claims.into_iter().flatten())
     };
     assert_eq!(rows(&deleted_in("shop")), ["shop/own: lost, 1 to 0"]);
-    deleted_in("staging").finds(CLEARED);
+    whole_and_named(deleted_in("staging")).finds(CLEARED);
 }
 
 #[test]
@@ -101,7 +107,7 @@ fn a_namespace_reaches_the_volumes_of_the_system_that_runs_in_it() {
     for name in ["storage", "longhorn-system"] {
         assert_eq!(rows(&deleted(name)), ["shop/data: may-be-lost, 2 to 0"]);
     }
-    deleted("previews").finds(CLEARED);
+    whole_and_named(deleted("previews")).finds(CLEARED);
 }
 
 #[test]
