@@ -62,6 +62,7 @@ fn bundle() -> Scenario {
             format!("apiVersion: v1\nitems: {}\nkind: List\n", json!(of_kind("PodDisruptionBudget"))),
         ),
         ("bundle/replicas.longhorn.io/system.yaml", yaml_sequence(&of_kind("Replica"))),
+        ("bundle/volumes.longhorn.io/system.yaml", "- kind: Engine\n  metadata: {}\n  ip: ***HIDDEN***\n".to_owned()),
         ("bundle/nodes.longhorn.io/system.yaml", yaml_sequence(&[of_nodes])),
         ("bundle/events.json", r#"{"kind":"EventList","items":[{"metadata":"#.to_owned()),
         ("bundle/events.yaml", "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Event\n  note: [".to_owned()),

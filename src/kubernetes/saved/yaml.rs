@@ -11,9 +11,12 @@ use crate::util::input;
 /// What `kubectl cluster-info dump` prints before each container's log.
 const LOG_HEADING: &str = "\n==== START logs for container ";
 
+/// A support bundle puts this in the place of a value, with no quotes, where YAML takes it for an alias.
+const REDACTED: &str = "***HIDDEN***";
+
 pub(super) fn collect(stream: impl Read, collector: &mut Collector) -> Result<(), DumpError> {
     let bytes = input::read_stream(stream, input::YAML_DUMP)?;
-    let text = input::decode(&bytes)?;
+    let text = input::decode(&bytes)?.replace(REDACTED, REDACTED.trim_matches('*'));
     if text.contains(LOG_HEADING) {
         return Err(DumpError::Logs);
     }
