@@ -47,12 +47,15 @@ pub fn has_sources(folder: &Path) -> bool {
     !module::source_files(folder, Maker::default()).is_empty()
 }
 
+/// None for a file that cannot be read or parsed.
+type ParsedFiles = HashMap<(PathBuf, FileOwner), Option<Rc<File>>>;
+
 /// The files under one root, each parsed once, when a finding needs it.
 pub struct Sources {
     folder: PathBuf,
     /// Where `init` keeps its work, from the folder in which it ran.
     data_folder: PathBuf,
-    files: RefCell<HashMap<(PathBuf, FileOwner), Option<Rc<File>>>>,
+    files: RefCell<ParsedFiles>,
     modules: RefCell<HashMap<(PathBuf, FileOwner, Maker), Rc<ParsedModule>>>,
     /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
     working_folder: OnceCell<Option<PathBuf>>,
