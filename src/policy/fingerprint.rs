@@ -57,9 +57,15 @@ fn cluster_id(subject: &Subject<'_>) -> Vec<String> {
     }
 }
 
+/// An id that repeats the pool's name is shared with its namesakes. A pool that only goes by its id has no such name.
+fn has_own_id(pool: &Pool<'_>) -> bool {
+    let goes_by_id = std::ptr::eq(pool.id(), pool.name());
+    !pool.id().is_empty() && (goes_by_id || !pool.id().same_as(pool.name()))
+}
+
 fn cluster_id_of_pool(pool: &Pool<'_>) -> Vec<String> {
     // A pool that is only being created has nothing to lose yet.
-    if !pool.exists() || !pool.id().is_empty() && !pool.id().same_as(pool.name()) {
+    if !pool.exists() || has_own_id(pool) {
         return Vec::new();
     }
     let mut full = match pool.cluster.filter(|_| pool.declared_in.is_cluster_resource()) {

@@ -121,3 +121,13 @@ fn a_pod_in_a_stored_snapshot_may_select_any_label() {
     unlabelled.dump = Some(read_json(&fixture("stored/snapshots/stateless-pool-created-first.json")));
     unlabelled.before("k8s_tags", json!({ "tier": "web" })).finds(&["error pool-replace 3"]).says("may select");
 }
+
+/// 0e3955e printed these fingerprints.
+#[test]
+fn a_pool_that_goes_by_its_id_keeps_its_fingerprint_and_a_newly_seen_loss_is_explained() {
+    let by_id = Scenario::of("facts/lke-cluster-deletes-separate-pool");
+    assert_eq!(by_id.first()["fingerprint"], "3bdb4a95");
+    let corrected = Scenario::of("facts/longhorn-offline-rebuild-only-for-v2").args(&["--cluster-id=shop"]);
+    let waiver = "[[waiver]]\nrule = 'stateful-destroy'\naddress = '*'\nchange = 'fcab495e'\nreason = 'stored'";
+    corrected.config(waiver).human().exits(1).says("made when no volume was seen to be lost");
+}
