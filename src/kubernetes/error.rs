@@ -40,6 +40,8 @@ pub enum DumpError {
     NoList,
     #[error("is only one page of a longer list")]
     OnePage,
+    #[error("has a kind in item {item} that is not spelt as Kubernetes spells it")]
+    MisspeltKind { item: usize },
     #[error("has no kind in item {item}")]
     NoKind { item: usize },
     #[error("has a field that is missing or of the wrong type in item {item}, a {kind}")]

@@ -119,6 +119,7 @@ fn what_cannot_be_read_gets_a_message_that_says_what_to_do() {
         (b"NAME   STATUS\nw1     Ready\n".to_vec(), "kubectl's table"),
         (format!("apiVersion: v1\nitems:\n{}", yaml_sequence(&of_kind("Node"))).into_bytes(), "is truncated"),
         (format!("[{}]", json!({ "kind": "List", "metadata": {}, "items": items() })).into_bytes(), "a whole list"),
+        (typed_list("Node").replace("NodeList", "NODEList").into_bytes(), "not spelt as Kubernetes"),
         (json!({ "kind": "Status", "metadata": {} }).to_string().into_bytes(), "holds no nodes"),
     ] {
         let refused = saved(&[]).file("dump", bytes).args(&["--cluster=dump"]).format("json");

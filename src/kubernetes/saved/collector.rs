@@ -13,6 +13,8 @@ use crate::kubernetes::objects::{BudgetSpec, ClaimSpec, Metadata, NodeSpec, PodS
 use crate::kubernetes::scheduling_spec::SchedulingSpec;
 use crate::kubernetes::{DumpError, listed, snapshot};
 
+const CORE_KINDS: [&str; 5] = ["Node", "Pod", "PersistentVolume", "PersistentVolumeClaim", "PodDisruptionBudget"];
+
 pub(super) const SNAPSHOT_KEY: &str = "poolguard_snapshot";
 
 /// A document's fields other than its items.
@@ -85,10 +87,15 @@ fn listed_kind(fields: &Fields) -> Option<String> {
 /// Whether every check reads the objects of the kind. Of some kinds it reads only a storage system's few.
 fn is_read(group: Option<&str>, kind: &str) -> bool {
     match (group, kind) {
-        (None, "Node" | "Pod" | "PersistentVolume" | "PersistentVolumeClaim") => true,
-        (None | Some("policy"), "PodDisruptionBudget") => true,
+        (None | Some("policy"), _) if CORE_KINDS.contains(&kind) => true,
         _ => listed::kind(group, kind).is_some_and(|kind| kind.apps.is_empty()),
     }
+}
+
+/// No API server gives such a kind. To pass it over as another kind would drop a node or a volume in silence.
+fn is_misspelt(kind: &str) -> bool {
+    let is_in_another_case = CORE_KINDS.iter().any(|known| *known != kind && known.eq_ignore_ascii_case(kind));
+    is_in_another_case || !kind.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
 fn group_of(api_version: Option<&str>) -> Option<&str> {
@@ -195,6 +202,9 @@ impl Collector {
         if kind.strip_suffix("List").is_some_and(|listed| listed.is_empty() || is_read(None, listed)) {
             self.note(Relevance::KindsThatAreRead);
             return Err(DumpError::ListInList { item: number });
+        }
+        if is_misspelt(&kind) {
+            return Err(DumpError::MisspeltKind { item: number });
         }
         self.note_kind(item.api_version.as_deref(), &kind);
         self.add_object(&kind, item, json).ok_or_else(|| damaged(&kind))
