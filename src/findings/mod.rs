@@ -50,7 +50,8 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         .evidence
         .extend(decision.behind.iter().filter_map(|other| beside(subject, violation, other, causes.context)));
     message.evidence.extend(waivers::waiver_remark(decision));
-    message.evidence.extend(waivers::unbounded_harm(decision));
+    let waived = waivers::waived(decision);
+    message.evidence.extend(waived.as_ref().and_then(|waived| waived.unbounded.clone()));
     let spans = spans(decision, &message.highlights, causes.context);
     message.highlights.splice(..0, causes.highlights());
     let mut highlighted = HashSet::new();
@@ -70,7 +71,7 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         at_risk: if decision.empty_reason.is_some() { AtRisk::default() } else { at_risk::of(subject, violation) },
         covers: decision.superseded.iter().copied().chain(decision.behind.iter().map(|other| other.rule)).collect(),
         fingerprint: decision.fingerprint.clone(),
-        waived: waivers::waived(decision),
+        waived,
         waiver: waivers::waiver_lines(decision),
         spans,
         origins: causes.origins(),

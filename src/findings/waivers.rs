@@ -1,7 +1,7 @@
 //! The words for the waiver that covers a finding, that fails to, or that would.
 
 use super::Waived;
-use crate::policy::config::Excess;
+use crate::policy::config::{Bounds, Excess};
 use crate::policy::{Decision, WaiverStatus};
 use crate::rules::{Harm, Severity};
 use crate::util::text::{self, counted, listed};
@@ -9,16 +9,15 @@ use crate::util::text::{self, counted, listed};
 pub fn waived(decision: &Decision<'_>) -> Option<Waived> {
     let WaiverStatus::Waived { waiver, file, severity } = decision.waiver_status else { return None };
     let by = file.and_then(|file| file.file_name()).map_or("--waive".into(), |name| name.to_string_lossy());
-    let (renewal, unbounded) = (waiver_remark(decision), unbounded_harm(decision));
+    let (renewal, unbounded) = (waiver_remark(decision), unbounded_harm(&waiver.bounds, decision));
     Some(Waived { reason: waiver.reason.clone(), severity, by: by.into_owned(), renewal, unbounded })
 }
 
 /// The nodes and volumes that a waiver lets through because it has no bound on them.
-pub fn unbounded_harm(decision: &Decision<'_>) -> Option<String> {
-    let WaiverStatus::Waived { waiver, .. } = decision.waiver_status else { return None };
+fn unbounded_harm(bounds: &Bounds, decision: &Decision<'_>) -> Option<String> {
     let harm = Harm::of(decision.subject, decision.violation);
-    let nodes = (waiver.bounds.max_nodes.is_none() && harm.nodes != Some(0)).then(|| nodes_taken(decision));
-    let volumes = (waiver.bounds.volumes.is_none() && !harm.volumes.is_empty())
+    let nodes = (bounds.max_nodes.is_none() && harm.nodes != Some(0)).then(|| nodes_taken(decision));
+    let volumes = (bounds.volumes.is_none() && !harm.volumes.is_empty())
         .then(|| format!("the loss or outage of {}", listed(&harm.volumes)));
     let parts: Vec<String> = nodes.into_iter().chain(volumes).collect();
     (!parts.is_empty()).then(|| format!("The waiver sets no bound on this, and lets through {}.", parts.join(", and ")))

@@ -13,7 +13,7 @@ pub use file::parse_fingerprint;
 use file::{ConfigFile, PoolEntry};
 pub use mistake::Mistake;
 use pattern::Patterns;
-pub use waivers::{Excess, Waiver, Waivers};
+pub use waivers::{Bounds, Excess, Waiver, Waivers};
 
 use crate::profiles::{Catalog, ProfileError, TableFlaw};
 use crate::rules::Rule;

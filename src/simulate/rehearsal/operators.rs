@@ -1,5 +1,7 @@
 //! The budgets that an operator lifts while a node is drained, and whether it can.
 
+use std::cell::LazyCell;
+
 use super::pod_set::{BudgetId, PodSet};
 use super::{Lift, LiftProspect};
 use crate::kubernetes::NodeId;
@@ -11,10 +13,12 @@ use crate::util::grouping::grouped;
 /// One entry for each budget of the pod set. None where no operator looks after it.
 pub(super) fn lifts(pod_set: &PodSet<'_>, model: &ClusterModel<'_>) -> Vec<Option<Lift>> {
     let running = pod_set.pods.iter().filter_map(|pod| Some((pod.node?, &pod_set.classes[pod.class])));
-    let nodes_by_budget =
-        grouped(running.flat_map(|(node, class)| class.budgets.iter().map(move |budget| (*budget, node))));
+    // Most clusters have no operator's budget, and need neither index.
+    let nodes_by_budget = LazyCell::new(|| {
+        grouped(running.flat_map(|(node, class)| class.budgets.iter().map(move |budget| (*budget, node))))
+    });
     let ready = model.index.facts.pods.iter().filter(|pod| pod.is_ready && !pod.is_deleting);
-    let by_namespace = grouped(ready.map(|pod| (pod.namespace.as_str(), pod)));
+    let by_namespace = LazyCell::new(|| grouped(ready.map(|pod| (pod.namespace.as_str(), pod))));
     let lift = |(id, budget): (BudgetId, &&DisruptionBudget)| {
         let operator = SCHEDULING.lifted_budgets.iter().find(|known| is_made_by(budget, known))?;
         let prospect = match &operator.needs {
