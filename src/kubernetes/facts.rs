@@ -234,6 +234,11 @@ impl Requirement {
     }
 }
 
+/// Of a claim that is named `namespace/name`.
+pub fn namespace_of(claim: &str) -> &str {
+    claim.split_once('/').map_or("", |(namespace, _)| namespace)
+}
+
 /// `topology.kubernetes.io/zone`, its older name, and each disk driver's own.
 pub fn is_zone_key(key: &str) -> bool {
     key.ends_with("/zone")

@@ -16,8 +16,7 @@ impl<'f> RunningAutoscalers<'f> {
             let is_named = spec.owner.1.contains(&known.name)
                 || spec.labels.iter().any(|(key, value)| known.has_label(key, value));
             // Placeholder pods are often named after the autoscaler that they keep busy.
-            let name = WorkloadName { kind: &spec.owner.0, namespace: &pod.namespace, name: &spec.owner.1 };
-            (is_named && !spec.may_be_placeholder()).then_some(name)
+            (is_named && !spec.may_be_placeholder()).then(|| WorkloadName::of_owner(pod, spec))
         });
         RunningAutoscalers(running.collect())
     }

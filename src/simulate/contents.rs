@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::storage::{DataHolder, StorageOutcome, Unlocated, VolumeOutcome};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Workload};
+use crate::kubernetes::scheduling_spec::SchedulingSpec;
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::storage::{DirectoryContent, STORAGE};
 
@@ -29,6 +30,11 @@ pub struct WorkloadName<'f> {
 impl<'f> WorkloadName<'f> {
     pub fn of(pod: &'f Pod, workload: &'f Workload) -> WorkloadName<'f> {
         WorkloadName { kind: &workload.kind, namespace: &pod.namespace, name: &workload.name }
+    }
+
+    /// Also for a DaemonSet's pod and a storage system's own, which are no workload.
+    pub fn of_owner(pod: &'f Pod, scheduling: &'f SchedulingSpec) -> WorkloadName<'f> {
+        WorkloadName { kind: &scheduling.owner.0, namespace: &pod.namespace, name: &scheduling.owner.1 }
     }
 }
 

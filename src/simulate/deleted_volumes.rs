@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use super::ClusterModel;
 use super::storage::{DataKind, StorageOwner, VolumeFate, VolumeOutcome};
 use crate::disruption::{DeletedObject, ObjectKind, Uninstall};
-use crate::kubernetes::facts::{Claim, Kind, Volume};
+use crate::kubernetes::facts::{Claim, Kind, Volume, namespace_of};
 use crate::profiles::storage::STORAGE;
 use crate::util::grouping::grouped;
 
@@ -277,10 +277,6 @@ impl<'a> VolumeIndex<'a> {
 /// `namespace/name`
 fn qualified_name(object: &DeletedObject) -> String {
     format!("{}/{}", object.namespace.as_deref().unwrap_or("default"), object.name)
-}
-
-fn namespace_of(claim: &str) -> &str {
-    claim.split_once('/').map_or("", |(namespace, _)| namespace)
 }
 
 /// The worst off first.

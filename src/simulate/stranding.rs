@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{ClusterModel, NodeContents};
 use crate::disruption::{Certainty, Disruption, GroupScope, NodeAction, NodeGroup, Step, Zones};
+use crate::kubernetes::facts::namespace_of;
 use crate::kubernetes::{Index, NodeId};
 
 #[derive(Debug, PartialEq)]
@@ -39,10 +40,9 @@ impl<'d, 'f> ZonesAfterwards<'d, 'f> {
         let vacated: BTreeSet<&str> =
             leaving_nodes(group, self.index).filter_map(|node| self.index.node(node).zone()).collect();
         let is_stranded = |(claim, zones): &(&String, &Vec<&'f str>)| {
-            let namespace = claim.split('/').next().unwrap_or_default();
             zones.iter().any(|zone| vacated.contains(zone))
                 && zones.iter().all(|zone| self.emptied.contains(zone))
-                && !self.ended_namespaces.contains(namespace)
+                && !self.ended_namespaces.contains(namespace_of(claim))
         };
         let claims = contents.network_claims.iter().filter(is_stranded);
         claims.map(|(claim, zones)| StrandedClaim { claim: claim.clone(), zones: zones.clone() }).collect()

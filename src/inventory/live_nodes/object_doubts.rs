@@ -2,7 +2,7 @@
 
 use super::{Evidence, EvidenceDoubt, LiveNodes, ShownClusters, doubts};
 use crate::inventory::{Inventory, Pool};
-use crate::kubernetes::Facts;
+use crate::kubernetes::facts::{Facts, namespace_of};
 
 pub struct ObjectDoubts<'a> {
     /// These hold whatever the evidence shows.
@@ -44,5 +44,5 @@ fn is_of_plans_cluster(inventory: &Inventory<'_>, all_live_nodes: &[LiveNodes<'_
 
 fn has_claims_beyond_its_pods(facts: &Facts) -> bool {
     let of_pods = facts.pods.first().map(|pod| pod.namespace.as_str());
-    facts.claims.iter().any(|claim| claim.name.split('/').next() != of_pods)
+    facts.claims.iter().any(|claim| Some(namespace_of(&claim.name)) != of_pods)
 }

@@ -221,7 +221,7 @@ fn health(pod: &Pod) -> Health {
 
 impl<'a> ClassBuilder<'a> {
     fn class(&mut self, pod: &'a Pod, scheduling: &'a SchedulingSpec, volumes: Vec<&'a Volume>) -> PodClass<'a> {
-        let name = WorkloadName { kind: &scheduling.owner.0, namespace: &pod.namespace, name: &scheduling.owner.1 };
+        let name = WorkloadName::of_owner(pod, scheduling);
         let mut term = |term: &'a PodAffinityTerm| self.terms.position(term, || term);
         let budgets = self.index.budgets_covering(&pod.namespace, &scheduling.labels);
         PodClass {
