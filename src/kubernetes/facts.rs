@@ -9,6 +9,8 @@ use serde::Deserialize;
 
 use super::scheduling_spec::{Amounts, SchedulingSpec, Taint};
 
+use crate::profiles::machines::MACHINES;
+
 pub type Labels = BTreeMap<String, String>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,6 +58,18 @@ pub struct Node {
     pub taints: Vec<Taint>,
     /// Empty if the evidence does not say.
     pub allocatable: Amounts,
+    /// None where a snapshot did not record it.
+    pub host: Option<Host>,
+}
+
+/// The machine behind a Node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Host {
+    pub provider_id: Option<String>,
+    /// None if the Node has no Ready condition.
+    pub is_ready: Option<bool>,
+    pub kubelet_version: Option<String>,
+    pub os_image: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -264,12 +278,27 @@ impl Node {
     pub fn zone(&self) -> Option<&str> {
         zone_of(&self.labels)
     }
+
+    pub fn provider_id(&self) -> Option<&str> {
+        self.host.as_ref()?.provider_id.as_deref().filter(|id| !id.is_empty())
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        let known = &MACHINES.evidence;
+        known.control_plane_labels.iter().chain([&known.etcd_label]).any(|label| self.labels.contains_key(label))
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.is_ready == Some(false)) || self.taints.iter().any(marks_outage)
+    }
 }
 
 impl Facts {
     /// Keeps the annotations that may name a node's pool: the `named` ones, and any whose key ends as such keys do.
     pub fn keep_node_annotations(&mut self, named: &BTreeSet<String>) {
-        let may_name_pool = |key: &String| named.contains(key) || key.ends_with("pool-id") || key.ends_with("group-id");
+        let may_name_pool = |key: &String| {
+            named.contains(key) || ["pool-id", "group-id", "/owner-name"].iter().any(|end| key.ends_with(end))
+        };
         self.nodes.iter_mut().for_each(|node| node.annotations.retain(|key, _| may_name_pool(key)));
     }
 

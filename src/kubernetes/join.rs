@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
-use super::facts::{Facts, Pod};
+use super::facts::{Facts, Node, Pod};
 
 impl Facts {
     /// The objects that stand alone in one dump add up to one list.
@@ -23,7 +23,9 @@ impl Facts {
             sort_distinct(&mut part.nodes);
             // Two lists of nodes that differ are of two clusters, or of two moments.
             if !part.nodes.is_empty() {
-                part.has_conflict |= *first_nodes.get_or_insert_with(|| part.nodes.clone()) != part.nodes;
+                let first: &Vec<Node> = first_nodes.get_or_insert_with(|| part.nodes.clone());
+                part.has_conflict |=
+                    first.len() != part.nodes.len() || !first.iter().zip(&part.nodes).all(|(a, b)| are_alike(a, b));
             }
             if !is_one_list_of_pods {
                 part.pods.retain(|pod| pod.name.is_empty() || !known_pods.contains(&identity(pod)));
@@ -55,7 +57,14 @@ impl Facts {
     }
 
     fn sort(&mut self) {
-        sort_distinct(&mut self.nodes);
+        self.nodes.sort();
+        self.nodes.dedup_by(|later, kept| {
+            let is_repeat = are_alike(later, kept);
+            if is_repeat && kept.host.is_none() {
+                std::mem::swap(kept, later);
+            }
+            is_repeat
+        });
         sort_distinct(&mut self.pods);
         sort_distinct(&mut self.volumes);
         sort_distinct(&mut self.claims);
@@ -70,6 +79,15 @@ impl Facts {
         for volume in self.volumes.iter_mut().filter(|volume| volume.is_released && bound.contains(&volume.claim)) {
             volume.claim = None;
         }
+    }
+}
+
+/// A snapshot that did not record a node's host kept fewer annotations too, and contradicts no dump by that.
+fn are_alike(a: &Node, b: &Node) -> bool {
+    let lasting = |node: &Node| Node { host: None, annotations: Default::default(), ..node.clone() };
+    match (&a.host, &b.host) {
+        (Some(_), Some(_)) => a == b,
+        _ => lasting(a) == lasting(b),
     }
 }
 

@@ -6,6 +6,7 @@ mod condition;
 mod dead_tables;
 mod guess;
 mod inheritance;
+pub mod machines;
 pub mod profile;
 mod requirements;
 pub mod scheduling;

@@ -75,6 +75,14 @@ pub struct Status {
     addresses: Option<Vec<NodeAddress>>,
     allocatable: Option<Quantities>,
     conditions: Option<Vec<StatusCondition>>,
+    node_info: Option<NodeInfo>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeInfo {
+    kubelet_version: Option<String>,
+    os_image: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -104,6 +112,8 @@ struct NodeAddress {
 pub struct NodeSpec {
     unschedulable: Option<bool>,
     taints: Option<Vec<NodeTaint>>,
+    #[serde(rename = "providerID")]
+    provider_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -115,6 +125,8 @@ struct NodeTaint {
 
 impl NodeSpec {
     pub fn into_fact(self, metadata: Metadata, status: Status) -> facts::Node {
+        let is_ready = status.has("Ready", |_| true).then(|| status.has("Ready", |ready| ready.status == "True"));
+        let NodeInfo { kubelet_version, os_image } = status.node_info.unwrap_or_default();
         let internal = status.addresses.into_iter().flatten().filter(|address| address.kind == "InternalIP");
         facts::Node {
             name: metadata.name,
@@ -129,6 +141,7 @@ impl NodeSpec {
                 .collect(),
             allocatable: status.allocatable.unwrap_or_default().0,
             addresses: internal.map(|internal| internal.address).collect(),
+            host: Some(facts::Host { provider_id: self.provider_id, is_ready, kubelet_version, os_image }),
         }
     }
 }

@@ -35,6 +35,7 @@ pub struct VolumeSpec {
     csi: Option<Csi>,
     persistent_volume_reclaim_policy: Option<String>,
     node_affinity: Option<NodeAffinity>,
+    vsphere_volume: Option<VsphereVolume>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
 }
@@ -57,6 +58,13 @@ struct Csi {
     driver: String,
     volume_handle: Option<String>,
     volume_attributes: Option<Labels>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct VsphereVolume {
+    /// `[DATASTORE] PATH`
+    volume_path: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -85,9 +93,13 @@ impl VolumeSpec {
         zones.dedup();
         let in_tree =
             ["local", "hostPath"].iter().chain(NETWORK_SOURCES).find(|source| self.other.contains_key(**source));
-        let (driver, handle, attributes) = match self.csi {
-            Some(csi) => (csi.driver, csi.volume_handle, csi.volume_attributes),
-            None => (in_tree.unwrap_or(&"other").to_string(), None, None),
+        let (driver, handle, attributes) = match (self.csi, self.vsphere_volume) {
+            (Some(csi), _) => (csi.driver, csi.volume_handle, csi.volume_attributes),
+            (None, Some(VsphereVolume { volume_path })) => {
+                let path = volume_path.and_then(|path| Some(path.split_once(']')?.1.trim().to_owned()));
+                ("vsphereVolume".to_owned(), path, None)
+            }
+            (None, None) => (in_tree.unwrap_or(&"other").to_string(), None, None),
         };
         let attributes = attributes.into_iter().flatten().chain(metadata.annotations);
         facts::Volume {

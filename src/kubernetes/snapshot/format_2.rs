@@ -1,4 +1,4 @@
-//! Snapshot format 2, which this version writes.
+//! Snapshot format 2, which this version writes. A field may be added only if it is optional.
 
 use std::collections::BTreeSet;
 
@@ -43,8 +43,8 @@ records! {
     current
     Node {
         name: String, labels: Labels, cordoned: bool, annotations: Labels, addresses: Vec<String>, allocatable: Amounts;
-        taints: Vec<Taint>
-    }
+        taints: Vec<Taint>, host: Option<Host> }
+    Host { provider_id: Option<String>, is_ready: Option<bool>, kubelet_version: Option<String>, os_image: Option<String> }
     Taint { key: String, value: String, effect: String }
     Pod {
         namespace: String, name: String, node: Option<String>, is_ready: bool, is_deleting: bool, has_started: bool;
