@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cli::stages::{self, Context};
-use crate::inventory::Resources;
 use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
+use crate::inventory::{NodeClues, Resources};
 use crate::kubernetes::{self, Facts, Index};
 use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
@@ -54,7 +54,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
     };
     let judge = |plan: &plan::Plan<'_>| {
         let stages::Judgement { findings, rehearsal } = CONFIG.with(|config| {
-            let resources = Resources::select(plan, &config.catalog, Secrecy::Full).ok()?;
+            let resources = Resources::select(plan, &config.catalog).ok()?;
             let evaluation = root.map(|root| Evaluation::new(Sources::new(root, None).into(), plan.inputs().into()));
             let context = Context {
                 cluster: model.as_ref().map(|model| (evidence(model.index), model)),
@@ -70,8 +70,14 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
                 causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),
                 plan: "PLAN",
             };
-            stages::judge(&resources.inventory(&Versions::default()).ok()?, &context, &mut SettingsUsage::default())
-                .ok()
+            stages::judge(
+                &resources
+                    .inventory(&Versions::default(), NodeClues { index: index.as_ref(), ..NodeClues::NONE })
+                    .ok()?,
+                &context,
+                &mut SettingsUsage::default(),
+            )
+            .ok()
         })?;
         Some(PlanReport {
             path: String::new(),
@@ -79,6 +85,8 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
             resource_changes: 0,
             pools_checked: 0,
             pools_without_profile: 0,
+            machines_checked: 0,
+            other_machines_destroyed: 0,
             is_partial: false,
             findings,
             rehearsal,

@@ -15,7 +15,7 @@ use super::workspace::{ParsedRoot, Workspace};
 use super::{console, evidence};
 use crate::findings;
 use crate::inventory::live_nodes::{ClusterIdFlag, Evidence};
-use crate::inventory::{Inventory, Unreadable};
+use crate::inventory::{Inventory, NodeClues, Unreadable};
 use crate::kubernetes::{Facts, Index};
 use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
@@ -90,13 +90,16 @@ impl<'a> Run<'a> {
     }
 
     fn judge_all(&mut self, loaded: &'a [Loaded], facts: Option<&Facts>) -> Vec<(PlanReport, &'a Config)> {
-        let inventory =
-            |plan: &'a Loaded| Some((plan, self.readable(plan, plan.resources.inventory(&plan.root.versions))?));
+        let index = facts.map(Index::new);
+        let inventory = |plan: &'a Loaded| {
+            let clues = NodeClues { index: index.as_ref(), setting: &|address| plan.config.node_setting(address) };
+            Some((plan, self.readable(plan, plan.resources.inventory(&plan.root.versions, clues))?))
+        };
         let plans: Vec<(&Loaded, Inventory<'_>)> = loaded.iter().filter_map(inventory).collect();
         let cluster_id =
             ClusterIdFlag::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
         let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
-        let index = facts.map(Index::new);
+
         let model = index.as_ref().map(|index| ClusterModel::new(index, self.now));
         let cluster =
             model.as_ref().map(|model| (Evidence { index: model.index, cluster_id, max_age, now: self.now }, model));
@@ -113,7 +116,7 @@ impl<'a> Run<'a> {
         cluster: Option<(Evidence<'_>, &ClusterModel<'_>)>,
     ) -> Option<PlanReport> {
         self.live_counts.note_plan(&inventory.pools);
-        self.usage.note_plan(&plan.config, &inventory.pools, &plan.providers);
+        self.usage.note_plan(&plan.config, inventory, &plan.providers);
         plan.root.sources.iter().for_each(|sources| self.parsed.switch_to(sources));
         let evaluation = plan
             .root
@@ -138,6 +141,8 @@ impl<'a> Run<'a> {
             resource_changes: plan.resource_changes,
             pools_checked: inventory.declared_pools().count(),
             pools_without_profile: inventory.pools.iter().filter(|pool| pool.profile.is_guess).count(),
+            machines_checked: inventory.pools.iter().filter(|pool| pool.profile.is_one_machine()).count(),
+            other_machines_destroyed: inventory.other_machines.iter().filter(|one| one.action.destroys()).count(),
             is_partial: plan.is_partial,
             findings,
             rehearsal,

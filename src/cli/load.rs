@@ -13,7 +13,7 @@ use crate::policy::config::Config;
 use crate::report::Failure;
 use crate::terraform::hcl;
 use crate::terraform::hcl::Evaluation;
-use crate::terraform::plan::{self, Action, Inputs, Instance, Plan, PlanError, Secrecy};
+use crate::terraform::plan::{self, Action, Inputs, Instance, Plan, PlanError};
 use crate::terraform::references::Causes;
 use crate::util::input;
 
@@ -87,7 +87,7 @@ fn keep(
     args: &CheckArgs,
     workspace: &mut Workspace<'_>,
 ) -> Result<Option<Loaded>, PlanError> {
-    let resources = Resources::select(plan, &config.catalog, Secrecy::Full)?;
+    let resources = Resources::select(plan, &config.catalog)?;
     let planned = resources.iter().filter(|resource| !matches!(resource.action, Action::Delete | Action::Forget));
     let folder = workspace.root_folder(input, &planned.map(|resource| resource.address.as_str()).collect::<Vec<_>>());
     let Some(root) = workspace.root(folder.as_deref()) else { return Ok(None) };

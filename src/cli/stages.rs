@@ -11,7 +11,7 @@ use crate::policy::{self, FirstReading, Settings, SettingsUsage};
 use crate::profiles::Versions;
 use crate::rules::PlanContext;
 use crate::rules::{self, Analysis};
-use crate::simulate::ClusterModel;
+use crate::simulate::{self, ClusterModel};
 use crate::terraform::hcl::Locator;
 use crate::terraform::references::Causes;
 
@@ -46,9 +46,12 @@ pub fn judge(
     let outcome = model.map(|model| model.play(&impact.disruption, &config.network_drivers));
     let doubts = evidence.map(|evidence| ObjectDoubts::of(inventory, &all_live_nodes, evidence));
     let is_stateful = |pool: &Pool<'_>| config.is_stateful(&pool.names());
-    let analysis = Analysis::new(inventory, &all_live_nodes, &impact, outcome.as_ref().zip(doubts), is_stateful);
-    let violations = rules::judge(&analysis);
     let index = model.map(|model| model.index);
+    let availability = simulate::availability(&impact.disruption, index);
+    let analysis =
+        Analysis::new(inventory, &all_live_nodes, &impact, &availability, outcome.as_ref().zip(doubts), is_stateful);
+    let violations = rules::judge(&analysis);
+
     let first =
         context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &analysis.pools, index));
     let decisions = violations.iter().flat_map(|found| policy::decide(found, context.settings, first.as_ref(), usage));

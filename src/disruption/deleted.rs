@@ -1,5 +1,6 @@
 //! An object or a disk that is deleted, and may take volumes or pods with it.
 
+use crate::kubernetes::NodeId;
 use crate::profiles::storage::ClusterSetting;
 pub use crate::profiles::storage::ObjectKind;
 
@@ -14,6 +15,8 @@ pub struct DeletedObject {
     /// For a claim, the volume that it is known to be bound to.
     pub volume: Option<String>,
     pub uninstall: Option<Uninstall>,
+    /// The nodes that may keep data on it.
+    pub used_by: Vec<NodeId>,
     /// Whether it is known to be in this cluster, and nothing makes it again.
     pub is_gone_for_good: bool,
 }

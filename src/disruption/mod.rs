@@ -4,12 +4,14 @@
 //! that a finding gives is read from its steps.
 
 mod deleted;
+mod host;
 mod step;
 mod template;
 
 use std::collections::HashSet;
 
 pub use deleted::{DeletedObject, ObjectKind, Uninstall};
+pub use host::{HostPlace, NodeRole, PlannedHost};
 pub use step::{Certainty, Eviction, NodeAction, Phase, Step, Zones};
 pub use template::{MachineType, NodeEdit, NodeTemplate, PlannedNodeTaint};
 
@@ -21,6 +23,7 @@ pub type GroupId = usize;
 #[derive(Debug, Default)]
 pub struct Disruption {
     pub groups: Vec<NodeGroup>,
+    pub hosts: Vec<PlannedHost>,
     pub deleted: Vec<DeletedObject>,
     /// The volumes whose reclaim policy stops being Retain, perhaps before their claim is deleted.
     pub unretained_volumes: HashSet<String>,
@@ -41,6 +44,10 @@ pub struct NodeGroup {
     pub keeps_unlisted_nodes: bool,
     /// Set if an autoscaler may add nodes to it afterwards.
     pub autoscaler: Option<Autoscaling>,
+    /// Whether a controller takes each of its nodes out of etcd before it goes, one at a time.
+    pub leaves_etcd_first: bool,
+    /// The handles of volumes whose disks are destroyed with its nodes.
+    pub inline_volumes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

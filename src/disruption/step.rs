@@ -40,6 +40,8 @@ pub enum NodeAction {
     Remove { among: Vec<NodeId>, fewest: usize, most: usize, eviction: Eviction },
     /// Each node gives way to a new one with empty disks. With `surges`, the new one arrives first.
     Replace { nodes: Vec<NodeId>, zones: Zones, eviction: Eviction, surges: bool },
+    /// They go down together with no drain, and come back with their disks.
+    Restart { nodes: Vec<NodeId> },
     /// Running nodes get other labels and taints.
     Relabel { nodes: Vec<NodeId>, edit: NodeEdit, may_evict: bool },
     /// The control plane no longer hears from these nodes. Their disks stay.
@@ -77,6 +79,7 @@ impl NodeAction {
             NodeAction::Remove { among: nodes, .. }
             | NodeAction::Replace { nodes, .. }
             | NodeAction::Relabel { nodes, .. }
+            | NodeAction::Restart { nodes }
             | NodeAction::Disconnect { nodes } => Some(nodes),
         }
     }

@@ -33,6 +33,8 @@ pub struct Finding {
     /// The edits behind it, the most telling first.
     pub origins: Vec<Origin>,
     pub patching: Patching,
+    /// Whether its steps must end before those of a like finding begin.
+    pub goes_in_turn: bool,
 }
 
 #[derive(Clone, Debug)]

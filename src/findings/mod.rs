@@ -11,7 +11,7 @@ mod waivers;
 use std::collections::HashSet;
 
 use crate::policy::Decision;
-use crate::rules::messages::phrases;
+use crate::rules::messages::{machines, phrases};
 use crate::rules::{AtRisk, EmptyReason, Message, PlanContext, PoolChange, RootCauses, Subject, Violation};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Resource;
@@ -76,6 +76,7 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         spans,
         origins: causes.origins(),
         patching,
+        goes_in_turn: subject.pool_changes().iter().any(|pool_change| pool_change.pool.profile.is_one_machine()),
         message,
     }
 }
@@ -98,12 +99,18 @@ fn spans(decision: &Decision<'_>, highlights: &[Highlight], context: &PlanContex
 fn of_empty_pool(pool_change: &PoolChange<'_>, empty_reason: EmptyReason) -> Message {
     let title = phrases::title(pool_change.pool);
     match empty_reason {
+        EmptyReason::Empty if pool_change.pool.profile.is_one_machine() => Message {
+            summary: format!("{title} has left the cluster, so its machine can go"),
+            evidence: vec!["The evidence has the Nodes of the machines beside it, and none for this one.".to_owned()],
+            ..Message::default()
+        },
         EmptyReason::Empty => Message {
             summary: format!("{title} holds no nodes, so this change takes none away"),
             evidence: vec![phrases::live_count(pool_change)],
             ..Message::default()
         },
         EmptyReason::Drained => Message {
+            fix: Vec::from_iter(machines::leave_etcd(pool_change)),
             summary: format!("{title} is drained, so its nodes can go"),
             effect: "Files left on a node outside any volume cannot be seen from here, and go with it.".to_owned(),
             evidence: vec![

@@ -6,7 +6,7 @@ use super::{Offer, Patching};
 use crate::fix;
 use crate::fix::{Copied, CountOwner, Patch, PatchError, Planned, Repair};
 use crate::policy::Decision;
-use crate::rules::messages::procedure;
+use crate::rules::messages::{machines, procedure};
 use crate::rules::repairs::{Choice, NoPatch, RepairRequest};
 use crate::rules::{PlanContext, PoolChange, Remedy, Severity};
 use crate::terraform::references::MoveProblem;
@@ -62,10 +62,10 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
             format!("spares the pool that runs now, and adds {added} with the new settings")
         }
     };
-    let next = patch
-        .copied
-        .zip(decision.subject.pool_changes().first())
-        .map(|(copied, pool_change)| after_copy(copied, pool_change));
+    let next = decision.subject.pool_changes().first().and_then(|pool_change| match repair {
+        Repair::Ignore { .. } if pool_change.pool.profile.is_one_machine() => Some(machines::after_hold(pool_change)),
+        _ => Some(after_copy(patch.copied?, pool_change)),
+    });
     Offer { patch, does, next: next.unwrap_or_default() }
 }
 

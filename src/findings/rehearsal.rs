@@ -1,6 +1,7 @@
 //! The words for the rehearsal as a whole.
 
 use super::{AffectedWorkload, RehearsalLists, RehearsalReport};
+use crate::impact::NodeFate;
 use crate::kubernetes::{Facts, dump_command};
 use crate::rules::PoolChange;
 use crate::rules::messages::rehearsal::{budget_name, unknown, will};
@@ -89,6 +90,13 @@ fn line(rehearsal: &Rehearsal<'_>, pool_changes: &[PoolChange<'_>]) -> String {
         _ if rehearsal.pods_moved == 0 && !hides_pods => "apply moves no pod".to_owned(),
         _ if !unknowns.is_empty() => format!("apply moves {pods}, and whether all fit depends on {unknowns}"),
         _ => format!("apply moves {pods}, and all fit"),
+    };
+    let restarts =
+        |pool_change: &PoolChange<'_>| pool_change.impact.losses.iter().any(|loss| loss.fate == NodeFate::Restarted);
+    let verdict = if pool_changes.iter().any(restarts) {
+        format!("{verdict}; the pods of a node that restarts are down until it is back")
+    } else {
+        verdict
     };
     if pool_changes.iter().any(|pool_change| pool_change.pool.hides_numbers()) {
         return format!("Rehearsal: {verdict}.");

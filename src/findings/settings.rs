@@ -23,6 +23,7 @@ pub fn of_stale_setting(stale: Stale<'_>) -> Finding {
         waiver: Vec::new(),
         spans: stale.span.cloned().into_iter().collect(),
         origins: Vec::new(),
+        goes_in_turn: false,
         patching: Patching::Withheld("Only you can say what the setting was meant to be.".to_owned()),
     }
 }

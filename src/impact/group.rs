@@ -7,7 +7,7 @@ use super::{Cause, PoolImpact, steps, template};
 use crate::disruption::{Autoscaling, Certainty, GroupScope, NodeAction, NodeGroup, Phase, Step, Zones};
 use crate::inventory::Pool;
 use crate::inventory::live_nodes::{LiveNodes, ShownClusters};
-use crate::profiles::Truth;
+use crate::profiles::{Scope, Sides, Truth};
 use crate::terraform::plan::Action;
 
 /// What the nodes of all pools together tell of each pool's new nodes.
@@ -60,6 +60,8 @@ pub(super) fn of(
             && pool.new.size.initial_count() != Some(0)
             && !impact.scales_to_zero(),
         autoscaler: autoscaler(pool, listed_afterwards(nodes.len(), &steps)),
+        leaves_etcd_first: pool.profile.etcd.as_ref().is_some_and(|etcd| etcd.paced),
+        inline_volumes: if pool.action.destroys() { inline_volumes(pool) } else { Vec::new() },
         nodes,
         steps,
     };
@@ -67,6 +69,15 @@ pub(super) fn of(
         observed.subnet_zones.place(pool, &mut group);
     }
     group
+}
+
+fn inline_volumes(pool: &Pool<'_>) -> Vec<String> {
+    let Some(disks) = pool.profile.machine.as_ref().and_then(|machine| machine.inline_disks.as_ref()) else {
+        return Vec::new();
+    };
+    let all = disks.list.select(pool.values.before).unwrap_or_default().into_iter().map(|(_, disk)| disk);
+    let going = all.filter(|disk| Scope::of(Sides { before: disk, after: disk }).any(&disks.kept_by) != Truth::Yes);
+    going.flat_map(|disk| disks.handle.exposed_texts(disk)).collect()
 }
 
 /// A cluster that is unknown until apply may be a new one.

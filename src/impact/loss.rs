@@ -58,6 +58,8 @@ pub enum NodeFate {
     Destroyed,
     /// A node with empty disks takes its place.
     Reimaged,
+    /// The node goes down, and comes back with its disks.
+    Restarted,
     /// The node stays, and its pods go.
     Evicted,
 }
@@ -90,7 +92,11 @@ impl Extent {
     }
 }
 
-impl Loss<'_> {
+impl<'a> Loss<'a> {
+    pub fn roll(&self) -> Option<&'a RollFact> {
+        if let Cause::Roll(fact) = self.cause { Some(fact) } else { None }
+    }
+
     /// The count from which the pool grew outside Terraform, if this takes that growth back.
     pub fn grown_from(&self) -> Option<u64> {
         match self.cause {
@@ -106,13 +112,15 @@ impl Loss<'_> {
     /// Whether the pool is ended or rebuilt as a whole, and not merely resized.
     pub fn is_of_whole_pool(&self) -> bool {
         match self.cause {
-            Cause::Roll(fact) => fact.reach != RollReach::Few && self.confidence != Confidence::Unlikely,
+            Cause::Roll(fact) => {
+                !fact.keeps_disks && fact.reach != RollReach::Few && self.confidence != Confidence::Unlikely
+            }
             _ => self.ends_pool(),
         }
     }
 
     /// Whether the data on the nodes goes.
     pub fn takes_disks(&self) -> bool {
-        self.fate != NodeFate::Evicted
+        matches!(self.fate, NodeFate::Destroyed | NodeFate::Reimaged)
     }
 }

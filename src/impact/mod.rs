@@ -5,6 +5,7 @@ mod arrival;
 mod current_size;
 mod deleted;
 mod group;
+mod hosts;
 mod loss;
 mod pace;
 #[cfg(test)]
@@ -99,8 +100,13 @@ pub fn of<'a>(inventory: &'a Inventory<'a>, live_nodes: &[LiveNodes<'_>]) -> Res
     }
     let has_one_cluster = groups.iter().all(|group| group.scope != GroupScope::InOtherCluster);
     let deletions = inventory.storage.deletions.iter();
-    let deleted = deletions.map(|deletion| deleted::object(deletion, &renames, has_one_cluster)).collect();
-    let disruption = Disruption { groups, deleted, unretained_volumes: inventory.storage.unretained_volumes.clone() };
+    let deleted = deletions.map(|deletion| deleted::object(deletion, &renames, live_nodes, has_one_cluster)).collect();
+    let disruption = Disruption {
+        groups,
+        deleted,
+        hosts: hosts::of(inventory, live_nodes),
+        unretained_volumes: inventory.storage.unretained_volumes.clone(),
+    };
     Ok(Impact { disruption, pools, lost_access, renames })
 }
 

@@ -32,7 +32,9 @@ pub(super) fn surges(pool: &Pool<'_>) -> bool {
     let pace = &pool.profile.pace;
     let object = if pace.applies_later { pool.values.before } else { pool.values.after };
     let mut amounts = pace.surge.0.iter().filter_map(|attribute| attribute.first(object).exposed_text());
-    !amounts.any(|amount| amount.trim_end_matches('%') == "0") && pool.scope().any(&pace.no_surge_when) != Truth::Yes
+    !pool.profile.is_one_machine()
+        && !amounts.any(|amount| amount.trim_end_matches('%') == "0")
+        && pool.scope().any(&pace.no_surge_when) != Truth::Yes
 }
 
 pub(super) fn of_shrinking(pool: &Pool<'_>) -> Manner {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::EFFECTS;
 use crate::inventory::Resources;
 use crate::profiles::{Catalog, TypeProfile};
-use crate::terraform::plan::{self, Plan, Secrecy};
+use crate::terraform::plan::{self, Plan};
 
 const PAGE: &str = "docs/providers.md";
 fn is_recorded(profile: &TypeProfile) -> bool {
@@ -22,7 +22,7 @@ fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
     let plans =
         files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written") && !is_edited(file));
     let types = |plans: &[Plan<'_>]| {
-        let resources = Resources::select(&plans[0], catalog, Secrecy::Full).unwrap();
+        let resources = Resources::select(&plans[0], catalog).unwrap();
         resources.iter().map(|resource| resource.kind.clone()).collect::<Vec<_>>()
     };
     plans.flat_map(|file| plan::read(&std::fs::read(file).unwrap(), types).unwrap()).collect()
@@ -48,7 +48,7 @@ fn the_manual_has_the_current_table() {
         let profile = catalog.profile(&kind);
         let effects: Vec<&str> =
             EFFECTS.iter().filter(|effect| effect.is_known_for(&profile)).map(|effect| effect.name).collect();
-        let finds_nodes = match profile.pools.iter().any(|pool| pool.nodes.tell_the_pool()) {
+        let finds_nodes = match profile.pools.iter().any(|pool| pool.can_find_nodes()) {
             _ if profile.pools.is_empty() => "",
             true => "yes",
             false => "no",

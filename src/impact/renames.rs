@@ -58,7 +58,12 @@ pub struct Renames<'a> {
 
 impl<'a> Renames<'a> {
     pub fn of(inventory: &'a Inventory<'a>) -> Renames<'a> {
-        let pools = inventory.pools.iter().filter(|pool| pool.action.creates());
+        // Some clouds rename a machine in place, so a list that shifts passes a name on without making anything.
+        let takes_a_name = |pool: &&Pool<'_>| {
+            pool.action.creates()
+                || pool.machine.is_some() && pool.is_updated && !pool.old_name().same_as(pool.new_name())
+        };
+        let pools = inventory.pools.iter().filter(takes_a_name);
         let clusters = inventory.clusters.iter().filter(|cluster| cluster.action == Action::Create);
         let objects = inventory.storage.created.iter();
         let mut renames = Renames {
@@ -84,9 +89,12 @@ impl<'a> Renames<'a> {
         self.pools.named(&name).find(|other| other.resource.address != pool.resource.address)
     }
 
-    /// Two pools that name no cluster may be in different ones. Kubernetes objects are taken to be in the same.
+    /// Two pools that name no cluster may be in different ones. Machines and Kubernetes objects are taken to be in
+    /// the same.
     pub fn successor_of_pool(&self, pool: &Pool<'_>) -> Option<&'a Pool<'a>> {
-        self.namesake_of(pool).filter(|_| pool.old.cluster.is_some() || pool.declared_in == DeclaredIn::Manifest)
+        self.namesake_of(pool).filter(|_| {
+            pool.old.cluster.is_some() || pool.machine.is_some() || pool.declared_in == DeclaredIn::Manifest
+        })
     }
 
     /// None also if two new clusters have its name.

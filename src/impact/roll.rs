@@ -1,4 +1,4 @@
-//! Updates in place that rebuild every node, and those that apply refuses.
+//! Updates in place that rebuild or restart every node, and those that apply refuses.
 
 use super::current_size::CurrentSize;
 use super::{Cause, Confidence, Effect, Extent, Loss, NodeFate, declarations, pace};
@@ -51,7 +51,7 @@ fn losses<'a>(pool: &'a Pool<'a>, size: &CurrentSize) -> Vec<Loss<'a>> {
         paths,
         edit,
         extent: if fact.reach == RollReach::All { Extent::All } else { Extent::Any { kept: None } },
-        fate: NodeFate::Reimaged,
+        fate: if fact.keeps_disks { NodeFate::Restarted } else { NodeFate::Reimaged },
         manner: pace::manner(pool, size.count, fact, &scope, &owner),
         confidence: match fact.unverified {
             _ if !fact.idle_when.is_empty() && scope.all(&fact.idle_when) == Truth::Yes => Confidence::Unlikely,

@@ -20,6 +20,7 @@ pub(super) fn of(pool: &Pool<'_>, impact: &PoolImpact<'_>, size: &CurrentSize, n
         steps.extend(pool.is_updated.then(|| relabelling(pool, impact, size, nodes)));
         steps.extend(resize_steps::of(pool, size, &impact.losses));
         steps.extend(rolls(pool, impact, size, nodes));
+        steps.extend(restart(impact, size, nodes));
     }
     steps
 }
@@ -70,6 +71,21 @@ fn rolls(pool: &Pool<'_>, impact: &PoolImpact<'_>, size: &CurrentSize, nodes: &[
         }
     };
     rolls().map(step).collect()
+}
+
+fn restart(impact: &PoolImpact<'_>, size: &CurrentSize, nodes: &[NodeId]) -> Option<Step> {
+    let certainty = |restart: &Loss<'_>| match restart.extent {
+        Extent::All if restart.confidence == Confidence::Certain => Certainty::Certain,
+        Extent::All => Certainty::Likely,
+        _ => Certainty::Possible,
+    };
+    let certainty = impact.losses.iter().filter(|loss| loss.fate == NodeFate::Restarted).map(certainty).max()?;
+    Some(Step {
+        phase: Phase::Roll,
+        certainty,
+        size: size.count.all(),
+        action: NodeAction::Restart { nodes: nodes.to_vec() },
+    })
 }
 
 fn certainty_of_roll(roll: &Loss<'_>) -> Certainty {

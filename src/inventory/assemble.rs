@@ -11,7 +11,7 @@ use super::links::Links;
 use super::reader::WrongType;
 use super::select::{Resources, Typed};
 use super::storage_deletion::{self, StorageChanges};
-use super::{ByCluster, DeclaredIn, Pool, cluster_zones, signs};
+use super::{ByCluster, DeclaredIn, Machine, NodeClues, Pool, attached_disks, cluster_zones, machines, signs};
 use crate::profiles::profile::{Pairing, PoolProfile};
 use crate::profiles::{Condition, Scope, Sides, Truth, Versions};
 use crate::terraform::plan::{Action, Resource, Value};
@@ -28,10 +28,13 @@ pub struct Unreadable {
 }
 
 pub struct Inventory<'a> {
+    /// The machines come last, so that no other pool's position depends on the evidence.
     pub pools: Vec<Pool<'a>>,
     pub clusters: Vec<Cluster<'a>>,
     pub grants: Vec<Grant<'a>>,
     pub storage: StorageChanges<'a>,
+    /// The machines that nothing shows to be nodes.
+    pub other_machines: Vec<&'a Resource>,
 }
 
 impl Inventory<'_> {
@@ -50,7 +53,7 @@ struct Assembly<'a, 'v> {
 }
 
 impl Resources {
-    pub fn inventory(&self, versions: &Versions) -> Result<Inventory<'_>, Unreadable> {
+    pub fn inventory(&self, versions: &Versions, clues: NodeClues<'_>) -> Result<Inventory<'_>, Unreadable> {
         let clusters: Vec<Cluster<'_>> = self.typed.iter().filter_map(Typed::cluster).collect();
         let references = clusters.iter().enumerate().filter_map(|(position, cluster)| {
             Some((cluster.reference(&cluster.resource.before)?, (position, cluster.resource.address.as_str())))
@@ -66,11 +69,13 @@ impl Resources {
         for typed in &self.typed {
             let own_cluster = cluster_positions
                 .next_if(|position| std::ptr::eq(assembly.clusters[*position].resource, &typed.resource));
-            for profile in typed.profile.pools.iter().filter(|profile| typed.meets(&profile.when)) {
+            for profile in typed.profile.pools.iter().filter(|profile| typed.is_pool_by(profile)) {
                 let cluster_action = own_cluster.map(|position| assembly.clusters[position].action);
                 let declared = declaration::all(&typed.resource, profile, cluster_action)
                     .map_err(|fault| Unreadable { address: typed.resource.address.clone(), fault })?;
-                pools.extend(declared.iter().map(|declared| assembly.pool(&typed.resource, declared, own_cluster)));
+                pools.extend(
+                    declared.iter().map(|declared| assembly.pool(&typed.resource, declared, own_cluster, None)),
+                );
             }
         }
         assembly.follow_cluster_zones(&mut pools);
@@ -79,8 +84,22 @@ impl Resources {
             .typed
             .iter()
             .flat_map(|typed| typed.profile.access.iter().map(|profile| Grant::read(&typed.resource, profile)));
-        let storage = storage_deletion::all(&self.iter().collect::<Vec<_>>());
-        Ok(Inventory { pools: without_repeats(pools), storage, grants: grants.collect(), clusters: assembly.clusters })
+        let mut pools = without_repeats(pools);
+        pools.iter_mut().for_each(|pool| pool.role = (clues.setting)(&pool.handle()).applied_to(pool.role));
+        let mut other_machines = Vec::new();
+        for candidate in machines::recognise(self.with_unplanned(), &assembly.links, clues) {
+            let (resource, profile, role) = (candidate.resource, candidate.profile, candidate.role);
+            match candidate.into_machine() {
+                Some(machine) => {
+                    pools.extend(assembly.machine(resource, profile, machine).map(|pool| Pool { role, ..pool }))
+                }
+                None => other_machines.push(resource),
+            }
+        }
+        let mut storage =
+            storage_deletion::all(&self.with_unplanned().map(|typed| &typed.resource).collect::<Vec<_>>());
+        attached_disks::link(&mut storage, &pools);
+        Ok(Inventory { pools, storage, other_machines, grants: grants.collect(), clusters: assembly.clusters })
     }
 }
 
@@ -91,13 +110,48 @@ impl Typed {
         Scope::of(Sides { before: object, after: object }).all(conditions) == Truth::Yes
     }
 
+    fn is_pool_by(&self, profile: &PoolProfile) -> bool {
+        profile.machine.is_none() && self.meets(&profile.when)
+    }
+
+    /// None also where another table makes the resource a pool in any case.
+    pub fn machine_profile(&self) -> Option<&PoolProfile> {
+        let pools = &self.profile.pools;
+        let profile = pools.iter().find(|profile| profile.machine.is_some() && self.meets(&profile.when))?;
+        (!pools.iter().any(|other| self.is_pool_by(other))).then_some(profile)
+    }
+
+    pub fn is_destroyed_without_profile(&self) -> bool {
+        let has_profile = !self.profile.pools.is_empty() || !self.profile.clusters.is_empty();
+        self.resource.action.destroys() && !has_profile && self.resource.held_in.is_none()
+    }
+
     fn cluster(&self) -> Option<Cluster<'_>> {
         Some(Cluster::read(&self.resource, self.profile.clusters.iter().find(|profile| self.meets(&profile.when))?))
     }
 }
 
 impl<'a> Assembly<'a, '_> {
-    fn pool(&self, resource: &'a Resource, declared: &Declaration<'a>, own_cluster: Option<usize>) -> Pool<'a> {
+    /// None for a configuration that is made, since that makes no machine.
+    fn machine(&self, resource: &'a Resource, profile: &'a PoolProfile, machine: Machine<'a>) -> Option<Pool<'a>> {
+        let mut pool =
+            self.pool(resource, &declaration::whole(resource, profile, resource.action, false)?, None, Some(machine));
+        match pool.action {
+            _ if profile.machine.as_ref().is_none_or(|machine| !machine.configures) => {}
+            Action::Create => return None,
+            Action::CreateAndForget | Action::Forget => pool.action = Action::Keep,
+            _ => {}
+        }
+        Some(pool)
+    }
+
+    fn pool(
+        &self,
+        resource: &'a Resource,
+        declared: &Declaration<'a>,
+        own_cluster: Option<usize>,
+        machine: Option<Machine<'a>>,
+    ) -> Pool<'a> {
         let around = Surroundings {
             cluster: own_cluster
                 .or_else(|| self.cluster_of(resource, declared))
@@ -111,6 +165,7 @@ impl<'a> Assembly<'a, '_> {
             links: self.links.of(declared.profile, declared.values),
             version: self.versions.of(&resource.provider),
             releases: &self.releases,
+            machine,
         };
         build::pool(resource, declared, around)
     }
@@ -151,7 +206,7 @@ impl<'a> Assembly<'a, '_> {
             values,
             before_refresh: None,
         };
-        let pools = bare.map(|(position, cluster)| self.pool(cluster.resource, &declared, Some(position)));
+        let pools = bare.map(|(position, cluster)| self.pool(cluster.resource, &declared, Some(position), None));
         pools.map(|pool| Pool { declared_in: DeclaredIn::Elsewhere, ..pool }).collect()
     }
 }

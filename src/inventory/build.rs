@@ -2,12 +2,14 @@
 
 use std::cell::RefCell;
 
+use super::Machine;
 use super::cluster::{Cluster, ClusterRef};
 use super::declaration::Declaration;
 use super::reader::{Field, Reader};
 use super::replacement::{self, Forcing, Remark};
 use super::size::Size;
 use super::{ClusterLink, DeclaredIn, Pool, Refreshed, Side, signs};
+use crate::profiles::machines::NodeRole;
 use crate::profiles::{Linked, ProviderVersion, Scope, Sides, Truth};
 use crate::terraform::plan::{Action, Path, Resource, Value, diff};
 
@@ -18,6 +20,7 @@ pub(super) struct Surroundings<'a, 'c> {
     pub links: Vec<Linked<'a>>,
     pub version: Option<ProviderVersion>,
     pub releases: &'c [signs::Sign],
+    pub machine: Option<Machine<'a>>,
 }
 
 /// How a pool resource names its cluster in `object`.
@@ -78,6 +81,11 @@ pub(super) fn pool<'a>(resource: &'a Resource, declared: &Declaration<'a>, aroun
         profile,
         version: around.version.clone(),
         action,
+        machine: around.machine,
+        role: match &profile.etcd {
+            Some(etcd) if scope.as_it_is().all(&etcd.when) == Truth::Yes => NodeRole::Etcd,
+            _ => NodeRole::Worker,
+        },
         is_updated: false,
         values: *values,
         base: base.clone(),

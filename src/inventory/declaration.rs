@@ -31,7 +31,7 @@ pub(super) fn all<'a>(
     }
 }
 
-fn whole<'a>(
+pub(super) fn whole<'a>(
     resource: &'a Resource,
     profile: &'a PoolProfile,
     planned: Action,

@@ -1,6 +1,7 @@
 //! A resource change and its profile become one provider-neutral pool change.
 
 mod assemble;
+mod attached_disks;
 mod build;
 mod by_cluster;
 mod cluster;
@@ -10,6 +11,7 @@ mod grants;
 mod hidden_sizes;
 mod links;
 pub mod live_nodes;
+mod machines;
 mod manifest;
 mod reader;
 mod replacement;
@@ -24,6 +26,7 @@ pub use assemble::{Inventory, Unreadable};
 pub use by_cluster::ByCluster;
 pub use cluster::{Cluster, ClusterRef};
 pub use grants::{Grant, role_name};
+pub use machines::{Machine, NodeClues, NodeGround, NodeMatch, NodeSetting};
 pub use reader::{Field, Label, Number};
 pub use replacement::{Forcing, ForcingReason, Remark};
 pub use select::Resources;
@@ -32,6 +35,7 @@ pub use size::Size;
 pub use storage_deletion::{ObjectIdentity, StorageDeletion};
 pub use taint::PlannedTaint;
 
+use crate::profiles::machines::NodeRole;
 use crate::profiles::profile::{ClusterProfile, PoolProfile};
 use crate::profiles::{Linked, ProviderVersion, Scope, Sides};
 use crate::terraform::plan::{Action, Change, Path, Resource, Value, diff};
@@ -49,6 +53,10 @@ pub struct Pool<'a> {
     /// Where a cluster resource declares the pool; empty for a resource of its own.
     pub base: Path,
     pub declared_in: DeclaredIn,
+    /// Set for a plain machine that is a node, or a group of them.
+    pub machine: Option<Machine<'a>>,
+    /// As far as the plan and the settings say.
+    pub role: NodeRole,
     pub cluster: Option<ClusterLink<'a>>,
     pub links: Vec<Linked<'a>>,
     /// The edit of its cluster that takes zones from a pool with a resource of its own.

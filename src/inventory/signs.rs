@@ -36,7 +36,10 @@ pub enum SignKind {
 pub(super) fn of_pool(pool: &Pool<'_>, old: &Reader<'_, '_>) -> Vec<Sign> {
     let names = &pool.profile.attributes;
     let mut signs = Vec::new();
-    for Label { key, value, path } in &pool.old.labels {
+    // A cluster's name says nothing of what one of its machines holds.
+    let is_own = |tag: &&Label| !tag.key.to_lowercase().contains("cluster") && !tag.value.same_as(pool.old_name());
+    let tags = pool.machine.iter().flat_map(|machine| &machine.tags).filter(is_own);
+    for Label { key, value, path } in pool.old.labels.iter().chain(tags) {
         signs.extend(pair(key, &value.exposed_text().unwrap_or_default(), || match path {
             Some(path) => (SignKind::Label { key: key.clone(), value: value.clone() }, Some(path.clone())),
             None => (SignKind::HiddenLabel, None),

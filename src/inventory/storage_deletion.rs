@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::signs;
+use super::{machines, signs};
 use crate::profiles::storage::ObjectKind;
 use crate::profiles::storage_objects::{STORAGE_OBJECTS, StorageObjectType, UninstallFacts};
 use crate::profiles::{Attribute, Condition, Names, Scope, Sides, Truth};
@@ -20,6 +20,10 @@ pub struct StorageChanges<'a> {
     pub created: Vec<(ObjectIdentity, &'a Resource)>,
     /// The volumes that get a reclaim policy other than Retain.
     pub unretained_volumes: HashSet<String>,
+    /// The disks that are members of etcd, each with what the members of its cluster share.
+    pub etcd_disks: Vec<(&'a Resource, String)>,
+    /// The ids of each disk that is attached now, and of its machine.
+    pub(super) attachments: Vec<(String, String)>,
 }
 
 /// What tells an object from all others in its cluster.
@@ -50,6 +54,11 @@ pub struct StorageDeletion<'a> {
     pub shows_data: bool,
     /// That of the volume, or of the claim's volume, where the plan holds it.
     pub reclaim_policy: Option<String>,
+    /// The position among the pools of the machine that a disk is attached to, if that is a node.
+    pub machine: Option<usize>,
+    pub is_etcd_member: bool,
+    /// Whether a disk's name or tags speak of data.
+    pub(super) names_data: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -113,10 +122,13 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
             reclaim_policy: own_volume.and_then(|volume| policies.get(volume)).cloned(),
             volume,
             uninstall: side.uninstall(),
+            machine: None,
+            is_etcd_member: side.etcd_cluster().is_some(),
+            names_data: side.names_data(),
             identity: side.identity(),
             shows_data: match side.facts.is {
                 ObjectKind::Namespace => signs::names_data(&name) || namespaces.contains(&name),
-                ObjectKind::Disk => disks.contains(&name.to_lowercase()),
+                ObjectKind::Disk => disks.contains(&name.to_lowercase()) || side.etcd_cluster().is_some(),
                 _ => side.holds_data(),
             },
         }
@@ -126,7 +138,12 @@ pub(super) fn all<'a>(resources: &[&'a Resource]) -> StorageChanges<'a> {
         .filter(|side| side.resource.action.destroys() && !side.meets_any(&side.facts.kept_by))
         .map(deletion)
         .collect();
-    StorageChanges { deletions, created, unretained_volumes }
+    let etcd_disks = existing.iter().filter_map(|side| Some((side.resource, side.etcd_cluster()?))).collect();
+    let attachment = |side: &ObjectState<'a>| {
+        Some((side.name().exposed_text()?, side.facts.machine.first(side.values).exposed_text()?))
+    };
+    let attachments = existing.iter().filter_map(attachment).collect();
+    StorageChanges { deletions, created, unretained_volumes, etcd_disks, attachments }
 }
 
 impl<'a> ObjectState<'a> {
@@ -170,7 +187,12 @@ impl<'a> ObjectState<'a> {
             kind: self.facts.is,
             group_kind: self.kind(),
             namespace: self.namespace().exposed_text(),
-            name: self.name().exposed_text()?,
+            name: match self.facts.is {
+                ObjectKind::Disk => {
+                    self.facts.lasting_name.first(self.values).exposed_text().filter(|name| !name.is_empty())?
+                }
+                _ => self.name().exposed_text()?,
+            },
         })
     }
 
@@ -180,6 +202,18 @@ impl<'a> ObjectState<'a> {
 
     fn meets_any(&self, conditions: &[Condition]) -> bool {
         self.scope().any(conditions) == Truth::Yes
+    }
+
+    fn etcd_cluster(&self) -> Option<String> {
+        let prefix = self.facts.etcd_tag.as_ref()?;
+        let tags = machines::tags(&self.facts.tags, self.values);
+        let etcd = &tags.iter().find(|tag| tag.key.starts_with(prefix))?.key;
+        Some(format!("{etcd} {}", machines::tagged_cluster(&tags).unwrap_or_default()))
+    }
+
+    fn names_data(&self) -> bool {
+        let tags = machines::tags(&self.facts.tags, self.values).into_iter().flat_map(|tag| tag.value.exposed_text());
+        tags.chain(self.facts.lasting_name.exposed_texts(self.values)).any(|text| signs::names_data(&text))
     }
 
     fn holds_data(&self) -> bool {

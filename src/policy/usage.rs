@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::civil::Date;
 
 use super::{Settings, fingerprint};
-use crate::inventory::Pool;
+use crate::inventory::{Inventory, Pool};
 use crate::policy::config::{Config, Waivers};
 use crate::profiles;
 use crate::rules::Rule;
@@ -60,9 +60,10 @@ impl SettingsUsage {
     }
 
     /// Records what the plan has for a setting to match.
-    pub fn note_plan(&mut self, config: &Config, pools: &[Pool<'_>], providers: &[String]) {
-        let matched =
-            pools.iter().filter(|_| !config.pools.is_empty()).flat_map(|pool| config.pools_matching(&pool.names()));
+    pub fn note_plan(&mut self, config: &Config, inventory: &Inventory<'_>, providers: &[String]) {
+        let machines = inventory.other_machines.iter().map(|machine| vec![machine.address.clone()]);
+        let names = inventory.pools.iter().map(Pool::names).chain(machines).take_while(|_| !config.pools.is_empty());
+        let matched = names.flat_map(|names| config.pools_matching(&names));
         self.matched_pools.extend(matched.map(|position| (config.file.clone(), position)));
         self.providers.extend(providers.iter().cloned());
     }

@@ -46,6 +46,7 @@ enum Test {
     IsSet,
     Is(Value),
     StartsWith(Vec<String>),
+    Contains(String),
     Above(Attribute),
     SameAs(Operand),
     /// The value is a block that meets all of these.
@@ -81,6 +82,7 @@ struct WrittenCondition {
     certain: bool,
     is: Option<Value>,
     starts_with: Vec<String>,
+    contains: Option<String>,
     above: Option<Attribute>,
     same_as: Option<Operand>,
     has: Option<Vec<Condition>>,
@@ -102,6 +104,7 @@ impl TryFrom<WrittenCondition> for Condition {
         let tests = [
             written.is.map(Test::Is),
             starts_with.map(Test::StartsWith),
+            written.contains.map(Test::Contains),
             written.above.map(Test::Above),
             written.same_as.map(Test::SameAs),
             written.has.map(Test::Has),
@@ -229,6 +232,7 @@ impl Test {
             Test::StartsWith(starts) => text(value)
                 .is_some_and(|text| starts.iter().any(|start| text.starts_with(&start.to_lowercase())))
                 .into(),
+            Test::Contains(part) => text(value).is_some_and(|text| text.contains(&part.to_lowercase())).into(),
             Test::Above(other) => {
                 number(value).zip(number(other.first(object))).map_or(Truth::Maybe, |(own, other)| (own > other).into())
             }

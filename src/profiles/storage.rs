@@ -159,6 +159,8 @@ pub enum ObjectKind {
     #[serde(rename = "definition")]
     Crd,
     Disk,
+    /// What ties a disk to a machine.
+    Attachment,
     #[default]
     Object,
 }

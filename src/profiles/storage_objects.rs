@@ -33,6 +33,13 @@ pub struct StorageObjectType {
     /// A claim's volume, and a volume's disk.
     pub volume: Names,
     pub disk: Names,
+    /// The name under which a disk is made again, since its id is new then.
+    pub lasting_name: Names,
+    /// The machine that a disk is attached to.
+    pub machine: Names,
+    /// A disk's tags, and the start of the key that marks it as a member of etcd.
+    pub tags: Names,
+    pub etcd_tag: Option<String>,
     pub reclaim_policy: Names,
     pub chart: Names,
     pub skips_hooks: Vec<Condition>,

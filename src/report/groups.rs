@@ -130,9 +130,10 @@ fn merged<'r>(entries: &[PlanFinding<'r>]) -> Cow<'r, Finding> {
         words.effect.insert_str(0, "For each of them: ");
     }
     words.evidence = lines(&shown, |finding| &finding.message.evidence);
-    merge_steps(&mut words.fix, shown.iter().map(|finding| finding.message.fix.as_slice()));
+    let together = if first.goes_in_turn { &shown[..1] } else { &shown };
+    merge_steps(&mut words.fix, together.iter().map(|finding| finding.message.fix.as_slice()));
     if let Patching::Offered(offer) = &mut whole.patching {
-        let offers = shown.iter().filter_map(|finding| finding.offer());
+        let offers = together.iter().filter_map(|finding| finding.offer());
         merge_steps(&mut offer.next, offers.map(|offer| offer.next.as_slice()));
     }
     whole.nodes_removed_max =

@@ -53,6 +53,10 @@ pub struct PlanReport {
     /// Every pool, with a profile or without.
     pub pools_checked: usize,
     pub pools_without_profile: usize,
+    /// Those of the pools that are one machine each.
+    pub machines_checked: usize,
+    /// The machines that are deleted or replaced, and that nothing shows to be nodes.
+    pub other_machines_destroyed: usize,
     pub is_partial: bool,
     pub findings: Vec<Finding>,
     pub rehearsal: RehearsalReport,
@@ -168,11 +172,18 @@ impl Report {
                 counted(count, "more pool")
             ),
         };
-        format!(
-            "Checked {} in {}{plans}.{unprofiled}{partial}",
-            counted(pools - unjudged, "node pool"),
-            counted(changes, "resource change")
-        )
+        let machines: usize = self.plans.iter().map(|plan| plan.machines_checked).sum();
+        let checked = match (pools - unjudged - machines, machines) {
+            (pools, 0) => counted(pools, "node pool"),
+            (0, machines) => counted(machines, "machine"),
+            (pools, machines) => format!("{} and {}", counted(pools, "node pool"), counted(machines, "machine")),
+        };
+        let others = match self.plans.iter().map(|plan| plan.other_machines_destroyed).sum() {
+            0usize => String::new(),
+            1 => " 1 machine that does not look like a node is destroyed.".to_owned(),
+            count => format!(" {count} machines that do not look like nodes are destroyed."),
+        };
+        format!("Checked {checked} in {}{plans}.{unprofiled}{others}{partial}", counted(changes, "resource change"))
     }
 }
 

@@ -1,5 +1,6 @@
 //! `apply-rejected`: the plan succeeds, but the provider or the service will refuse the update or the new pool.
 
+use super::messages::machines;
 use super::messages::phrases::title;
 use super::messages::{phrases, procedure};
 use super::repairs::{Choice, NoPatch, RepairRequest};
@@ -32,6 +33,11 @@ impl Detail for ApplyRejected<'_> {
         let pool = pool_change.pool;
         let (reason, source, fix) = match refusal {
             ApplyRefusal::Rejected { fact, .. } => (fact.reason.clone(), &fact.source, vec![Remedy::say(&fact.fix)]),
+            ApplyRefusal::Unprepared { fact, needed, .. } if fact.keeps_disks => {
+                let allow = Remedy::say(format!("Set {needed} to let apply run. {}", fact.effect));
+                let reason = format!("This edit stops the machine, which the provider refuses to do without {needed}.");
+                (reason, &fact.source, [vec![allow], machines::restart_in_turn(pool_change)].concat())
+            }
             ApplyRefusal::Unprepared { fact, needed, .. } => {
                 let allow =
                     Remedy::say(format!("Setting {needed} lets apply run, and then every node goes. {}", fact.effect));

@@ -20,6 +20,7 @@ common::registry! {
     MinCountRoll, min_count_roll, "min-count-roll";
     HiddenRescale, hidden_rescale, "hidden-rescale";
     ScaleDown, scale_down, "scale-down";
+    QuorumLost, quorum_lost, "quorum-lost";
     StatefulDestroy, stateful_destroy, "stateful-destroy";
     StorageDestroy, storage_destroy, "storage-destroy";
     VolumeStranded, volume_stranded, "volume-stranded";

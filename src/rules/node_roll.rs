@@ -1,15 +1,18 @@
-//! `node-roll`: an update in place recreates or reimages a pool's nodes.
+//! `node-roll`: an update in place recreates, reimages or restarts a pool's nodes.
 
+use super::messages::machines;
 use super::messages::procedure::advice;
 use super::messages::{phrases, pool_loss, procedure};
+use super::repairs::NoPatch;
 use super::repairs::{Choice, RepairRequest};
 use super::{
     Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
     repairs,
 };
-use crate::impact::{Cause, Confidence, Loss, Manner};
+use crate::impact::{Cause, Confidence, Extent, Loss, Manner, NodeFate};
 use crate::profiles::Truth;
 use crate::profiles::profile::RollReach;
+use crate::simulate::RestartReach;
 
 pub(super) const RULE: Definition =
     Definition { role: Role::Cause, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
@@ -19,8 +22,19 @@ struct NodeRoll<'a> {
     is_drained: bool,
 }
 
+struct Restart<'a> {
+    pool_change: &'a PoolChange<'a>,
+}
+
 fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let rolls = pool_change.impact.losses_by(|cause| matches!(cause, Cause::Roll(_)));
+    let (restarts, rebuilds): (Vec<_>, Vec<_>) = rolls.into_iter().partition(|roll| roll.fate == NodeFate::Restarted);
+    if rebuilds.is_empty() {
+        let is_slight = restarts.iter().all(|restart| restart.extent != Extent::All);
+        let severity = if is_slight { Severity::Note } else { Severity::error_if(pool_change.wide_restart.is_some()) };
+        return Violation::of_losses(Rule::NodeRoll, severity, Restart { pool_change }, pool_change, restarts);
+    }
+    let rolls = rebuilds;
     let is_drained =
         rolls.iter().filter(|roll| roll.is_of_whole_pool()).all(|roll| matches!(roll.manner, Manner::Drained));
     let is_slight = rolls.iter().all(|roll| matches!(roll.cause, Cause::Roll(fact) if fact.reach == RollReach::Few));
@@ -32,8 +46,7 @@ impl Detail for NodeRoll<'_> {
     fn message(&self, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
         let NodeRoll { pool_change, is_drained } = *self;
         let (pool, rolls) = (pool_change.pool, &violation.losses);
-        let facts =
-            || rolls.iter().filter_map(|roll| if let Cause::Roll(fact) = roll.cause { Some(fact) } else { None });
+        let facts = || rolls.iter().filter_map(|roll| roll.roll());
         let gentler = |roll: &&Loss<'_>| match &roll.manner {
             Manner::Forced(Some(setting)) => {
                 Some(format!("Turn off {}, so that disruption budgets hold.", phrases::setting(setting)))
@@ -85,6 +98,32 @@ impl Detail for NodeRoll<'_> {
 
     fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
         repairs::of_pool(self.pool_change, request)
+    }
+}
+
+impl Detail for Restart<'_> {
+    fn message(&self, violation: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
+        let (pool_change, restarts) = (self.pool_change, &violation.losses);
+        let edit = causes.edits().unwrap_or_else(|| phrases::asking_attributes(pool_change.pool, restarts));
+        let is_certain =
+            restarts.iter().any(|restart| restart.confidence == Confidence::Certain && restart.extent == Extent::All);
+        let company = match pool_change.wide_restart {
+            Some(RestartReach::ControlPlaneMajority) => ", and with it a majority of the control plane",
+            Some(RestartReach::EveryWorker) => ", and with it every worker",
+            Some(RestartReach::AllAlike) => ", and with it every machine of its resource",
+            None => ", with no drain",
+        };
+        let verb = if is_certain { "restarts" } else { "may restart" };
+        Message {
+            summary: format!("changing {edit} {verb} {}{company}", phrases::title(pool_change.pool)),
+            fix: machines::restart_in_turn(pool_change),
+            at_risk: Some("the pods on the node"),
+            ..pool_loss::of_all_nodes(pool_change, violation, causes)
+        }
+    }
+
+    fn repair<'s>(&'s self, _: RepairRequest<'s>) -> Choice<'s> {
+        Err(NoPatch::NeedsDecision)
     }
 }
 

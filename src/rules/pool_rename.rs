@@ -1,6 +1,6 @@
 //! `pool-rename`: a pool is destroyed and made again because its address changed.
 
-use super::messages::phrases::title;
+use super::messages::phrases::{self, title};
 use super::messages::{pool_loss, rename};
 use super::repairs::{Choice, RepairRequest};
 use super::{
@@ -8,6 +8,7 @@ use super::{
 };
 use crate::impact::Cause;
 use crate::inventory::Pool;
+use crate::terraform::plan::Action;
 
 pub(super) const RULE: Definition = Definition {
     role: Role::Cause,
@@ -38,10 +39,19 @@ impl Detail for PoolRename<'_> {
         let pool = pool_change.pool;
         let to = &successor.resource.address;
         let message = pool_loss::of_all_nodes(pool_change, violation, causes);
+        let (summary, namesake) = match successor.action {
+            Action::Update => (
+                format!("the list has shifted, so {} is deleted in the place of {}", title(pool), title(successor)),
+                format!("{to} is only renamed, and keeps its disks and its Node."),
+            ),
+            _ => (
+                format!("{} is destroyed and made again, because its address changed", title(pool)),
+                format!("{to} creates a {} of the same name.", phrases::noun(pool)),
+            ),
+        };
         Message {
-            summary: format!("{} is destroyed and made again, because its address changed", title(pool)),
-            evidence: [vec![format!("{to} creates a pool of the same name in the same cluster.")], message.evidence]
-                .concat(),
+            summary,
+            evidence: [vec![namesake], message.evidence].concat(),
             fix: rename::of_pool(pool, successor, causes),
             ..message
         }

@@ -76,7 +76,7 @@ impl<'a> StaleSetting<'a> {
             }
             StaleSetting::Pool { .. } => unmatched(
                 "this [[pool]] entry matches no pool of this run".to_owned(),
-                "Its stateful setting applies to nothing.",
+                "What it says applies to nothing.",
             ),
             StaleSetting::ProfileTable { flaw, .. } => unmatched(
                 format!("this table of a profile can match nothing: {flaw}"),

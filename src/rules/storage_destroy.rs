@@ -1,18 +1,17 @@
 //! `storage-destroy`: a resource that is no pool is deleted or replaced, and volumes go with it.
 
-use super::messages::{evidence, pool_loss, procedure, rename, volumes};
+use super::messages::{evidence, phrases, pool_loss, procedure, rename, volumes};
 use super::repairs::{Choice, NoPatch, RepairRequest};
 use super::{
     Analysis, Check, Definition, Detail, Message, ObjectDeletion, Remedy, Role, RootCauses, Rule, Severity, Subject,
     Supersedes, Violation, repairs,
 };
 use crate::disruption::ObjectKind;
-use crate::inventory::{Forcing, StorageDeletion};
+use crate::inventory::{Machine, StorageDeletion};
 use crate::profiles::Names;
 use crate::simulate::storage::VolumeFate;
 use crate::simulate::{AffectedVolume, Caveat};
-use crate::terraform::highlight::Highlight;
-use crate::terraform::plan::{Action, Address, Path, Resource, diff};
+use crate::terraform::plan::{Action, Address, Resource};
 use crate::util::text::{HIDDEN, listed, quoted, shell_word};
 
 pub(super) const RULE: Definition =
@@ -40,11 +39,14 @@ fn severity(deletion: &ObjectDeletion<'_>) -> Option<Severity> {
     by_evidence.max(by_plan)
 }
 
-fn by_plan(ObjectDeletion { object, successor, .. }: &ObjectDeletion<'_>) -> Option<Severity> {
+fn by_plan(ObjectDeletion { object, successor, machine, .. }: &ObjectDeletion<'_>) -> Option<Severity> {
     let is_made_again = object.resource.action.creates() || successor.is_some();
     match object.object_kind {
         _ if is_retained_by_plan(object) => Some(Severity::Note),
         ObjectKind::Namespace => Some(Severity::error_if(is_made_again || object.shows_data)),
+        _ if machine.is_some() => Some(Severity::error_if(
+            object.shows_data && !machine.and_then(|pool| pool.machine.as_ref()).is_some_and(Machine::is_guess),
+        )),
         _ => object.shows_data.then_some(Severity::Error),
     }
 }
@@ -57,15 +59,15 @@ impl Detail for StorageDestroy<'_> {
     fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
         let StorageDestroy { deletion } = *self;
         let (object, resource) = (deletion.object, deletion.object.resource);
-        let forcing = Forcing::all_of(resource);
-        let changes = diff(&Path::default(), &resource.before, &resource.after);
-        let highlights = forcing.iter().flat_map(|forcing| {
-            Highlight::all_at(&forcing.path, resource.before.at(&forcing.path), &changes, "forces replacement")
-        });
-        let event =
-            format!("{} is {}", title(object), if resource.action == Action::Delete { "deleted" } else { "replaced" });
+        let event = match (deletion.machine, if resource.action == Action::Delete { "deleted" } else { "replaced" }) {
+            (Some(machine), _) if object.object_kind == ObjectKind::Attachment => {
+                format!("{} is detached from {}", title(object), phrases::title(machine))
+            }
+            (Some(machine), fate) => format!("{} of {} is {fate}", title(object), phrases::title(machine)),
+            (None, fate) => format!("{} is {fate}", title(object)),
+        };
         let message = Message {
-            highlights: pool_loss::or_whole_resource(highlights.collect(), &pool_loss::why(resource, &forcing, causes)),
+            highlights: pool_loss::of_forcing(resource, causes),
             evidence: evidence_lines(deletion),
             ..Message::default()
         };
@@ -82,8 +84,14 @@ impl Detail for StorageDestroy<'_> {
             }
         }
         let loss = volumes::gravest(deletion.volumes().iter().map(|volume| &volume.outcome));
+        let unknown_loss = match object.object_kind {
+            _ if object.is_etcd_member => "a member of etcd goes with it",
+            ObjectKind::Attachment => "the data on it goes out of the node's reach",
+            _ if deletion.machine.is_some() => "the data that the node keeps on it goes too",
+            _ => "volumes may go with it",
+        };
         Message {
-            summary: format!("{event}, and {}", loss.as_deref().unwrap_or("volumes may go with it")),
+            summary: format!("{event}, and {}", loss.as_deref().unwrap_or(unknown_loss)),
             effect: effect(object).to_owned(),
             fix: match deletion.successor {
                 Some(successor) => adopt(object, successor, causes),
@@ -107,7 +115,7 @@ fn title(object: &StorageDeletion<'_>) -> String {
         ObjectKind::Namespace => "namespace",
         ObjectKind::Release => "release",
         ObjectKind::Crd => "definition",
-        ObjectKind::Disk => "disk",
+        ObjectKind::Disk | ObjectKind::Attachment => "disk",
         ObjectKind::Object => object.kind.as_ref().and_then(|kind| kind.rsplit('/').next()).unwrap_or("object"),
     };
     format!("{noun} {}", object.name.public_text().map_or(HIDDEN.to_owned(), |name| quoted(&name)))
@@ -116,6 +124,11 @@ fn title(object: &StorageDeletion<'_>) -> String {
 fn effect(object: &StorageDeletion<'_>) -> &'static str {
     match (object.uninstall, object.object_kind) {
         (Some(uninstall), _) => &uninstall.facts.effect,
+        _ if object.is_etcd_member => "The disk holds etcd's data, and the machine that mounts it holds none.",
+        (_, ObjectKind::Attachment) => "The disk is pulled from the running node, with no drain. Its data stays.",
+        (_, ObjectKind::Disk) if object.machine.is_some() => {
+            "The disk is erased with no drain. A storage system on the node probably keeps its replicas there."
+        }
         (_, ObjectKind::Claim) => {
             "Once its claim is gone, a volume with the reclaim policy Delete is erased. A new claim of the same name gets an empty one. A pod that mounts it only delays that."
         }
@@ -139,6 +152,9 @@ fn effect(object: &StorageDeletion<'_>) -> &'static str {
 }
 
 fn evidence_lines(deletion: &ObjectDeletion<'_>) -> Vec<String> {
+    if deletion.object.is_etcd_member {
+        return vec!["Its tags mark it as a member of etcd.".to_owned()];
+    }
     let Some(seen) = &deletion.seen else {
         return vec![match &deletion.object.reclaim_policy {
             Some(policy) => format!("The plan shows the volume's reclaim policy, {policy}."),
@@ -149,6 +165,10 @@ fn evidence_lines(deletion: &ObjectDeletion<'_>) -> Vec<String> {
         listed(seen.volumes.iter().filter(|volume| test(volume)).map(|volume| volume.outcome.name))
     };
     let lists = [
+        (
+            "The evidence does not say which of the node's disks holds its copy of",
+            named(&|volume| volume.caveat == Some(Caveat::DiskInferred)),
+        ),
         ("The reclaim policy is Delete for", named(&|volume| volume.reclaim_policy == Some("Delete"))),
         (
             "The reclaim policy Retain leaves the volume, without a claim, for",
@@ -202,6 +222,12 @@ fn adopt(object: &StorageDeletion<'_>, new: &Resource, causes: &RootCauses<'_>) 
 
 fn keep_data(object: &StorageDeletion<'_>) -> Remedy {
     match (object.uninstall, object.object_kind) {
+        _ if object.is_etcd_member => {
+            Remedy::say("If it is meant, back etcd up, and replace one disk in each apply, with -target.")
+        }
+        _ if object.machine.is_some() => Remedy::say(
+            "If it is meant, take one node at a time: move its replicas to other nodes, drain it, and apply with -target for its disk alone.",
+        ),
         (Some(_), _) | (_, ObjectKind::Disk) => Remedy::say(
             "If it is meant, first copy the data to other storage, check the copy, and delete the old volumes. No reclaim policy protects them.",
         ),

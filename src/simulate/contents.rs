@@ -68,15 +68,16 @@ pub struct NodeContents<'f> {
 }
 
 impl<'f> NodeContents<'f> {
-    /// `network_drivers` are those that the user vouches for.
+    /// `inline` are the volumes whose disks go with the nodes, and `network_drivers` those that the user vouches for.
     pub(super) fn of(
         nodes: &[NodeId],
+        inline: Vec<VolumeOutcome<'f>>,
         storage: &StorageOutcome<'f>,
         index: &Index<'f>,
         network_drivers: &[String],
     ) -> NodeContents<'f> {
         let mut contents = NodeContents {
-            volumes: storage.volumes_on(nodes),
+            volumes: [inline, storage.volumes_on(nodes)].concat(),
             holders: storage.holders_on(nodes),
             emptied_systems: storage.emptied_systems_on(nodes),
             unlocated: storage.unlocated_on(nodes),

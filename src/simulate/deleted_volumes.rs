@@ -33,6 +33,8 @@ pub enum Caveat {
     OwnerInferred,
     /// The same plan takes `Retain` away, and Terraform may do that first.
     PolicyChanges,
+    /// It has a copy on the node, and the evidence does not say on which of its disks.
+    DiskInferred,
 }
 
 /// The volumes, by all that may take them away.
@@ -96,8 +98,20 @@ impl<'a> VolumeIndex<'a> {
         }
     }
 
-    pub fn deleted_with(&self, object: &DeletedObject, unretained: &HashSet<String>) -> DeletedVolumes<'a> {
+    pub fn lost_with_disk(&self, handle: &str) -> Vec<AffectedVolume<'a>> {
+        let on_it = self.by_id.get(&handle.to_lowercase()).into_iter().flatten();
+        on_it.map(|volume| self.affected(volume, VolumeFate::Lost)).collect()
+    }
+
+    /// `on_nodes` is what becomes of the volumes on the nodes that use the object, if those lose their disks.
+    pub fn deleted_with(
+        &self,
+        object: &DeletedObject,
+        on_nodes: Vec<VolumeOutcome<'a>>,
+        unretained: &HashSet<String>,
+    ) -> DeletedVolumes<'a> {
         let mut affected = self.reached_by(object);
+        affected.extend(on_nodes.into_iter().map(|outcome| on_attached_disk(outcome, object.kind)));
         affected.extend(object.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &object.name)));
         for one in &mut affected {
             if one.outcome.fate == VolumeFate::Retained && unretained.contains(one.volume) {
@@ -126,10 +140,8 @@ impl<'a> VolumeIndex<'a> {
         match object.kind {
             ObjectKind::Claim => reclaimed(self.by_claim.get(qualified.as_str())),
             ObjectKind::Volume => reclaimed(self.by_id.get(&name.to_lowercase())),
-            ObjectKind::Disk => {
-                let on_it = self.by_id.get(&name.to_lowercase()).into_iter().flatten();
-                on_it.map(|volume| self.affected(volume, VolumeFate::Lost)).collect()
-            }
+            ObjectKind::Disk => self.lost_with_disk(name),
+            ObjectKind::Attachment => Vec::new(),
             ObjectKind::Namespace => {
                 reclaimed(self.by_namespace.get(name)).into_iter().chain(self.served_from(name)).collect()
             }
@@ -272,6 +284,13 @@ impl<'a> VolumeIndex<'a> {
         };
         AffectedVolume { outcome, reclaim_policy: None, caveat: None, volume: &volume.name }
     }
+}
+
+/// A disk that is only detached keeps its data.
+fn on_attached_disk(outcome: VolumeOutcome<'_>, kind: ObjectKind) -> AffectedVolume<'_> {
+    let worst = if kind == ObjectKind::Attachment { VolumeFate::MayBeOutOfService } else { VolumeFate::MayBeLost };
+    let outcome = VolumeOutcome { fate: outcome.fate.min(worst), ..outcome };
+    AffectedVolume { volume: outcome.name, outcome, reclaim_policy: None, caveat: Some(Caveat::DiskInferred) }
 }
 
 /// `namespace/name`

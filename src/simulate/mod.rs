@@ -1,6 +1,7 @@
 //! Plays a [`Disruption`] on the cluster's facts. It knows nothing of Terraform, providers or plans.
 
 mod autoscaling;
+mod availability;
 mod contents;
 mod deleted_volumes;
 mod node_risk;
@@ -10,7 +11,10 @@ mod stranding;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
+
 use autoscaling::RunningAutoscalers;
+pub use availability::{Availability, LostQuorum, MemberSource, RestartReach, availability};
 pub use contents::{NodeContents, Occupancy, WorkloadName};
 use deleted_volumes::VolumeIndex;
 pub use deleted_volumes::{AffectedVolume, Caveat, DeletedVolumes};
@@ -21,7 +25,7 @@ use storage::Placement;
 pub use stranding::StrandedClaim;
 use stranding::ZonesAfterwards;
 
-use crate::disruption::{Disruption, NodeGroup};
+use crate::disruption::{DeletedObject, Disruption, NodeGroup};
 use crate::kubernetes::Index;
 
 /// The facts, with what follows from them whatever the disruption.
@@ -55,23 +59,24 @@ impl<'f> ClusterModel<'f> {
     pub fn play(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
         let storage = self.placement.under(&NodesAtRisk::of(disruption));
         let zones = ZonesAfterwards::of(disruption, self);
+        let volumes = LazyCell::new(|| VolumeIndex::new(self));
         let of_group = |group: &NodeGroup| {
             group.harmful_steps().next()?;
-            let contents = NodeContents::of(&group.nodes_at_risk(), &storage, self.index, network_drivers);
+            let inline = group.inline_volumes.iter().flat_map(|handle| volumes.lost_with_disk(handle));
+            let inline = inline.map(|volume| volume.outcome).collect();
+            let contents = NodeContents::of(&group.nodes_at_risk(), inline, &storage, self.index, network_drivers);
             Some(GroupOutcome { stranded: zones.stranded_claims(group, &contents), contents })
+        };
+        let without_disks = LazyCell::new(|| self.placement.under(&NodesAtRisk::of_deleted_disks(disruption)));
+        let of_deleted = |object: &DeletedObject| {
+            let on_nodes =
+                if object.used_by.is_empty() { Vec::new() } else { without_disks.volumes_on(&object.used_by) };
+            volumes.deleted_with(object, on_nodes, &disruption.unretained_volumes)
         };
         Outcome {
             groups: disruption.groups.iter().map(of_group).collect(),
-            deleted: self.deleted_volumes(disruption),
+            deleted: disruption.deleted.iter().map(of_deleted).collect(),
             rehearsal: (!disruption.groups.is_empty()).then(|| rehearsal::rehearse(disruption, self)),
         }
-    }
-
-    fn deleted_volumes(&'f self, disruption: &Disruption) -> Vec<DeletedVolumes<'f>> {
-        if disruption.deleted.is_empty() {
-            return Vec::new();
-        }
-        let volumes = VolumeIndex::new(self);
-        disruption.deleted.iter().map(|object| volumes.deleted_with(object, &disruption.unretained_volumes)).collect()
     }
 }

@@ -40,6 +40,15 @@ impl NodesAtRisk {
         all
     }
 
+    /// The evidence does not say which of a node's disks holds a copy, so each of these nodes may lose all of its own.
+    pub fn of_deleted_disks(disruption: &Disruption) -> NodesAtRisk {
+        let mut all = NodesAtRisk::of(disruption);
+        for node in disruption.deleted.iter().flat_map(|object| &object.used_by) {
+            all.disks.entry(*node).or_insert(NodeRisk { risk: Risk::Possible, is_in_turn: false });
+        }
+        all
+    }
+
     fn add(&mut self, number: usize, step: &Step) {
         let of_all = if step.certainty == Certainty::Certain { Risk::Certain } else { Risk::Possible };
         let (nodes, risk, is_in_turn) = match &step.action {
@@ -47,7 +56,7 @@ impl NodesAtRisk {
             NodeAction::Remove { among, most, .. } => (among, Risk::Chosen { step: number, most: *most }, false),
             NodeAction::Replace { nodes, eviction, .. } => (nodes, of_all, eviction.waits()),
             NodeAction::Disconnect { nodes } => return self.disconnected.extend(nodes),
-            NodeAction::Add { .. } | NodeAction::Relabel { .. } => return,
+            NodeAction::Add { .. } | NodeAction::Relabel { .. } | NodeAction::Restart { .. } => return,
         };
         let own = NodeRisk { risk, is_in_turn };
         for node in nodes {

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::facts;
 use crate::impact;
-use crate::inventory::Resources;
 use crate::inventory::live_nodes::{self, ClusterIdFlag, Evidence, ObjectDoubts};
+use crate::inventory::{NodeClues, Resources};
 use crate::kubernetes::Index;
 use crate::profiles::{Catalog, Versions};
 use crate::rules::{self, Analysis, Rule, Severity};
-use crate::simulate::ClusterModel;
-use crate::terraform::plan::{self, Secrecy};
+use crate::simulate::{self, ClusterModel};
+use crate::terraform::plan::{self};
 
 const NODE_ROLE: &str = "arn:aws:iam::111122223333:role/nodes";
 
@@ -51,6 +51,12 @@ pub fn eks_pool(name: &str, count: u64) -> TestPlan {
         "instance_types": ["large"], "scaling_config": [{ "desired_size": count, "min_size": count, "max_size": count }],
     });
     resource("aws_eks_node_group", name, values)
+}
+
+/// A k3s machine, labelled as kube-hetzner does.
+pub fn server(name: &str, role: &str) -> TestPlan {
+    let labels = json!({ "cluster": "shop", "engine": "k3s", "role": role });
+    resource("hcloud_server", name, json!({ "id": name, "name": name, "server_type": "cx23", "labels": labels }))
 }
 
 /// It lets the nodes of every [`eks_pool`] join.
@@ -129,11 +135,13 @@ impl TestPlan {
     pub fn analyse<T>(&self, look: impl for<'a> FnOnce(&'a Analysis<'a>) -> T) -> T {
         let json =
             json!({ "format_version": "1.2", "planned_values": {}, "resource_changes": self.entries }).to_string();
-        let select = |plans: &[plan::Plan<'_>]| Resources::select(&plans[0], &Catalog::default(), Secrecy::Full);
+        let select = |plans: &[plan::Plan<'_>]| Resources::select(&plans[0], &Catalog::default());
         let resources = plan::read(json.as_bytes(), select).unwrap().unwrap();
-        let inventory = resources.inventory(&Versions::default()).unwrap();
+
         let facts = self.objects.as_deref().map(facts);
         let index = facts.as_ref().map(Index::new);
+        let clues = NodeClues { index: index.as_ref(), ..NodeClues::NONE };
+        let inventory = resources.inventory(&Versions::default(), clues).unwrap();
         let (cluster_id, now) = (ClusterIdFlag::new(Some("shop"), [&inventory].into_iter()), Timestamp::UNIX_EPOCH);
         let evidence = index.as_ref().map(|index| Evidence { index, cluster_id, max_age: SignedDuration::MAX, now });
         let live_nodes = live_nodes::find(&inventory, evidence, |_| self.live);
@@ -141,7 +149,8 @@ impl TestPlan {
         let model = index.as_ref().map(|index| ClusterModel::new(index, now));
         let outcome = model.as_ref().map(|model| model.play(&impact.disruption, &[]));
         let doubts = evidence.map(|evidence| ObjectDoubts::of(&inventory, &live_nodes, evidence));
-        look(&Analysis::new(&inventory, &live_nodes, &impact, outcome.as_ref().zip(doubts), |_| None))
+        let availability = simulate::availability(&impact.disruption, index.as_ref());
+        look(&Analysis::new(&inventory, &live_nodes, &impact, &availability, outcome.as_ref().zip(doubts), |_| None))
     }
 
     /// The severity and the number of nodes of each violation of `rule`, before levels and waivers.

@@ -30,6 +30,8 @@ pub enum EvidenceDoubt<'a> {
         kind: &'a str,
     },
     NameAlone,
+    /// A machine has only its name or only its address in common with a Node.
+    NameOrAddressAlone,
     /// Nothing says that it is of the cluster in which an object is deleted.
     UnnamedCluster,
     AmbiguousCluster,

@@ -13,7 +13,7 @@ pub use identity::{ClusterIdFlag, ShownClusters};
 use jiff::{SignedDuration, Timestamp};
 pub use object_doubts::ObjectDoubts;
 
-use crate::inventory::{Inventory, Pool};
+use crate::inventory::{Inventory, NodeMatch, Pool};
 use crate::kubernetes::facts::Node;
 use crate::kubernetes::{Index, NodeId};
 
@@ -107,7 +107,14 @@ fn observe<'a>(
         && content_doubts.is_empty()
         && NodeCount::of(pool, stated, None, 0).low == 0
         && members::are_labelled(pool, index);
-    if nodes.is_empty() && !is_seen_empty {
+    if let Some(machine) = &pool.machine {
+        count_doubts.extend(match machine.found {
+            NodeMatch::Certain(_) => None,
+            NodeMatch::Absent if content_doubts.is_empty() => None,
+            NodeMatch::Absent | NodeMatch::None => Some(EvidenceDoubt::NoNodes),
+            NodeMatch::Doubtful(_) => Some(EvidenceDoubt::NameOrAddressAlone),
+        });
+    } else if nodes.is_empty() && !is_seen_empty {
         count_doubts.push(EvidenceDoubt::NoNodes);
     } else if !is_own_cluster {
         count_doubts.push(if evidence.cluster_id.is_ambiguous {

@@ -14,7 +14,7 @@ pub struct ObjectDoubts<'a> {
 impl<'a> ObjectDoubts<'a> {
     pub fn of(inventory: &Inventory<'_>, all_live_nodes: &[LiveNodes<'_>], evidence: Evidence<'a>) -> ObjectDoubts<'a> {
         let can_be_found = |(pool, live_nodes): &(&Pool<'_>, &LiveNodes<'_>)| {
-            pool.exists() && pool.profile.nodes.tell_the_pool() && live_nodes.count.low > 0
+            pool.exists() && pool.profile.can_find_nodes() && live_nodes.count.low > 0
         };
         let mut findable = inventory.pools.iter().zip(all_live_nodes).filter(can_be_found).peekable();
         let is_other_cluster =

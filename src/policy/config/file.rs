@@ -39,12 +39,16 @@ pub struct ConfigFile {
 
 #[derive(Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct PoolEntry {
     /// A resource address, in which * is the only wildcard.
     pub address: Text,
     /// Whether the nodes hold data, whatever signs the plan shows.
-    pub stateful: bool,
+    pub stateful: Option<bool>,
+    /// Whether these machines are Kubernetes nodes, whatever the plan and the evidence show.
+    pub node: Option<bool>,
+    /// Whether they are of the control plane, and so count as members of etcd.
+    pub control_plane: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -15,6 +15,7 @@ pub use mistake::Mistake;
 use pattern::Patterns;
 pub use waivers::{Bounds, Excess, Waiver, Waivers};
 
+use crate::inventory::NodeSetting;
 use crate::profiles::{Catalog, ProfileError, TableFlaw};
 use crate::rules::Rule;
 use crate::rules::{FailOn, Level};
@@ -46,7 +47,9 @@ pub struct IdleTable {
 /// One `[[pool]]`.
 pub struct PoolSetting {
     pub address: String,
-    pub stateful: bool,
+    pub stateful: Option<bool>,
+    pub node: Option<bool>,
+    pub control_plane: Option<bool>,
     pub span: Span,
 }
 
@@ -81,9 +84,20 @@ impl Config {
         }
         let too_many = |_| Mistake::new(path, &text, "has more addresses than poolguard can search", None);
         let lines = Lines::new(path, text.clone());
+        let says_nothing = |entry: &PoolEntry| entry.stateful.or(entry.node).or(entry.control_plane).is_none();
+        if let Some(entry) = file.pool.iter().find(|entry| says_nothing(entry.get_ref())) {
+            return Err(Mistake::new(
+                path,
+                &text,
+                "a [[pool]] needs stateful, node or control-plane",
+                Some(entry.span()),
+            ));
+        }
         let setting = |entry: toml::Spanned<PoolEntry>| PoolSetting {
             span: lines.span(entry.span(), "this entry"),
             stateful: entry.get_ref().stateful,
+            node: entry.get_ref().node,
+            control_plane: entry.get_ref().control_plane,
             address: entry.into_inner().address.0,
         };
         let pools: Vec<PoolSetting> = file.pool.into_iter().map(setting).collect();
@@ -106,9 +120,23 @@ impl Config {
         names.iter().flat_map(|name| self.pool_addresses.matching(name)).collect()
     }
 
-    /// The word of the last `[[pool]]` that matches.
+    /// The word of the last `[[pool]]` that matches and has one.
+    fn last_said<'c, T>(&'c self, names: &[String], said: impl Fn(&'c PoolSetting) -> Option<T>) -> Option<T> {
+        let mut positions = self.pools_matching(names);
+        positions.sort_unstable();
+        positions.into_iter().rev().find_map(|position| said(&self.pools[position]))
+    }
+
     pub fn is_stateful(&self, names: &[String]) -> Option<bool> {
-        self.pools_matching(names).into_iter().max().map(|position| self.pools[position].stateful)
+        self.last_said(names, |pool| pool.stateful)
+    }
+
+    pub fn node_setting(&self, address: &str) -> NodeSetting<'_> {
+        let names = [address.to_owned()];
+        NodeSetting {
+            is_node: self.last_said(&names, |pool| Some((pool.node?, pool.address.as_str()))),
+            is_control_plane: self.last_said(&names, |pool| pool.control_plane),
+        }
     }
 }
 

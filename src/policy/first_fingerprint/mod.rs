@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use super::fingerprint::{claims, digits, identity, lasting_changes};
 use super::spelling;
 use crate::impact::{Cause, Extent, Loss};
-use crate::inventory::{Inventory, Pool, Resources};
+use crate::inventory::{Inventory, NodeClues, Pool, Resources};
 use crate::kubernetes::Index;
 use crate::profiles::{Catalog, Versions, provider_of};
 use crate::rules::PoolChange;
@@ -37,7 +37,7 @@ pub(super) struct FirstFingerprint {
 
 impl FirstReading {
     pub fn of(plan: &Plan<'_>, catalog: &Catalog) -> Result<FirstReading, PlanError> {
-        Resources::select(plan, catalog, secrecy::SECRECY).map(FirstReading)
+        Resources::select_pools(plan, catalog, secrecy::SECRECY).map(FirstReading)
     }
 
     pub fn fingerprints<'a>(
@@ -52,7 +52,7 @@ impl FirstReading {
         let emptied = pools.iter().filter(|pool| pool.impact.losses.iter().any(takes_all));
         let doomed = emptied.flat_map(|pool| pool.live_nodes.nodes()).map(|(node, _)| *node).collect();
         Some(FirstFingerprints {
-            inventory: self.0.inventory(versions).ok()?,
+            inventory: self.0.inventory(versions, NodeClues::NONE).ok()?,
             lost_volumes: index.map(|index| volumes::lost(index, &doomed)).unwrap_or_default(),
         })
     }
@@ -63,6 +63,7 @@ impl FirstFingerprints<'_> {
     pub(super) fn of(&self, subject: &Subject<'_>, violation: &Violation<'_>) -> Option<FirstFingerprint> {
         let (identity, changes, counts_volumes): (_, Vec<&Change>, _) = match subject {
             Subject::Deletion(_) | Subject::Other { .. } => return None,
+            Subject::Pool(pool_change) if pool_change.pool.machine.is_some() => return None,
             Subject::Pool(pool_change) if had_no_profile(pool_change.pool) => {
                 let pool = &self.inventory.pools[pool_change.position];
                 (identity(pool), pool.changes.iter().collect(), false)

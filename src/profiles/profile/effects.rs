@@ -140,6 +140,9 @@ pub struct RollFact {
     pub needs: Option<Attribute>,
     #[serde(default)]
     pub reach: RollReach,
+    /// The nodes only restart, so no data is lost.
+    #[serde(default)]
+    pub keeps_disks: bool,
     pub drained: bool,
     /// Any one of these gives a drain to a roll that has none of its own.
     #[serde(default)]

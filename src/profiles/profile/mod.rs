@@ -1,11 +1,13 @@
 //! The format of a provider profile. `docs/profiles.md` describes each key.
 
 mod effects;
+mod machine;
 mod others;
 
 use std::collections::BTreeMap;
 
 pub use effects::*;
+pub use machine::*;
 pub use others::*;
 
 use serde::Deserialize;
@@ -48,6 +50,8 @@ impl TypeProfile {
             (Some(_), Some(_)) => "cluster, with the pools inside it",
             (Some(_), None) => "cluster",
             (None, Some(pool)) if pool.order.is_some() => "order to a pool",
+            (None, Some(pool)) if pool.is_one_machine() => "machine",
+            (None, Some(pool)) if pool.machine.is_some() => "group of machines",
             (None, Some(pool)) if pool.single_node => "standalone node",
             (None, Some(_)) => "node pool",
             (None, None) if self.manifest.is_some() => "Kubernetes object",
@@ -83,6 +87,10 @@ pub struct PoolProfile {
     pub recorded: bool,
     pub sources: Vec<String>,
     pub single_node: bool,
+    /// Set for plain machines, which are judged only if something says that they are nodes.
+    pub machine: Option<MachineProfile>,
+    /// Set for a pool whose nodes may be members of etcd.
+    pub etcd: Option<EtcdProfile>,
     pub attributes: Attributes,
     pub nodes: NodeLabels,
     pub template: Option<Template>,
@@ -112,6 +120,15 @@ pub struct PoolProfile {
 }
 
 impl PoolProfile {
+    pub fn is_one_machine(&self) -> bool {
+        self.single_node && self.machine.is_some()
+    }
+
+    /// Whether cluster evidence can find the pool's nodes.
+    pub fn can_find_nodes(&self) -> bool {
+        self.machine.is_some() || self.nodes.tell_the_pool()
+    }
+
     /// `template` is format 1's one link.
     pub fn all_links(&self) -> impl Iterator<Item = (&str, &Link)> {
         let template = self.template.iter().map(|template| ("template", &template.0));
@@ -232,6 +249,8 @@ pub struct NodeLabels {
     pub other_name_labels: Vec<String>,
     /// A label with the name of the node's machine, which is `CLUSTER-POOL` and two generated parts.
     pub machine_name_label: Option<String>,
+    /// An annotation with the name of what owns the node's machine: `POOL`, or that and one generated part.
+    pub owner_annotation: Option<String>,
     /// The attribute that holds a standalone node's Kubernetes name.
     pub node_name: Names,
     /// Any one of these means that `node-name` holds only the node's address.
@@ -255,9 +274,8 @@ impl NodeLabels {
         self.name_label.iter().chain(&self.other_name_labels)
     }
 
-    /// Whether cluster evidence can find the pool's nodes.
-    pub fn tell_the_pool(&self) -> bool {
-        [&self.id_label, &self.id_annotation, &self.name_label, &self.machine_name_label]
+    fn tell_the_pool(&self) -> bool {
+        [&self.id_label, &self.id_annotation, &self.name_label, &self.machine_name_label, &self.owner_annotation]
             .iter()
             .any(|key| key.is_some())
             || !self.node_name.is_empty()

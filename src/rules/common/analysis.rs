@@ -6,7 +6,10 @@ use crate::impact::{AccessLoss, Cause, Impact, Loss, NodeFate, PoolImpact, Renam
 use crate::inventory::live_nodes::{EvidenceDoubt, LiveNodes, ObjectDoubts};
 use crate::inventory::{Cluster, ForcingReason, Inventory, Pool, StorageDeletion};
 use crate::simulate::rehearsal::{Rehearsal, Unrehearsed};
-use crate::simulate::{AffectedVolume, DeletedVolumes, NodeContents, Occupancy, Outcome, StrandedClaim};
+use crate::simulate::{
+    AffectedVolume, Availability, DeletedVolumes, LostQuorum, NodeContents, Occupancy, Outcome, RestartReach,
+    StrandedClaim,
+};
 use crate::terraform::plan::{Change, Path, Reason, Resource};
 
 pub struct Analysis<'a> {
@@ -14,6 +17,7 @@ pub struct Analysis<'a> {
     pub clusters: &'a [Cluster<'a>],
     pub lost_access: &'a [AccessLoss<'a>],
     pub deletions: Vec<ObjectDeletion<'a>>,
+    pub lost_quorums: &'a [LostQuorum<'a>],
     pub renames: &'a Renames<'a>,
     /// None without cluster evidence, or without a pool.
     pub rehearsal: Option<&'a Result<Rehearsal<'a>, Unrehearsed>>,
@@ -34,6 +38,8 @@ pub struct PoolChange<'a> {
     /// What is on the nodes at risk. None without evidence, or if no node is at risk.
     pub contents: Option<&'a NodeContents<'a>>,
     pub stranded: &'a [StrandedClaim<'a>],
+    /// Set if it restarts together with too many other nodes.
+    pub wide_restart: Option<RestartReach>,
     /// That of the whole plan, if one was made.
     pub rehearsal: Option<&'a Rehearsal<'a>>,
 }
@@ -41,6 +47,8 @@ pub struct PoolChange<'a> {
 /// A destroyed resource that is no pool, but may take volumes with it.
 pub struct ObjectDeletion<'a> {
     pub object: &'a StorageDeletion<'a>,
+    /// The node that a disk is attached to.
+    pub machine: Option<&'a Pool<'a>>,
     /// The resource that makes the same thing again under another address.
     pub successor: Option<&'a Resource>,
     /// None without cluster evidence.
@@ -70,6 +78,7 @@ impl<'a> Analysis<'a> {
         inventory: &'a Inventory<'a>,
         live_nodes: &'a [LiveNodes<'a>],
         impact: &'a Impact<'a>,
+        availability: &'a Availability<'a>,
         simulated: Option<(&'a Outcome<'a>, ObjectDoubts<'a>)>,
         declared_stateful: impl Fn(&Pool<'_>) -> Option<bool>,
     ) -> Analysis<'a> {
@@ -84,6 +93,7 @@ impl<'a> Analysis<'a> {
                 impact: &impact.pools[position],
                 group: &impact.disruption.groups[position],
                 declared_stateful: declared_stateful(pool),
+                wide_restart: availability.wide_restarts.get(&position).copied(),
                 contents: simulated.map(|simulated| &simulated.contents),
                 rehearsal: rehearsal.and_then(|played| played.as_ref().ok()),
                 stranded: simulated.map_or(&[], |simulated| &simulated.stranded),
@@ -91,11 +101,18 @@ impl<'a> Analysis<'a> {
         };
         let deletion = |(position, object): (usize, &'a StorageDeletion<'a>)| {
             let seen = outcome.map(|outcome| &outcome.deleted[position]);
+            let mut doubts =
+                seen.zip(doubts.as_ref()).map(|(seen, doubts)| doubts_about(seen, doubts)).unwrap_or_default();
+            let of_machine = object.machine.and_then(|machine| live_nodes[machine].observed.as_ref());
+            doubts.extend(
+                of_machine.filter(|_| doubts.is_empty()).into_iter().flat_map(|observed| observed.count_doubts.clone()),
+            );
             ObjectDeletion {
                 object,
+                machine: object.machine.map(|machine| &inventory.pools[machine]),
                 successor: impact.renames.successor_of_object(object),
                 seen,
-                doubts: seen.zip(doubts.as_ref()).map(|(seen, doubts)| doubts_about(seen, doubts)).unwrap_or_default(),
+                doubts,
             }
         };
         Analysis {
@@ -103,6 +120,7 @@ impl<'a> Analysis<'a> {
             clusters: &inventory.clusters,
             lost_access: &impact.lost_access,
             deletions: inventory.storage.deletions.iter().enumerate().map(deletion).collect(),
+            lost_quorums: &availability.lost_quorums,
             renames: &impact.renames,
             rehearsal,
         }
@@ -178,6 +196,6 @@ impl<'a> ObjectDeletion<'a> {
     /// Whether the evidence shows all that goes.
     pub fn is_settled(&self) -> bool {
         let holds_more = self.object.uninstall.is_some_and(|uninstall| uninstall.facts.holds_more);
-        !holds_more && self.seen.is_some() && self.doubts.is_empty()
+        !holds_more && !self.object.is_etcd_member && self.seen.is_some() && self.doubts.is_empty()
     }
 }

@@ -1,7 +1,8 @@
 //! Runs every rule's checks, and gathers the violations by their subject.
 
+use super::severity::Severity;
 use crate::disruption::GroupScope;
-use crate::inventory::Cluster;
+use crate::inventory::{Cluster, Machine};
 use crate::rules::{Analysis, Check, PoolChange, Rule, Subject, Violation};
 use crate::util::grouping::grouped;
 
@@ -15,6 +16,9 @@ pub fn judge<'a>(analysis: &'a Analysis<'a>) -> Vec<Violations<'a>> {
     let checks = || Rule::ALL.iter().flat_map(|rule| rule.definition().checks);
     let of_pool = |pool_change: &'a PoolChange<'a>| {
         let found = checks().filter_map(|check| if let Check::Pool(check) = check { check(pool_change) } else { None });
+        // A machine that is a node only by its name may be none.
+        let gravest = Severity::error_if(!pool_change.pool.machine.as_ref().is_some_and(Machine::is_guess));
+        let found = found.map(|found| Violation { severity: found.severity.min(gravest), ..found });
         Violations { subject: Subject::Pool(pool_change), violations: found.collect() }
     };
     let doomed = analysis.pools.iter().filter(|change| change.group.scope == GroupScope::ClusterDestroyed);

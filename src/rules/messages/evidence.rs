@@ -23,6 +23,9 @@ pub fn doubt(doubt: &EvidenceDoubt<'_>) -> String {
             &format!("The role may not list {kind}, which says where {system} keeps its data.")
         }
         EvidenceDoubt::NameAlone => "Its nodes match the pool by name alone, as those of a staging cluster would.",
+        EvidenceDoubt::NameOrAddressAlone => {
+            "A Node has only the machine's name or only its address, as one of another cluster may."
+        }
         EvidenceDoubt::UnnamedCluster => {
             "It shows no volume for this, and nor would another cluster's. If it is of this plan's cluster, check that plan alone with --cluster-id NAME."
         }

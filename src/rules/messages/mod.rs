@@ -4,6 +4,7 @@ pub mod contents;
 pub mod count_reset;
 mod evacuation;
 pub mod evidence;
+pub mod machines;
 pub mod phrases;
 pub mod pool_loss;
 pub mod procedure;

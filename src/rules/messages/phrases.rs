@@ -34,7 +34,7 @@ pub fn nodes(pool: &Pool<'_>, count: u64) -> String {
 pub fn all_nodes(pool_change: &PoolChange<'_>) -> String {
     let (pool, live) = (pool_change.pool, pool_change.live_nodes.count);
     match (live.basis, live.known(), live.all()) {
-        (CountSource::SingleNode, ..) => "the node".to_owned(),
+        _ if pool.profile.single_node => "the node".to_owned(),
         (_, Some(count), _) => format!("its {}", nodes(pool, count)),
         (CountSource::Assumed, _, Some(count)) => format!("all its nodes ({} in state)", number(pool, count)),
         (CountSource::Limits, _, Some(high)) => format!("all its nodes (up to {})", number(pool, high)),

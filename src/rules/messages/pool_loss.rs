@@ -1,14 +1,14 @@
 //! The words for clusters and pools that lose all their nodes.
 
 use super::phrases::{forcing_paths, title};
-use super::{contents, phrases};
+use super::{contents, machines, phrases};
 use crate::impact::{ArrivalOrder, Cause, Confidence, Extent, Loss, Manner};
 use crate::inventory::live_nodes::CountSource;
 use crate::inventory::{DeclaredIn, Forcing, Pool};
 use crate::profiles::AttributeOwner;
 use crate::rules::{Message, PoolChange, RootCauses, Violation};
 use crate::terraform::highlight::Highlight;
-use crate::terraform::plan::{Action, Reason, Resource};
+use crate::terraform::plan::{Action, Path, Reason, Resource, diff};
 
 const UNSEEN_DATA: &str = "The plan shows no sign of data on the nodes, but it cannot rule that out: a storage system's replicas, local volumes and hostPath files would be lost. --kube-context or --cluster tells.";
 
@@ -24,8 +24,9 @@ pub fn of_all_nodes(pool_change: &PoolChange<'_>, violation: &Violation<'_>, cau
     evidence.extend(
         (pool_change.live_nodes.count.basis == CountSource::UnprovenZero).then(|| phrases::live_count(pool_change)),
     );
+    evidence.extend(machines::ground(pool));
     evidence.extend(contents::occupants(pool_change));
-    if pool_change.data().is_none() {
+    if pool_change.data().is_none() && violation.takes_disks() {
         evidence.extend(contents::grounds(pool_change));
         evidence.extend(
             (pool_change.declared_stateful.is_none() && pool_change.contents.is_none()).then(|| UNSEEN_DATA.to_owned()),
@@ -94,6 +95,15 @@ fn effect(pool_change: &PoolChange<'_>, loss: &Loss<'_>) -> String {
         _ => format!("Apply destroys {nodes}."),
     };
     phrases::sentences([&lead].into_iter().chain(&pool_change.pool.profile.delete.effect))
+}
+
+/// What forces the replacement of a resource that is no pool, or else why it goes.
+pub fn of_forcing(resource: &Resource, causes: &RootCauses<'_>) -> Vec<Highlight> {
+    let (forcing, changes) = (Forcing::all_of(resource), diff(&Path::default(), &resource.before, &resource.after));
+    let marks = forcing.iter().take(Highlight::MOST).flat_map(|forcing| {
+        Highlight::all_at(&forcing.path, resource.before.at(&forcing.path), &changes, "forces replacement")
+    });
+    or_whole_resource(marks.collect(), &why(resource, &forcing, causes))
 }
 
 pub fn or_whole_resource(highlights: Vec<Highlight>, label: &str) -> Vec<Highlight> {

@@ -1,6 +1,6 @@
 //! The steps of the safe procedures, with the plan's own names filled in.
 
-use super::{evacuation, phrases, rename};
+use super::{evacuation, machines, phrases, rename};
 use crate::inventory::{ClusterRef, Forcing, Pool};
 use crate::profiles::{Truth, short_name};
 use crate::rules::{PoolChange, Remedy, RootCauses, repairs};
@@ -78,7 +78,8 @@ pub fn ignore_changes(pool: &Pool<'_>, lead: &str, otherwise: &str) -> Remedy {
 pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
     let module = pool.resource.declared.installed_module.as_ref()?;
     Some(format!(
-        "The pool is inside the installed module {}, whose lifecycle block you cannot edit.",
+        "The {} is inside the installed module {}, whose lifecycle block you cannot edit.",
+        phrases::noun(pool),
         text::quoted(module)
     ))
 }
@@ -86,6 +87,9 @@ pub fn installed_module(pool: &Pool<'_>) -> Option<String> {
 /// Moves everything to a second pool, and removes this one once it is drained.
 pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let (pool, noun) = (pool_change.pool, phrases::noun(pool_change.pool));
+    if pool.profile.is_one_machine() {
+        return machines::replace_in_turn(pool_change);
+    }
     let route = match pool.resource.declared.installed_module {
         Some(_) if causes.context.shares_module_with_cluster(pool) => {
             " Add it through the inputs of the module call that you have."
@@ -115,7 +119,7 @@ pub fn retire(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     } else {
         format!("Remove the old {noun} in an apply of its own")
     };
-    let naming = if labels.id_label.is_some() || labels.id_annotation.is_some() {
+    let naming = if pool.machine.is_some() || labels.id_label.is_some() || labels.id_annotation.is_some() {
         String::new()
     } else {
         format!(" and {}", cluster_id_flag(pool))
@@ -129,7 +133,7 @@ pub fn retire(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     let last = format!(
         "{last}. Checked with --kube-context or --cluster{naming}, that plan passes once the {noun} is drained{proviso}."
     );
-    let last = if !labels.tell_the_pool() {
+    let last = if !pool.profile.can_find_nodes() {
         format!("Once the old {noun} is drained, remove it in an apply of its own, with a waiver.")
     } else {
         last
@@ -148,7 +152,7 @@ pub fn cluster_id_flag(pool: &Pool<'_>) -> String {
 pub fn evacuate(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     let nodes = target(pool_change);
     let cordon = format!("kubectl cordon {nodes}");
-    let drain = format!("kubectl drain {nodes} --ignore-daemonsets --delete-emptydir-data");
+    let drain = drain(&nodes);
     match move_data(pool_change) {
         steps if steps.is_empty() => {
             vec![Remedy::run("Cordon the old nodes, move any data off them, and drain them:", [cordon, drain])]
@@ -160,7 +164,11 @@ pub fn evacuate(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     }
 }
 
-fn named_nodes<'a>(pool_change: &PoolChange<'a>) -> Option<Vec<&'a str>> {
+pub(super) fn drain(nodes: &str) -> String {
+    format!("kubectl drain {nodes} --ignore-daemonsets --delete-emptydir-data")
+}
+
+pub(super) fn named_nodes<'a>(pool_change: &PoolChange<'a>) -> Option<Vec<&'a str>> {
     let pool = pool_change.pool;
     // A node's name may spell out its pool's.
     let is_hidden = pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive();
@@ -169,7 +177,7 @@ fn named_nodes<'a>(pool_change: &PoolChange<'a>) -> Option<Vec<&'a str>> {
 }
 
 /// The arguments that make kubectl act on the pool's nodes.
-fn target(pool_change: &PoolChange<'_>) -> String {
+pub(super) fn target(pool_change: &PoolChange<'_>) -> String {
     let pool = pool_change.pool;
     let labels = &pool.profile.nodes;
     let node = |name: &str| shell_word(&format!("node/{name}"));
@@ -186,6 +194,7 @@ fn target(pool_change: &PoolChange<'_>) -> String {
         (Some(names), ..) => names.into_iter().map(node).collect::<Vec<_>>().join(" "),
         (_, Some((label, value)), _) => format!("-l {}", shell_word(&format!("{label}={value}"))),
         (.., Some(name)) => node(&name),
+        _ if pool.profile.single_node => "NODE".to_owned(),
         _ => "NODE...".to_owned(),
     }
 }
@@ -198,7 +207,11 @@ pub fn move_data(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
 pub fn undo_or_migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     let pool = pool_change.pool;
     if causes.context.renames.is_shifted(pool) {
-        return vec![Remedy::say(format!("The pools have shifted from one address to the next. {}", rename::SHIFTED))];
+        return vec![Remedy::say(format!(
+            "The {}s have shifted from one address to the next. {}",
+            phrases::noun(pool),
+            rename::SHIFTED
+        ))];
     }
     if repairs::only_start_count_forces(pool) {
         let lead = "That count matters only while a pool is being made, so have Terraform overlook it.";

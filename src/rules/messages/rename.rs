@@ -10,7 +10,7 @@ use crate::util::text::listed;
 pub fn of_pool(pool: &Pool<'_>, successor: &Pool<'_>, causes: &RootCauses<'_>) -> Vec<Remedy> {
     if successor.exists() {
         return vec![Remedy::say(format!(
-            "{} is another pool now, so the instances have shifted. {}",
+            "{} takes its name, so the instances have shifted. {}",
             successor.resource.address, SHIFTED
         ))];
     }

@@ -10,6 +10,7 @@ use crate::profiles::{Names, Truth};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Change, Path, Reason, Resource};
 use crate::terraform::references::{MoveProblem, Renaming};
+use crate::util::grouping::distinct;
 
 /// Why a finding asks for no patch.
 #[derive(Clone, Debug)]
@@ -53,6 +54,7 @@ pub fn of_pool<'a>(pool_change: &'a PoolChange<'a>, request: RepairRequest<'a>) 
     let (pool, context) = (pool_change.pool, request.context);
     // A second pool is too much for what passes anyway.
     let migrate = || match request.is_grave {
+        _ if pool.profile.is_one_machine() => holding_machine(pool_change),
         true => second_pool::choose(pool_change, context),
         false => Err(NoPatch::NeedsDecision),
     };
@@ -70,6 +72,22 @@ pub fn of_pool<'a>(pool_change: &'a PoolChange<'a>, request: RepairRequest<'a>) 
         _ if is_rebuilt(pool_change) => migrate(),
         _ => of_resize(pool_change),
     }
+}
+
+/// What `ignore_changes` has to list, so that apply neither replaces nor wipes a machine.
+pub fn machine_paths(pool_change: &PoolChange<'_>) -> Vec<Path> {
+    let wipes = pool_change.impact.losses.iter().filter(|loss| loss.takes_disks());
+    distinct(wipes.flat_map(|loss| &loss.paths).map(Path::argument))
+}
+
+/// A machine that is then replaced on request gets the new values.
+fn holding_machine<'a>(pool_change: &PoolChange<'a>) -> Choice<'a> {
+    let (pool, paths) = (pool_change.pool, machine_paths(pool_change));
+    let is_own_machine = pool.profile.machine.as_ref().is_some_and(|machine| !machine.configures);
+    let changes = pool_change.changes_at(&paths);
+    (is_own_machine && !paths.is_empty())
+        .then(|| Repair::Ignore { resource: pool.resource, paths, changes })
+        .ok_or(NoPatch::NeedsDecision)
 }
 
 /// None for a replacement that is meant.

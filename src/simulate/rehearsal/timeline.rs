@@ -128,7 +128,7 @@ impl GroupWriter<'_, '_, '_> {
             return;
         }
         for step in group.steps.iter().filter(|step| step.certainty != Certainty::Possible) {
-            let event = self.event(step);
+            let Some(event) = self.event(step) else { continue };
             self.timeline.events.push(TimedEvent { phase: step.phase, group: self.id, event });
             let unknown = match step.action {
                 NodeAction::Replace { .. } => Unknown::WhetherItRolls(self.id),
@@ -139,8 +139,10 @@ impl GroupWriter<'_, '_, '_> {
         self.write_autoscaler();
     }
 
-    fn event(&mut self, step: &Step) -> Event {
-        match &step.action {
+    /// None for a step that leaves each pod on its node.
+    fn event(&mut self, step: &Step) -> Option<Event> {
+        Some(match &step.action {
+            NodeAction::Restart { .. } => return None,
             NodeAction::Add { count, zones } => {
                 let slots = self.builder.slots(&self.group.nodes, zones).into_iter().cycle();
                 let slots = slots.take(*count.min(&MOST_NEW_NODES) as usize);
@@ -158,7 +160,7 @@ impl GroupWriter<'_, '_, '_> {
                 self.relabelling(nodes, |node| node.edited(edit))
             }
             NodeAction::Disconnect { nodes } => self.relabelling(nodes, SimulatedNode::unreachable),
-        }
+        })
     }
 
     fn replacement(&mut self, nodes: &[NodeId], zones: &Zones, eviction: Eviction, surges: bool) -> Event {

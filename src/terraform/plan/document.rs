@@ -157,6 +157,8 @@ pub struct StateResource<'a> {
     #[serde(borrow)]
     pub address: Cow<'a, str>,
     pub mode: ResourceMode,
+    #[serde(borrow, rename = "type")]
+    pub kind: Cow<'a, str>,
     pub values: Raw<'a>,
     pub sensitive_values: Raw<'a>,
 }

@@ -15,6 +15,7 @@ mod secret_names;
 mod secret_scan;
 mod secrets;
 mod tree;
+mod unplanned;
 mod value;
 
 pub use address::{Address, Instance, Key, Mode, ModuleAddress, Reference};
@@ -136,11 +137,11 @@ impl<'a> Plan<'a> {
         self.document.complete == Some(false)
     }
 
-    /// Builds trees for the managed resources of the wanted types, sorted by address.
-    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str) -> bool) -> Result<Selection, PlanError> {
+    /// Builds trees for the managed resources that are wanted by their type and action, sorted by address.
+    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str, Action) -> bool) -> Result<Selection, PlanError> {
         let is_managed = |entry: &&Entry<'a>| !matches!(entry.mode, ResourceMode::Data | ResourceMode::Ephemeral);
-        let mut wanted: Vec<&Entry<'a>> =
-            self.document.changes().filter(|entry| is_wanted(&entry.kind)).filter(is_managed).collect();
+        let is_wanted = |entry: &&Entry<'a>| Action::of(entry).is_ok_and(|action| is_wanted(&entry.kind, action));
+        let mut wanted: Vec<&Entry<'a>> = self.document.changes().filter(is_wanted).filter(is_managed).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let secret_scan = match secrecy {
             _ if wanted.is_empty() => Ok(SecretScan::default()),

@@ -22,6 +22,7 @@ const FORMS: &[&str] = &["value", "data", "string", "base", "b", "hash", "plain"
 const DOCUMENTS: &[&str] = &[
     "script", "user_data", "userdata", "custom_data", "cloud_init", "cloudinit", "preinstall", "postinstall",
     "pre_install", "post_install", "kube_config", "kubeconfig", "kube_admin_config",
+    "machine_configuration", "config_patch", "config_patche", "source_raw",
 ];
 
 /// A setting of the instance metadata service.
@@ -78,7 +79,7 @@ fn ends_in(words: &[&str], phrases: &[&str]) -> bool {
 static CREDENTIAL_STEMS: LazyLock<AhoCorasick> =
     LazyLock::new(|| stems(&["pass", "pwd", "dsn", "secret", "token", "credential", "key"]));
 static DOCUMENT_STEMS: LazyLock<AhoCorasick> =
-    LazyLock::new(|| stems(&["script", "data", "init", "install", "config"]));
+    LazyLock::new(|| stems(&["script", "data", "init", "install", "config", "raw"]));
 
 /// Each case is a pattern of its own, since a search that ignores case is ten times as slow.
 fn stems(stems: &[&str]) -> AhoCorasick {
