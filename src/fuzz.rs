@@ -85,6 +85,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
             resource_changes: 0,
             pools_checked: 0,
             pools_without_profile: 0,
+            others_destroyed: 0,
             machines_checked: 0,
             other_machines_destroyed: 0,
             is_partial: false,

@@ -135,7 +135,11 @@ impl<'a> Run<'a> {
         };
         let judgement = stages::judge(inventory, &context, &mut self.usage);
         let Judgement { findings, rehearsal } = self.readable(plan, judgement)?;
+        let judged: HashSet<&str> = findings.iter().map(|finding| finding.address.as_str()).collect();
+        let unjudged =
+            inventory.dependencies.destroyed.iter().filter(|resource| !judged.contains(resource.address.as_str()));
         Some(PlanReport {
+            others_destroyed: unjudged.count(),
             path: plan.path.clone(),
             file: plan.file.clone(),
             resource_changes: plan.resource_changes,

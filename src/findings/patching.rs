@@ -51,6 +51,7 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
         Repair::Ignore { paths, .. } => {
             format!("has Terraform overlook {} in this block, now and in later edits", listed(paths))
         }
+        Repair::Forget { .. } => "has Terraform forget it and leave it running, for another root to import".to_owned(),
         Repair::Count(count) if count.owner == CountOwner::Autoscaler => "leaves the live count as it is".to_owned(),
         Repair::Count(count) => format!(
             "has apply send the live count, {}. Apply before the pool is resized again, and put back afterwards what it takes out of ignore_changes",
@@ -132,6 +133,7 @@ fn of_obstacle(obstacle: &PatchError) -> String {
         PatchError::NoCopy => "No block or entry was found whose copy makes just one more pool.",
         PatchError::NoName => "No name for the second pool was found that is certain to be free and short enough.",
         PatchError::MoveTaken => "Another moved block already leads to the new address.",
+        PatchError::RemovalWritten => "A removed block already names it. Set destroy = false there.",
         PatchError::Conflict => "Another finding's patch changes the same lines. Apply that one, and plan again.",
         PatchError::TooMuch => {
             "The configuration is too large to try one more patch. Apply the others, and plan again."

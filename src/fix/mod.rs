@@ -11,6 +11,7 @@ mod lifecycle;
 mod moved;
 mod pin;
 mod redactor;
+mod removed;
 mod second_pool;
 mod secret_places;
 mod verifier;
@@ -23,6 +24,7 @@ pub use diff::FileDiff;
 use edit::Edit;
 pub use edit::Rewrite;
 use edit_set::EditSet;
+pub use removed::block as removed_block;
 use verifier::PatchVerifier;
 
 use crate::terraform::hcl::Locator;
@@ -42,6 +44,11 @@ pub enum Repair<'a> {
         resource: &'a Resource,
         paths: Vec<Path>,
         changes: Vec<Change>,
+    },
+    /// `resource` leaves the state and is not destroyed. The block that says so goes in the file of `beside`.
+    Forget {
+        resource: &'a Resource,
+        beside: &'a Resource,
     },
     Count(Count<'a>),
     SecondPool(SecondPool<'a>),
@@ -111,6 +118,8 @@ pub enum PatchError {
     NoName,
     /// A `moved` block already leads to the same address.
     MoveTaken,
+    /// A `removed` block already says what becomes of the resource.
+    RemovalWritten,
     /// The patch of another finding changes the same lines.
     Conflict,
     TooMuch,
@@ -153,6 +162,7 @@ pub fn patches(
         let patch = match repair {
             Repair::Move { old, new, moves } => moved::patch(&verifier, old, new, moves),
             Repair::Ignore { resource, changes, .. } => lifecycle::patch(&verifier, resource, changes),
+            Repair::Forget { resource, beside } => removed::patch(&verifier, resource, beside),
             Repair::Count(count) => count::patch(&verifier, count),
             Repair::SecondPool(pool) => second_pool::patch(&verifier, pool),
         };

@@ -55,7 +55,7 @@ impl<'a> PatchVerifier<'a> {
                     *all = crate::util::grouping::distinct(all.iter().chain(paths).cloned());
                 }
                 Repair::Count(count) => _ = counts.insert(count.resource.address.as_str(), count.count),
-                Repair::Move { .. } | Repair::SecondPool(_) => {}
+                Repair::Move { .. } | Repair::Forget { .. } | Repair::SecondPool(_) => {}
             }
         }
         PatchVerifier {

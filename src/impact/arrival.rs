@@ -33,6 +33,7 @@ pub enum PlacementObstacle {
 impl Arrival {
     pub(super) fn of(pool: &Pool<'_>) -> Option<Arrival> {
         let (order, obstacle) = match pool.action {
+            _ if pool.profile.only_configures() => return None,
             Action::Replace { create_first: true } => (ArrivalOrder::BeforeTheOldGo, obstacle(pool)),
             Action::Replace { create_first: false } => (ArrivalOrder::AfterTheOldGo, obstacle(pool)),
             Action::Create | Action::CreateAndForget => (ArrivalOrder::Unordered, None),

@@ -1,9 +1,11 @@
-//! Describes the storage objects that the plan destroys as deleted objects of the disruption.
+//! Describes the storage objects and keys that the plan destroys as deleted objects of the disruption.
 
-use super::Renames;
+use super::{LostDependency, Renames};
+use crate::disruption::ObjectKind;
 use crate::disruption::{DeletedObject, Uninstall};
 use crate::inventory::StorageDeletion;
 use crate::inventory::live_nodes::LiveNodes;
+use crate::profiles::dependencies::HeldAs;
 
 /// A Kubernetes object does not name its cluster, so it is known to be in this one only if the plan `has_one_cluster`.
 pub(super) fn object(
@@ -28,5 +30,15 @@ pub(super) fn object(
         }),
         used_by: deletion.machine.map(|machine| live_nodes[machine].ids()).unwrap_or_default(),
         is_gone_for_good: has_one_cluster && !is_made_again,
+    }
+}
+
+/// Only a key takes data with it: that on the disks of the nodes that hold it.
+pub(super) fn dependency(lost: &LostDependency<'_>, live_nodes: &[LiveNodes<'_>]) -> DeletedObject {
+    let pools = lost.pools.iter().filter(|_| lost.removal.held.is == HeldAs::Key);
+    DeletedObject {
+        kind: if lost.removal.resource.action.destroys() { ObjectKind::Disk } else { ObjectKind::Attachment },
+        used_by: pools.flat_map(|pool| live_nodes[*pool].ids()).collect(),
+        ..DeletedObject::default()
     }
 }

@@ -4,7 +4,9 @@ mod access;
 mod arrival;
 mod current_size;
 mod deleted;
+mod dependencies;
 mod group;
+mod held_ids;
 mod hosts;
 mod loss;
 mod pace;
@@ -26,6 +28,7 @@ mod tests;
 pub use access::AccessLoss;
 pub use arrival::{Arrival, ArrivalOrder, PlacementObstacle};
 use current_size::CurrentSize;
+pub use dependencies::{Holding, LostDependency};
 pub use loss::{Cause, Confidence, Extent, Loss, Manner, NodeFate};
 pub use renames::Renames;
 pub use resize::SentCount;
@@ -40,10 +43,12 @@ use crate::terraform::plan::Action;
 /// What apply does, and which edits ask for it.
 pub struct Impact<'a> {
     /// It has a group for each pool, and an object for each storage deletion, in the inventory's order.
+    /// An object for each lost dependency follows those.
     pub disruption: Disruption,
     /// In the inventory's order.
     pub pools: Vec<PoolImpact<'a>>,
     pub lost_access: Vec<AccessLoss<'a>>,
+    pub lost_dependencies: Vec<LostDependency<'a>>,
     pub renames: Renames<'a>,
 }
 
@@ -100,14 +105,16 @@ pub fn of<'a>(inventory: &'a Inventory<'a>, live_nodes: &[LiveNodes<'_>]) -> Res
     }
     let has_one_cluster = groups.iter().all(|group| group.scope != GroupScope::InOtherCluster);
     let deletions = inventory.storage.deletions.iter();
-    let deleted = deletions.map(|deletion| deleted::object(deletion, &renames, live_nodes, has_one_cluster)).collect();
+    let deleted = deletions.map(|deletion| deleted::object(deletion, &renames, live_nodes, has_one_cluster));
+    let lost_dependencies = dependencies::lost(inventory, &pools, &lost_access);
+    let deleted = deleted.chain(lost_dependencies.iter().map(|lost| deleted::dependency(lost, live_nodes))).collect();
     let disruption = Disruption {
         groups,
         deleted,
         hosts: hosts::of(inventory, live_nodes),
         unretained_volumes: inventory.storage.unretained_volumes.clone(),
     };
-    Ok(Impact { disruption, pools, lost_access, renames })
+    Ok(Impact { disruption, pools, lost_access, lost_dependencies, renames })
 }
 
 /// The pool, and its other declaration if it has one. Each has a profile of its own.

@@ -16,8 +16,9 @@ fn is_recorded(profile: &TypeProfile) -> bool {
 fn types_in_recorded_plans(catalog: &Catalog) -> BTreeSet<String> {
     let files = walkdir::WalkDir::new("fixtures").into_iter().map(|entry| entry.unwrap().into_path());
     let is_edited = |plan: &std::path::Path| {
-        std::fs::read_to_string(plan.with_file_name("case.json"))
-            .is_ok_and(|case| case.contains("Not recorded: otc/") || case.contains("No provider ran"))
+        std::fs::read_to_string(plan.with_file_name("case.json")).is_ok_and(|case| {
+            ["Not recorded: otc/", "No provider ran", "a stand-in provider"].iter().any(|mark| case.contains(mark))
+        })
     };
     let plans =
         files.filter(|file| file.ends_with("plan.json") && !file.starts_with("fixtures/written") && !is_edited(file));

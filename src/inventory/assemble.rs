@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::build::{self, Surroundings};
 use super::cluster::Cluster;
 use super::declaration::{self, Declaration};
+use super::dependencies::{self, Dependencies};
 use super::grants::Grant;
 use super::links::Links;
 use super::reader::WrongType;
@@ -33,6 +34,7 @@ pub struct Inventory<'a> {
     pub clusters: Vec<Cluster<'a>>,
     pub grants: Vec<Grant<'a>>,
     pub storage: StorageChanges<'a>,
+    pub dependencies: Dependencies<'a>,
     /// The machines that nothing shows to be nodes.
     pub other_machines: Vec<&'a Resource>,
 }
@@ -99,7 +101,14 @@ impl Resources {
         let mut storage =
             storage_deletion::all(&self.with_unplanned().map(|typed| &typed.resource).collect::<Vec<_>>());
         attached_disks::link(&mut storage, &pools);
-        Ok(Inventory { pools, storage, other_machines, grants: grants.collect(), clusters: assembly.clusters })
+        Ok(Inventory {
+            pools,
+            storage,
+            dependencies: dependencies::of(self),
+            other_machines,
+            grants: grants.collect(),
+            clusters: assembly.clusters,
+        })
     }
 }
 
@@ -112,6 +121,10 @@ impl Typed {
 
     fn is_pool_by(&self, profile: &PoolProfile) -> bool {
         profile.machine.is_none() && self.meets(&profile.when)
+    }
+
+    pub fn is_pool_or_cluster(&self) -> bool {
+        self.profile.pools.iter().any(|profile| self.is_pool_by(profile)) || !self.profile.clusters.is_empty()
     }
 
     /// None also where another table makes the resource a pool in any case.
@@ -127,22 +140,14 @@ impl Typed {
     }
 
     fn cluster(&self) -> Option<Cluster<'_>> {
-        Some(Cluster::read(&self.resource, self.profile.clusters.iter().find(|profile| self.meets(&profile.when))?))
+        let profile = self.profile.clusters.iter().find(|profile| self.meets(&profile.when))?;
+        Some(Cluster::read(&self.resource, profile, self.profile.pool_blocks()))
     }
 }
 
 impl<'a> Assembly<'a, '_> {
-    /// None for a configuration that is made, since that makes no machine.
     fn machine(&self, resource: &'a Resource, profile: &'a PoolProfile, machine: Machine<'a>) -> Option<Pool<'a>> {
-        let mut pool =
-            self.pool(resource, &declaration::whole(resource, profile, resource.action, false)?, None, Some(machine));
-        match pool.action {
-            _ if profile.machine.as_ref().is_none_or(|machine| !machine.configures) => {}
-            Action::Create => return None,
-            Action::CreateAndForget | Action::Forget => pool.action = Action::Keep,
-            _ => {}
-        }
-        Some(pool)
+        Some(self.pool(resource, &declaration::whole(resource, profile, resource.action, false)?, None, Some(machine)))
     }
 
     fn pool(

@@ -3,7 +3,7 @@
 use super::replacement::{self, Forcing, ForcingReason, Remark};
 use crate::profiles::profile::ClusterProfile;
 use crate::profiles::{Fragment, Scope, Sides};
-use crate::terraform::plan::{Action, Change, Resource, Value};
+use crate::terraform::plan::{Action, Change, Path, Resource, Value};
 
 /// A cluster's id or name, with what tells it from others of that name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,17 +77,19 @@ pub struct Cluster<'a> {
     pub changes: Vec<Change>,
     pub forcing: Vec<Forcing>,
     pub delete_remarks: Vec<Remark<'a>>,
+    /// Where its resource lists pools.
+    pub pool_blocks: Vec<Path>,
 }
 
 impl<'a> Cluster<'a> {
-    pub(super) fn read(resource: &'a Resource, profile: &'a ClusterProfile) -> Cluster<'a> {
+    pub(super) fn read(resource: &'a Resource, profile: &'a ClusterProfile, pool_blocks: Vec<Path>) -> Cluster<'a> {
         let own = Sides { before: &resource.before, after: &resource.after };
         let scope = Scope { cluster: own, ..Scope::of(own) };
         let (action, delete_remarks) = replacement::deletion(resource.action, &profile.delete, &scope);
         let changes = replacement::changes(action, resource, &Default::default(), own);
         let paths = replacement::forced_paths(action, resource, &profile.forced_by, &changes);
         let forcing = paths.into_iter().map(|path| Forcing { path, reason: ForcingReason::Other }).collect();
-        Cluster { resource, profile, action, changes, forcing, delete_remarks }
+        Cluster { resource, profile, action, changes, forcing, delete_remarks, pool_blocks }
     }
 
     pub fn reference(&self, object: &Value) -> Option<ClusterRef> {

@@ -1,6 +1,7 @@
 //! Puts a Kubernetes object in the place of the resource that holds it.
 
 use crate::profiles::Catalog;
+use crate::profiles::dependencies::DEPENDENCIES;
 use crate::profiles::profile::ManifestProfile;
 use crate::profiles::storage_objects::STORAGE_OBJECTS;
 use crate::terraform::plan::{Action, Flaw, Path, PlanError, Resource, Secrets, Step, Value, parse_yaml};
@@ -16,7 +17,9 @@ pub(super) fn unwrap(
     let read = |side: &Value| object(side, profile, secrets);
     let (Some(mut before), Some(mut after)) = (read(&resource.before), read(&resource.after)) else {
         let matters = |kind: String| {
-            resource.action.destroys() && STORAGE_OBJECTS.may_hold_data(&kind) || catalog.concerns_pools(&kind)
+            resource.action.destroys()
+                && (STORAGE_OBJECTS.may_hold_data(&kind) || DEPENDENCIES.installer(&kind).is_some())
+                || catalog.concerns_pools(&kind)
         };
         let mut sides = [&resource.before, &resource.after].into_iter().filter(|side| **side != Value::Null);
         return match resource.action != Action::Keep && sides.any(|side| stated_kind(side, profile).is_none_or(matters))

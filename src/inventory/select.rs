@@ -5,11 +5,12 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::{hidden_sizes, manifest, requests, signs};
+use crate::profiles::dependencies::DEPENDENCIES;
 use crate::profiles::machines::MACHINES;
 use crate::profiles::profile::PoolProfile;
 use crate::profiles::storage_objects::STORAGE_OBJECTS;
 use crate::profiles::{Catalog, TypeProfile};
-use crate::terraform::plan::{Action, Plan, PlanError, Resource, Secrecy, Secrets, Selection};
+use crate::terraform::plan::{Action, Plan, PlanError, Resource, Secrecy, Secrets, Selection, Wanted};
 
 pub struct Resources {
     pub(super) typed: Vec<Typed>,
@@ -24,14 +25,18 @@ pub(super) struct Typed {
 }
 
 impl Resources {
-    /// Also all that the plan destroys, since a resource of any type may be a node.
+    /// Also all that the plan destroys, since a resource of any type may be a node, or be held by one.
     pub fn select(plan: &Plan<'_>, catalog: &Catalog) -> Result<Resources, PlanError> {
-        let types = plan.types().into_iter().chain(plan.unplanned_types()).collect();
-        let (wanted, destroyed) = (wanted_types(plan, types, catalog), plan.destroyed_types());
-        let is_wanted = |kind: &str, action: Action| {
-            wanted.contains(kind) || (action.destroys() || action.creates()) && destroyed.contains(kind)
+        let types: HashSet<&str> = plan.types().into_iter().chain(plan.unplanned_types()).collect();
+        let (mut wanted, destroyed) = (wanted_types(plan, &types, catalog), plan.destroyed_types());
+        let is_watched = |kind: &&str| !wanted.contains(*kind) && DEPENDENCIES.is_watched(kind);
+        wanted.extend(Vec::from_iter(types.into_iter().filter(is_watched).map(str::to_owned)));
+        let want = |kind: &str, action: Action| match wanted.contains(kind) {
+            true => Wanted::Yes,
+            false if (action.destroys() || action.creates()) && destroyed.contains(kind) => Wanted::IfReadable,
+            false => Wanted::No,
         };
-        let Selection { resources, secrets } = plan.select(Secrecy::Full, is_wanted)?;
+        let Selection { resources, secrets } = plan.select(Secrecy::Full, want)?;
         let unplanned = plan.select_unplanned(&secrets, |kind| !resources.is_empty() && wanted.contains(kind))?;
         let read = |resources: Vec<Resource>| -> Result<Vec<Typed>, PlanError> {
             resources
@@ -50,8 +55,9 @@ impl Resources {
             let pools = &catalog.profile(kind).pools;
             !pools.is_empty() && pools.iter().all(|pool| pool.machine.is_some())
         };
-        let wanted = wanted_types(plan, plan.types().into_iter().filter(|kind| !is_machine(kind)).collect(), catalog);
-        let Selection { resources, secrets } = plan.select(secrecy, |kind, _| wanted.contains(kind))?;
+        let wanted = wanted_types(plan, &plan.types().into_iter().filter(|kind| !is_machine(kind)).collect(), catalog);
+        let Selection { resources, secrets } =
+            plan.select(secrecy, |kind, _| if wanted.contains(kind) { Wanted::Yes } else { Wanted::No })?;
         let read = resources.into_iter().map(|resource| Typed::read(resource, catalog, &secrets));
         let mut typed: Vec<Typed> = read.collect::<Result<_, _>>()?;
         requests::carry_out(&mut typed);
@@ -93,7 +99,7 @@ impl Typed {
 }
 
 /// Those of `types` whose every resource is needed, whether or not it changes.
-fn wanted_types(plan: &Plan<'_>, types: HashSet<&str>, catalog: &Catalog) -> HashSet<String> {
+fn wanted_types(plan: &Plan<'_>, types: &HashSet<&str>, catalog: &Catalog) -> HashSet<String> {
     let profiles: Vec<(&str, Rc<TypeProfile>)> = types.iter().map(|kind| (*kind, catalog.profile(kind))).collect();
     let pools: Vec<&PoolProfile> = profiles.iter().flat_map(|(_, profile)| &profile.pools).collect();
     let has_roles = pools.iter().any(|pool| !pool.attributes.role.is_empty());
@@ -115,7 +121,7 @@ fn wanted_types(plan: &Plan<'_>, types: HashSet<&str>, catalog: &Catalog) -> Has
     let is_storage_object = |kind: &&str| STORAGE_OBJECTS.of(kind).is_some();
     let may_take_volumes = |kind: &str| is_storage_object(&kind) || catalog.profile(kind).manifest.is_some();
     if plan.destroyed_types().into_iter().any(may_take_volumes) {
-        wanted.extend(types.into_iter().filter(is_storage_object).map(str::to_owned));
+        wanted.extend(types.iter().copied().filter(is_storage_object).map(str::to_owned));
     }
     wanted
 }

@@ -239,7 +239,7 @@ impl<'a> ObjectState<'a> {
 }
 
 /// A chart may be given as a path or a URL, and as an archive with its version.
-fn chart_name(chart: &str) -> &str {
+pub(super) fn chart_name(chart: &str) -> &str {
     let file = chart.trim_end_matches('/').rsplit('/').next().unwrap_or(chart);
     let starts_version =
         |(dash, _): &(usize, &str)| file[dash + 1..].trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());

@@ -41,7 +41,7 @@ impl TryFrom<String> for Attribute {
         let is_name =
             !name.starts_with(char::is_uppercase) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match text.as_str() {
-            ITSELF => Ok(Attribute(Vec::new())),
+            ITSELF => Ok(Attribute::whole()),
             _ if text.split('.').any(|part| part.is_empty() || part.contains(['[', ']', ' '])) => Err(Misspelt::Path),
             _ if !is_name && name != "*" => Err(Misspelt::Name),
             _ => Ok(Attribute::unchecked(&text)),
@@ -50,6 +50,11 @@ impl TryFrom<String> for Attribute {
 }
 
 impl Attribute {
+    /// The object itself.
+    pub fn whole() -> Attribute {
+        Attribute(Vec::new())
+    }
+
     pub fn unchecked(text: &str) -> Attribute {
         let part = |part: &str| match (part.parse(), part.split_once('=')) {
             _ if part == "*" => Part::Each,

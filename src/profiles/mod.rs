@@ -4,6 +4,7 @@ mod attribute;
 mod catalog;
 mod condition;
 mod dead_tables;
+pub mod dependencies;
 mod guess;
 mod inheritance;
 pub mod machines;

@@ -57,6 +57,8 @@ pub struct PlanReport {
     pub machines_checked: usize,
     /// The machines that are deleted or replaced, and that nothing shows to be nodes.
     pub other_machines_destroyed: usize,
+    /// The resources of any other type that are deleted or replaced, and have no finding.
+    pub others_destroyed: usize,
     pub is_partial: bool,
     pub findings: Vec<Finding>,
     pub rehearsal: RehearsalReport,
@@ -183,7 +185,16 @@ impl Report {
             1 => " 1 machine that does not look like a node is destroyed.".to_owned(),
             count => format!(" {count} machines that do not look like nodes are destroyed."),
         };
-        format!("Checked {checked} in {}{plans}.{unprofiled}{others}{partial}", counted(changes, "resource change"))
+        let unjudged = match self.plans.iter().map(|plan| plan.others_destroyed).sum() {
+            count @ 1usize.. if self.verdict() == Verdict::Pass => {
+                format!(" Apply destroys {} that poolguard does not judge.", counted(count, "other resource"))
+            }
+            _ => String::new(),
+        };
+        format!(
+            "Checked {checked} in {}{plans}.{unprofiled}{others}{unjudged}{partial}",
+            counted(changes, "resource change")
+        )
     }
 }
 

@@ -23,6 +23,7 @@ common::registry! {
     QuorumLost, quorum_lost, "quorum-lost";
     StatefulDestroy, stateful_destroy, "stateful-destroy";
     StorageDestroy, storage_destroy, "storage-destroy";
+    DependencyDestroy, dependency_destroy, "dependency-destroy";
     VolumeStranded, volume_stranded, "volume-stranded";
     NodeAccessLost, node_access_lost, "node-access-lost";
     EvictingTaint, evicting_taint, "evicting-taint";

@@ -191,7 +191,9 @@ fn evidence_lines(deletion: &ObjectDeletion<'_>) -> Vec<String> {
         lists.into_iter().filter(|(_, names)| !names.is_empty()).map(|(lead, names)| format!("{lead} {names}."));
     let doubts =
         deletion.doubts.iter().map(|doubt| format!("The evidence cannot clear it. {}", evidence::doubt(doubt)));
-    lists.chain(doubts).collect()
+    let unplaced = (seen.may_hold_more && seen.volumes.is_empty())
+        .then(|| "The node holds data, or may, and the evidence does not say on which disk.".to_owned());
+    lists.chain(unplaced).chain(doubts).collect()
 }
 
 /// How to hand the object to its new address without deleting it.

@@ -58,10 +58,10 @@ impl Detail for VolumeStranded<'_> {
     }
 
     fn at_risk(&self) -> Option<AtRisk> {
-        Some(AtRisk { network_claims: self.stranded_claims(), ..AtRisk::default() })
+        Some(AtRisk { network_claims: self.claims_out_of_reach(), ..AtRisk::default() })
     }
 
-    fn stranded_claims(&self) -> Vec<String> {
+    fn claims_out_of_reach(&self) -> Vec<String> {
         self.pool_change.stranded.iter().map(|stranded| stranded.claim.clone()).collect()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::ClusterModel;
 use super::storage::{DataKind, StorageOwner, VolumeFate, VolumeOutcome};
+use super::{ClusterModel, NodeContents, Occupancy};
 use crate::disruption::{DeletedObject, ObjectKind, Uninstall};
 use crate::kubernetes::facts::{Claim, Kind, Volume, namespace_of};
 use crate::profiles::storage::STORAGE;
@@ -16,6 +16,8 @@ pub struct DeletedVolumes<'a> {
     pub lacking_kinds: Vec<Kind>,
     /// Whether the evidence lacks the volume that the object is known to have, and so may be of another cluster.
     pub lacks_own_volume: bool,
+    /// Whether the nodes that use it hold data, or may, which need not be in any of these volumes.
+    pub may_hold_more: bool,
 }
 
 pub struct AffectedVolume<'a> {
@@ -103,15 +105,19 @@ impl<'a> VolumeIndex<'a> {
         on_it.map(|volume| self.affected(volume, VolumeFate::Lost)).collect()
     }
 
-    /// `on_nodes` is what becomes of the volumes on the nodes that use the object, if those lose their disks.
+    /// `on_nodes` is what the nodes that use the object hold, as it fares if they lose their disks.
     pub fn deleted_with(
         &self,
         object: &DeletedObject,
-        on_nodes: Vec<VolumeOutcome<'a>>,
+        on_nodes: Option<NodeContents<'a>>,
         unretained: &HashSet<String>,
     ) -> DeletedVolumes<'a> {
         let mut affected = self.reached_by(object);
-        affected.extend(on_nodes.into_iter().map(|outcome| on_attached_disk(outcome, object.kind)));
+        let may_hold_more =
+            on_nodes.as_ref().is_some_and(|own| matches!(own.occupancy(), Occupancy::Data | Occupancy::PerhapsData));
+        affected.extend(
+            on_nodes.into_iter().flat_map(|own| own.volumes).map(|outcome| on_attached_disk(outcome, object.kind)),
+        );
         affected.extend(object.uninstall.into_iter().flat_map(|uninstall| self.uninstalled(uninstall, &object.name)));
         for one in &mut affected {
             if one.outcome.fate == VolumeFate::Retained && unretained.contains(one.volume) {
@@ -123,6 +129,7 @@ impl<'a> VolumeIndex<'a> {
             volumes: gravest_of_each(affected),
             lacking_kinds: self.lacking_kinds(object),
             lacks_own_volume: self.lacks_own_volume(object),
+            may_hold_more,
         }
     }
 

@@ -69,8 +69,8 @@ impl<'f> ClusterModel<'f> {
         };
         let without_disks = LazyCell::new(|| self.placement.under(&NodesAtRisk::of_deleted_disks(disruption)));
         let of_deleted = |object: &DeletedObject| {
-            let on_nodes =
-                if object.used_by.is_empty() { Vec::new() } else { without_disks.volumes_on(&object.used_by) };
+            let on_nodes = (!object.used_by.is_empty())
+                .then(|| NodeContents::of(&object.used_by, Vec::new(), &without_disks, self.index, network_drivers));
             volumes.deleted_with(object, on_nodes, &disruption.unretained_volumes)
         };
         Outcome {

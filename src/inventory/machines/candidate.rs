@@ -91,10 +91,6 @@ impl<'a> Candidate<'a> {
         })
     }
 
-    pub(super) fn configures(&self) -> bool {
-        self.profile.machine.as_ref().is_some_and(|machine| machine.configures)
-    }
-
     /// Whether having no Node would show that it holds nothing of the cluster.
     pub(super) fn may_have_left(&self) -> bool {
         self.resource.action != Action::Create && self.profile.single_node && self.role != NodeRole::Etcd

@@ -133,7 +133,7 @@ fn find_nodes(all: &mut [Candidate<'_>], finder: &NodeFinder<'_>) {
         one.found = finder.find(one.profile, &one.resource.before, &one.whereabouts);
     }
     let taken = certain_nodes(all);
-    for one in all.iter_mut().filter(|one| !one.configures()) {
+    for one in all.iter_mut().filter(|one| !one.profile.only_configures()) {
         if matches!(&one.found, NodeMatch::Doubtful(nodes) if nodes.iter().all(|node| taken.contains(node))) {
             one.found = NodeMatch::None;
         }
@@ -157,7 +157,9 @@ fn follow_other_nodes(all: &mut [Candidate<'_>]) {
 /// A module that makes one machine is called once for each, so their cluster is the module around it.
 fn join_lone_modules(all: &mut [Candidate<'_>]) {
     let mut sizes: HashMap<String, usize> = HashMap::new();
-    all.iter().filter(|one| !one.configures()).for_each(|one| *sizes.entry(one.module()).or_default() += 1);
+    all.iter()
+        .filter(|one| !one.profile.only_configures())
+        .for_each(|one| *sizes.entry(one.module()).or_default() += 1);
     for one in all.iter_mut().filter(|one| one.cluster.is_none()) {
         let is_alone = sizes.get(&one.module()).is_some_and(|machines| *machines == 1);
         one.cluster = Some(if is_alone { one.outer_module() } else { one.module() });
@@ -177,9 +179,9 @@ fn mark_absent(all: &mut [Candidate<'_>]) {
 
 /// A resource that only configures a machine has that machine's Node, and stands beside it only if it acts on it.
 fn without_idle_configurations(mut all: Vec<Candidate<'_>>) -> Vec<Candidate<'_>> {
-    let machines = all.iter().filter(|one| !one.configures());
+    let machines = all.iter().filter(|one| !one.profile.only_configures());
     let machines: HashMap<String, NodeMatch> = machines.map(|one| (one.identity.clone(), one.found.clone())).collect();
-    all.retain_mut(|one| match machines.get(&one.identity).filter(|_| one.configures()) {
+    all.retain_mut(|one| match machines.get(&one.identity).filter(|_| one.profile.only_configures()) {
         Some(found) => {
             one.found = found.clone();
             one.resource.action != Action::Keep

@@ -43,6 +43,11 @@ pub struct TypeProfile {
 }
 
 impl TypeProfile {
+    /// Where a cluster resource lists pools.
+    pub fn pool_blocks(&self) -> Vec<Path> {
+        self.pools.iter().filter_map(|pool| pool.block.clone()).collect()
+    }
+
     /// What a resource of the type is, in a few words.
     pub fn role(&self) -> &'static str {
         match (self.clusters.first(), self.pools.first()) {
@@ -122,6 +127,11 @@ pub struct PoolProfile {
 impl PoolProfile {
     pub fn is_one_machine(&self) -> bool {
         self.single_node && self.machine.is_some()
+    }
+
+    /// Whether it stands for a machine that something else makes.
+    pub fn only_configures(&self) -> bool {
+        self.machine.as_ref().is_some_and(|machine| machine.configures)
     }
 
     /// Whether cluster evidence can find the pool's nodes.

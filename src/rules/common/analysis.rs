@@ -2,7 +2,7 @@
 
 use super::root_causes::changes_at;
 use crate::disruption::NodeGroup;
-use crate::impact::{AccessLoss, Cause, Impact, Loss, NodeFate, PoolImpact, Renames};
+use crate::impact::{AccessLoss, Cause, Impact, Loss, LostDependency, NodeFate, PoolImpact, Renames};
 use crate::inventory::live_nodes::{EvidenceDoubt, LiveNodes, ObjectDoubts};
 use crate::inventory::{Cluster, ForcingReason, Inventory, Pool, StorageDeletion};
 use crate::simulate::rehearsal::{Rehearsal, Unrehearsed};
@@ -17,6 +17,8 @@ pub struct Analysis<'a> {
     pub clusters: &'a [Cluster<'a>],
     pub lost_access: &'a [AccessLoss<'a>],
     pub deletions: Vec<ObjectDeletion<'a>>,
+    /// Each with the volumes on the nodes that it encrypts.
+    pub lost_dependencies: Vec<(&'a LostDependency<'a>, &'a [AffectedVolume<'a>])>,
     pub lost_quorums: &'a [LostQuorum<'a>],
     pub renames: &'a Renames<'a>,
     /// None without cluster evidence, or without a pool.
@@ -115,7 +117,12 @@ impl<'a> Analysis<'a> {
                 doubts,
             }
         };
+        let dependency = |(position, lost)| {
+            let seen = outcome.map(|outcome| &outcome.deleted[inventory.storage.deletions.len() + position]);
+            (lost, seen.map_or(&[][..], |seen: &DeletedVolumes<'_>| &seen.volumes))
+        };
         Analysis {
+            lost_dependencies: impact.lost_dependencies.iter().enumerate().map(dependency).collect(),
             pools: inventory.pools.iter().enumerate().map(pool_change).collect(),
             clusters: &inventory.clusters,
             lost_access: &impact.lost_access,
@@ -196,6 +203,9 @@ impl<'a> ObjectDeletion<'a> {
     /// Whether the evidence shows all that goes.
     pub fn is_settled(&self) -> bool {
         let holds_more = self.object.uninstall.is_some_and(|uninstall| uninstall.facts.holds_more);
-        !holds_more && !self.object.is_etcd_member && self.seen.is_some() && self.doubts.is_empty()
+        !holds_more
+            && !self.object.is_etcd_member
+            && self.seen.is_some_and(|seen| !seen.may_hold_more)
+            && self.doubts.is_empty()
     }
 }

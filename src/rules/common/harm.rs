@@ -25,7 +25,7 @@ impl Harm {
             }
             _ => BTreeSet::new(),
         };
-        volumes.extend(violation.detail.stranded_claims());
+        volumes.extend(violation.detail.claims_out_of_reach());
         Harm { nodes: violation.nodes_removed_max.or((!may_take_nodes).then_some(0)), volumes }
     }
 }

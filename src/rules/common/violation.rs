@@ -50,8 +50,8 @@ pub trait Detail {
         None
     }
 
-    /// The claims that keep their data, but that no node is left to attach.
-    fn stranded_claims(&self) -> Vec<String> {
+    /// The claims that it harms though their nodes stay, or their disks do.
+    fn claims_out_of_reach(&self) -> Vec<String> {
         Vec::new()
     }
 

@@ -3,11 +3,12 @@
 mod second_pool;
 
 use super::{PlanContext, PoolChange, has_drifted};
-use crate::fix::{Count, CountOwner, Repair};
+use crate::fix::{self, Count, CountOwner, Repair};
 use crate::impact::{Cause, Loss};
 use crate::inventory::{Cluster, DeclaredIn, Forcing, ForcingReason, Pool};
 use crate::profiles::{Names, Truth};
 use crate::terraform::highlight::Highlight;
+use crate::terraform::plan::Address;
 use crate::terraform::plan::{Action, Change, Path, Reason, Resource};
 use crate::terraform::references::{MoveProblem, Renaming};
 use crate::util::grouping::distinct;
@@ -83,9 +84,9 @@ pub fn machine_paths(pool_change: &PoolChange<'_>) -> Vec<Path> {
 /// A machine that is then replaced on request gets the new values.
 fn holding_machine<'a>(pool_change: &PoolChange<'a>) -> Choice<'a> {
     let (pool, paths) = (pool_change.pool, machine_paths(pool_change));
-    let is_own_machine = pool.profile.machine.as_ref().is_some_and(|machine| !machine.configures);
+
     let changes = pool_change.changes_at(&paths);
-    (is_own_machine && !paths.is_empty())
+    (!pool.profile.only_configures() && !paths.is_empty())
         .then(|| Repair::Ignore { resource: pool.resource, paths, changes })
         .ok_or(NoPatch::NeedsDecision)
 }
@@ -139,6 +140,10 @@ pub fn moving<'a>(old: &'a Resource, new: &'a Resource, forced_by: &Names, conte
         None if !forced.is_empty() => Err(NoPatch::AlsoReplaced(forced)),
         None => Ok(Repair::Move { old, new, moves: renaming.moves }),
     }
+}
+
+pub fn removed_block(resource: &Resource) -> Option<Vec<String>> {
+    Address::parse(&resource.address).map(|address| fix::removed_block(&address))
 }
 
 /// None unless tags, an import or drift are all that force the replacement.

@@ -54,6 +54,15 @@ struct EntryKinds {
     providers: HashSet<String>,
 }
 
+/// Whether a caller needs a resource.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    No,
+    /// It probably has no bearing on any cluster, so a value that cannot be read refuses no plan.
+    IfReadable,
+    Yes,
+}
+
 /// The resources that a caller asked for.
 pub struct Selection {
     pub resources: Vec<Resource>,
@@ -138,9 +147,10 @@ impl<'a> Plan<'a> {
     }
 
     /// Builds trees for the managed resources that are wanted by their type and action, sorted by address.
-    pub fn select(&self, secrecy: Secrecy, is_wanted: impl Fn(&str, Action) -> bool) -> Result<Selection, PlanError> {
+    pub fn select(&self, secrecy: Secrecy, want: impl Fn(&str, Action) -> Wanted) -> Result<Selection, PlanError> {
         let is_managed = |entry: &&Entry<'a>| !matches!(entry.mode, ResourceMode::Data | ResourceMode::Ephemeral);
-        let is_wanted = |entry: &&Entry<'a>| Action::of(entry).is_ok_and(|action| is_wanted(&entry.kind, action));
+        let want = |entry: &Entry<'a>| Action::of(entry).map_or(Wanted::No, |action| want(&entry.kind, action));
+        let is_wanted = |entry: &&Entry<'a>| want(entry) != Wanted::No;
         let mut wanted: Vec<&Entry<'a>> = self.document.changes().filter(is_wanted).filter(is_managed).collect();
         wanted.sort_by_key(|entry| (&entry.address, &entry.deposed));
         let secret_scan = match secrecy {
@@ -152,11 +162,13 @@ impl<'a> Plan<'a> {
         let drifts: HashMap<_, &Entry<'_>> =
             self.document.drifts().map(|entry| ((&*entry.address, entry.deposed.as_deref()), entry)).collect();
         let mut declarations = Declarations::new(self.document.configuration.as_ref());
-        let read = |entry: &Entry<'_>| {
+        let mut read = |entry: &Entry<'_>| {
             let drift = drifts.get(&(&*entry.address, entry.deposed.as_deref())).copied();
             Ok(Resource { declared: declarations.of(&entry.address), ..Resource::read(entry, drift, &secrets)? })
         };
-        let resources = wanted.into_iter().map(read).collect::<Result<_, PlanError>>()?;
+        let all = wanted.into_iter().map(|entry| (read(entry), want(entry)));
+        let needed = all.filter(|(read, want)| read.is_ok() || *want == Wanted::Yes);
+        let resources = needed.map(|(read, _)| read).collect::<Result<_, PlanError>>()?;
         Ok(Selection { resources, secrets })
     }
 }
