@@ -81,6 +81,10 @@ fn each_finding_points_at_its_attribute_in_its_block() {
                 "apply-rejected" if entry["change"]["before"].is_null() => named == "desired_size",
                 "weak-evidence" | "pods-unschedulable" | "drain-blocked" => line == start,
                 _ if changes.is_empty() => line == start,
+                // The first is an attribute that the provider computes.
+                "node-roll" if line == start && finding["severity"] == "note" => {
+                    entry["type"] == "talos_machine_configuration_apply"
+                }
                 // An argument that is not written has only the block that lacks it.
                 _ if !forcing.is_empty() && forcing.iter().all(|change| change["after"] == "null") && line == start => {
                     true

@@ -15,6 +15,7 @@ mod formats;
 mod impact;
 mod init;
 mod inputs;
+mod machines;
 mod manual;
 mod origins;
 mod patch_properties;

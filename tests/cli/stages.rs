@@ -50,7 +50,8 @@ fn reports_read_only_findings() {
 
 #[test]
 fn the_cluster_and_the_simulation_know_no_plan_and_no_provider() {
-    let of_providers = |path: &&str| !path.starts_with("storage::") && !path.starts_with("scheduling::");
+    let of_providers =
+        |path: &&str| !["storage::", "scheduling::", "machines::"].iter().any(|facts| path.starts_with(facts));
     for module in ["kubernetes", "disruption", "simulate"] {
         for file in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module)) {
             let file = file.unwrap().into_path();

@@ -32,7 +32,10 @@ pub fn resource(kind: &str, values: Value) -> Scenario {
 #[test]
 fn deleting_any_pool_or_cluster_blocks_and_describing_it_does_not() {
     let is_a_resource = |(kind, role): &(String, String)| {
-        (role.contains("cluster") || ["node pool", "standalone node"].contains(&role.as_str())) && !kind.contains('/')
+        (role.contains("cluster")
+            || role.contains("machine")
+            || ["node pool", "standalone node"].contains(&role.as_str()))
+            && !kind.contains('/')
     };
     let mut tried = BTreeSet::new();
     for (kind, role) in types().into_iter().filter(is_a_resource) {
@@ -41,9 +44,12 @@ fn deleting_any_pool_or_cluster_blocks_and_describing_it_does_not() {
             "azapi_resource" => json!({ "type": AGENT_POOL }),
             "aws_autoscaling_group" => json!({ "tag": [{ "key": "kubernetes.io/cluster/shop", "value": "owned" }] }),
             "huaweicloud_cce_node_pool_nodes_add" => json!({ "remove_nodes_on_delete": true }),
+            "talos_machine" | "talos_machine_configuration_apply" => json!({ "on_destroy": { "reset": true } }),
             _ => json!({}),
         };
         let rule = if role == "cluster" || role.starts_with("cluster,") { "cluster-destroy" } else { "pool-delete" };
+        let setting = format!("[[pool]]\naddress = '{kind}.*'\nnode = true\n");
+        let resource = |kind, values| resource(kind, values).config(&setting);
         let deleted = resource(&kind, values()).deleted();
         assert_eq!((deleted.first()["rule"].as_str(), deleted.human().code), (Some(rule), 1));
         let safe = resource(&kind, values()).after("timeouts", json!({ "delete": "1h" }));
@@ -52,7 +58,15 @@ fn deleting_any_pool_or_cluster_blocks_and_describing_it_does_not() {
         tried.insert(kind);
     }
     let others = types().into_iter().filter(|(kind, _)| !tried.contains(kind)).map(|(kind, _)| kind);
-    let tested_below = ["ibm_container_vpc_worker", "karpenter.sh/NodePool", "kubectl_manifest", "kubernetes_manifest"];
+    let tested_below = [
+        "ibm_container_vpc_worker",
+        "karpenter.sh/NodePool",
+        "cluster.x-k8s.io/Cluster",
+        "cluster.x-k8s.io/MachineDeployment",
+        "controlplane.cluster.x-k8s.io/KubeadmControlPlane",
+        "kubectl_manifest",
+        "kubernetes_manifest",
+    ];
     let tested_below = ACCESS.iter().map(|(kind, _)| *kind).chain(ORDERS).chain(tested_below).map(str::to_owned);
     assert_eq!(others.collect::<BTreeSet<_>>(), tested_below.collect());
 }
@@ -173,7 +187,7 @@ fn node_pool(spec: Value) -> Value {
     json!({ "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": { "name": "general" }, "spec": spec })
 }
 
-fn manifests(before: &Value, after: &Value) -> [Scenario; 2] {
+pub fn manifests(before: &Value, after: &Value) -> [Scenario; 2] {
     let as_yaml = resource("kubectl_manifest", json!({ "kind": before["kind"], "yaml_body": before.to_string() }));
     let as_value = resource("kubernetes_manifest", json!({ "manifest": before }));
     [as_yaml.after("yaml_body", json!(after.to_string())), as_value.after("manifest", after.clone())]
