@@ -6,6 +6,7 @@ mod support;
 mod api_server;
 mod ceph;
 mod claims;
+mod etcd;
 mod gitea;
 mod longhorn;
 mod patches;

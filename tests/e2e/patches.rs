@@ -130,6 +130,58 @@ const POOLS: &str = r#"module "pool" {
 }
 "#;
 
+const MACHINE_PROFILE: &str = r#"format = 2
+[pool.terraform_data]
+single-node = true
+attributes = { id = "id", name = "input.name" }
+machine = { tags = "input.labels" }
+"#;
+
+const MACHINES: &str = r#"resource "terraform_data" "server" {
+  for_each         = toset(["alder", "birch", "cedar"])
+  input            = { name = each.key, labels = { role = "control-plane" } }
+  triggers_replace = "image-1"
+}
+"#;
+
+const KEY_ARN: &str = "arn:aws:kms:eu-west-1:111122223333:key/5d1f0c2e-7a41-4b6e-9c30-000000000001";
+
+const KEY: &str = r#"resource "aws_kms_key" "disks" {
+  description = "disks"
+}
+"#;
+
+/// The template has the key as a literal, as it would if another root made the key.
+const ENCRYPTED: &str = r#"resource "aws_launch_template" "nodes" {
+  name = "shop-only"
+
+  block_device_mappings {
+    device_name = "/dev/xvda"
+    ebs {
+      kms_key_id = "KEY"
+    }
+  }
+}
+
+resource "aws_eks_node_group" "nodes" {
+  cluster_name    = "shop"
+  node_group_name = "nodes"
+  node_role_arn   = "arn:aws:iam::111122223333:role/nodes"
+  subnet_ids      = ["subnet-0a1b2c3d4e5f60001"]
+
+  launch_template {
+    id      = "lt-0123456789only"
+    version = "1"
+  }
+
+  scaling_config {
+    min_size     = 2
+    desired_size = 3
+    max_size     = 8
+  }
+}
+"#;
+
 struct Project(Scenario);
 
 impl Project {
@@ -271,4 +323,60 @@ fn a_disk_that_grows_in_a_modules_template_gets_a_second_entry() {
             r#"["create"] module.groups.aws_launch_template.this["storage-v2"]"#
         ]
     );
+}
+
+#[test]
+fn machines_are_spared_and_then_replaced_one_at_a_time() {
+    let settings = (".poolguard.toml", "profiles = ['profile.toml']\n");
+    let project = Project::of(&[("main.tf", MACHINES), ("profile.toml", MACHINE_PROFILE), settings]);
+    project.terraform("apply -auto-approve");
+    let machines = |project: &Project| {
+        let state: Value = serde_json::from_str(&project.terraform("show -json")).unwrap();
+        let all = state["values"]["root_module"]["resources"].as_array().unwrap().iter();
+        all.map(|machine| (machine["values"]["id"].clone(), machine["values"]["triggers_replace"].clone()))
+            .collect::<Vec<_>>()
+    };
+    let project = project.edit("main.tf", "image-1", "image-2");
+    assert_eq!(project.plan().len(), 3);
+    let findings = project.poolguard("check plan.json --format json").findings();
+    let steps = findings.iter().flat_map(|finding| finding["fix"].as_array().unwrap());
+    let mut commands: Vec<&str> =
+        steps.flat_map(|step| strings(&step["code"])).filter(|line| line.starts_with("terraform")).collect();
+    commands.dedup();
+    assert_eq!(project.fixed("quorum-lost", ""), [""; 0]);
+    assert_eq!(commands.len(), 3);
+    for command in commands {
+        let before = machines(&project);
+        succeed(program("sh", project.0.folder.path()).env("TF_CLI_ARGS_apply", "-auto-approve").args(["-c", command]));
+        assert_eq!(machines(&project).iter().filter(|machine| !before.contains(machine)).count(), 1, "{command}");
+    }
+    assert!(machines(&project).iter().all(|(_, image)| image == "image-2"));
+    assert_eq!(project.plan().len(), 0);
+}
+
+fn with_key() -> Project {
+    Project::made_up(&[("main.tf", &ENCRYPTED.replace("KEY", KEY_ARN)), ("key.tf", KEY)], |values| {
+        if values["description"] == "disks" {
+            (values["id"], values["arn"], values["multi_region"]) =
+                (json!(KEY_ARN.rsplit('/').next()), json!(KEY_ARN), json!(false));
+        } else if values["name"] == "shop-only" {
+            values["id"] = json!("lt-0123456789abc");
+        } else {
+            values["launch_template"][0]["id"] = json!("lt-0123456789abc");
+        }
+    })
+    .edit("main.tf", "lt-0123456789only", "lt-0123456789abc")
+}
+
+#[test]
+fn a_renamed_key_is_moved() {
+    let project = with_key().edit("key.tf", "\"disks\" {", "\"volumes\" {");
+    assert_eq!(project.fixed("dependency-destroy", ""), [""; 0]);
+    assert!(project.0.read("key.tf").contains("from = aws_kms_key.disks\n"));
+}
+
+#[test]
+fn a_key_whose_block_left_for_another_root_is_forgotten() {
+    let project = with_key().edit("key.tf", KEY, "");
+    assert_eq!(project.fixed("dependency-destroy", ""), [r#"["forget"] aws_kms_key.disks"#]);
 }
