@@ -12,7 +12,7 @@ Json = dict[str, Any]
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 SMALL_PLAN = FIXTURES / "otc/data-disk-grown/plan.json"
 POOL = "opentelekomcloud_cce_node_pool_v3"
-SERVER = "opentelekomcloud_compute_instance_v2"
+FILLER = "opentelekomcloud_dns_recordset_v2"
 HOST = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 
@@ -31,7 +31,7 @@ def plan(folder: Path, resources: int, pool_every: int) -> Path:
     masks: Json = {"after_unknown": {}, "before_sensitive": {}, "after_sensitive": {}}
     unchanged = {key: value for key, value in replaced.items() if key != "action_reason"}
     unchanged["change"] = {"actions": ["no-op"], "before": old, "after": old, **masks}
-    kinds = [SERVER if number % pool_every else POOL for number in range(resources)]
+    kinds = [FILLER if number % pool_every else POOL for number in range(resources)]
 
     def placed(entry: Json, number: int) -> Json:
         return {**entry, "address": f"module.m{number}.{kinds[number]}.workers", "type": kinds[number]}
@@ -206,7 +206,6 @@ def volumes_by_label(folder: Path, size: int) -> list[str]:
     return cluster_with(folder, size, list(map(volume, range(2 * size))))
 
 
-# What grows, how to build it, and its smaller size. The larger is ten times that.
 def busy_cluster(folder: Path, size: int, version: str | None, spec_of: Callable[[int, Json], Json]) -> list[str]:
     """A third of `size` nodes is rolled to `version`, or deleted. Each has 30 pods, in workloads of 20."""
     def group(version: str) -> Json:
@@ -252,9 +251,42 @@ def spread_pods(folder: Path, size: int) -> list[str]:
     return busy_cluster(folder, size, None, spec_of)
 
 
+def machines(folder: Path, size: int) -> list[str]:
+    """Every machine is a Node, and one in ten is replaced. Five of them run etcd."""
+
+    def machine(number: int) -> Json:
+        labels = {"cluster": "shop", "engine": "k3s", "role": "control_plane_node" if number < 5 else "agent_node"}
+        old: Json = {"id": str(number), "name": f"n{number}", "image": "a", "labels": labels}
+        address = f"hcloud_server.node[{number}]"
+        if number % 10:
+            return entry(address, "hcloud_server", ["no-op"], old, old)
+        return entry(address, "hcloud_server", ["delete", "create"], old, old | {"image": "b"}, replace_paths=[["image"]])
+
+    def node(number: int) -> Json:
+        return {"kind": "Node", "metadata": {"name": f"n{number}"}, "spec": {"providerID": f"hcloud://{number}"}}
+
+    dump = write(folder / "cluster.json", json.dumps({"kind": "List", "items": list(map(node, range(size)))}))
+    return [*bare_plan(folder, list(map(machine, range(size)))), "--cluster", str(dump)]
+
+
+def deletions(folder: Path, size: int) -> list[str]:
+    """`size` deleted keys, of which one in ten is still held by a pool of its own."""
+
+    def key(number: int) -> str:
+        return f"a85b38c7-0132-5304-b0d4-{number:012x}"
+
+    kind = "opentelekomcloud_kms_key_v1"
+    keys = [entry(f"{kind}.k[{n}]", kind, ["delete"], {"id": key(n), "key_alias": f"k{n}"}, None) for n in range(size)]
+    pools = [pool(n, root_volume=[{"kms_id": key(n)}]) for n in range(0, size, 10)]
+    return bare_plan(folder, keys + [entry(f"{POOL}.p[{n}]", POOL, ["no-op"], held, held) for n, held in enumerate(pools)])
+
+
+# What grows, how to build it, and its smaller size. The larger is ten times that.
 SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "resources": (resources, 2000),
     "replaced pools": (findings, 2000),
+    "machines, each with its Node": (machines, 2000),
+    "deletions, beside pools that hold their ids": (deletions, 2000),
     "waivers": (waivers, 1000),
     "modules with sources": (modules, 500),
     "plans in a folder": (plans, 500),
