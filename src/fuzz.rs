@@ -9,7 +9,7 @@ use crate::kubernetes::{self, Facts, Index};
 use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
 use crate::profiles::Versions;
-use crate::report::human::TerminalStyle;
+use crate::report::TerminalStyle;
 use crate::report::{Format, Places, PlanReport, Report};
 use crate::rules::FailOn;
 use crate::simulate::ClusterModel;
@@ -68,7 +68,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
                 live_count: &|_| None,
                 locator: evaluation.as_ref().map(|evaluation| Locator { evaluation, secrets: &resources.secrets }),
                 causes: &Causes::of(plan, &resources.secrets, resources.iter(), &|_, _| None),
-                plan: "PLAN",
+                commands: crate::rules::CommandWords { plan: "PLAN", kube_context: None },
             };
             stages::judge(
                 &resources
@@ -82,6 +82,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
         Some(PlanReport {
             path: String::new(),
             file: None,
+            settings_file: Default::default(),
             resource_changes: 0,
             pools_checked: 0,
             pools_without_profile: 0,
@@ -99,6 +100,7 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
         failures: Vec::new(),
         evidence: None,
         let_through: Vec::new(),
+        style: crate::report::ReportStyle { is_verbose: bytes.len().is_multiple_of(2), ..Default::default() },
         places: Places { current: "/".into(), repository: "/".into() },
     };
     for format in <Format as clap::ValueEnum>::value_variants() {

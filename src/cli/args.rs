@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::civil::Date;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
 use crate::cli::init::Ci;
@@ -33,6 +34,8 @@ pub enum Command {
     Check(Box<CheckArgs>),
     /// Print a patch for each finding that has one, as a unified diff
     Fix(Box<FixArgs>),
+    /// Add a waiver to the settings for each blocking finding
+    Waive(Box<WaiveArgs>),
     /// Check, then keep one pull-request comment up to date
     Comment(Box<CommentArgs>),
     /// Set a repository up: write settings, a pipeline and a read-only cluster role. It overwrites nothing
@@ -71,6 +74,9 @@ pub struct CheckArgs {
     /// The format of the report on standard output
     #[arg(long, value_name = "F", default_value = "human")]
     pub format: Format,
+    /// Print every address, step, patch and waiver; POOLGUARD_VERBOSE=1 does the same
+    #[arg(short, long)]
+    pub verbose: bool,
     /// Also write format F to FILE; repeatable
     #[arg(long, value_name = "F=FILE", value_parser = output)]
     pub output: Vec<(Format, PathBuf)>,
@@ -80,6 +86,8 @@ pub struct CheckArgs {
     /// Settings and waivers [default: the nearest .poolguard.toml, from the root upward]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+    #[arg(skip)]
+    pub is_config_new: bool,
     /// The folder of the .tf files and lock file [default: the plan's folder if it has them, else the current one if it declares the plan's pools]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
@@ -100,9 +108,9 @@ pub struct CheckArgs {
     /// The cluster that the evidence is from, as the plan names it
     #[arg(long, value_name = "ID", help_heading = "Cluster evidence")]
     pub cluster_id: Option<String>,
-    /// The age beyond which a snapshot lowers no severity, such as 90s, 15m or 2h
-    #[arg(long, value_name = "AGE", default_value = "15m", value_parser = duration, help_heading = "Cluster evidence")]
-    pub max_evidence_age: Duration,
+    /// The age beyond which a snapshot lowers no severity, such as 90s, 15m or 2h [default: 15m]
+    #[arg(long, value_name = "AGE", value_parser = duration, help_heading = "Cluster evidence")]
+    pub max_evidence_age: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -115,6 +123,33 @@ pub struct FixArgs {
     pub write: bool,
     #[command(flatten)]
     pub check: CheckArgs,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "It writes to the settings file that check would read, or makes one.\n\nExit codes: 0 it has written, or had nothing to write; 2 it could not."
+)]
+pub struct WaiveArgs {
+    /// Why the change is safe. Every report shows it
+    #[arg(long, value_name = "TEXT", value_parser = reason)]
+    pub reason: String,
+    /// Waive only this finding; repeatable
+    #[arg(long, value_name = "FINGERPRINT", value_parser = config::parse_fingerprint)]
+    pub only: Vec<String>,
+    /// The last day on which the waivers hold, as 2027-01-15, or never [default: 30 days from now]
+    #[arg(long, value_name = "DATE", value_parser = expiry)]
+    pub expires: Option<Expiry>,
+    /// Also take out the waivers that have expired
+    #[arg(long)]
+    pub prune: bool,
+    #[command(flatten)]
+    pub check: CheckArgs,
+}
+
+#[derive(Clone, Copy)]
+pub enum Expiry {
+    On(Date),
+    Never,
 }
 
 #[derive(Args)]
@@ -198,6 +233,17 @@ fn live_count(text: &str) -> Result<(String, u64), String> {
 fn waiver(text: &str) -> Result<(String, String), String> {
     let (fingerprint, reason) = pair(text.split_once('='), "FINGERPRINT=REASON; the reason is required")?;
     Ok((config::parse_fingerprint(fingerprint)?, reason.to_owned()))
+}
+
+fn reason(text: &str) -> Result<String, &'static str> {
+    if crate::rules::is_placeholder(text) { Err("say why the change is safe") } else { Ok(text.trim().to_owned()) }
+}
+
+fn expiry(text: &str) -> Result<Expiry, &'static str> {
+    match text {
+        "never" => Ok(Expiry::Never),
+        _ => Date::strptime("%Y-%m-%d", text).map(Expiry::On).map_err(|_| "write a date, as in 2027-01-15, or never"),
+    }
 }
 
 fn duration(text: &str) -> Result<Duration, String> {

@@ -20,8 +20,11 @@ use crate::kubernetes::{Facts, Index};
 use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
 use crate::report::{Failure, PlanReport, Report};
+use crate::rules::CommandWords;
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator};
+
+const MAX_EVIDENCE_AGE: SignedDuration = SignedDuration::from_mins(15);
 
 struct Run<'a> {
     args: &'a CheckArgs,
@@ -75,7 +78,17 @@ pub fn run(args: &CheckArgs) -> (Report, Vec<PathBuf>) {
     run.failures.extend(workspace.into_failures());
     let evidence = facts.as_ref().map(evidence::describe);
     let let_through = findings::let_through(run.usage);
-    (Report { plans, failures: run.failures, evidence, let_through, places: console::places() }, files)
+    (
+        Report {
+            plans,
+            failures: run.failures,
+            evidence,
+            let_through,
+            places: console::places(),
+            style: super::invocation::style(args),
+        },
+        files,
+    )
 }
 
 impl<'a> Run<'a> {
@@ -98,7 +111,8 @@ impl<'a> Run<'a> {
         let plans: Vec<(&Loaded, Inventory<'_>)> = loaded.iter().filter_map(inventory).collect();
         let cluster_id =
             ClusterIdFlag::new(self.args.cluster_id.as_deref(), plans.iter().map(|(_, inventory)| inventory));
-        let max_age = SignedDuration::try_from(self.args.max_evidence_age).unwrap_or(SignedDuration::MAX);
+        let max_age =
+            self.args.max_evidence_age.map_or(MAX_EVIDENCE_AGE, |age| age.try_into().unwrap_or(SignedDuration::MAX));
 
         let model = index.as_ref().map(|index| ClusterModel::new(index, self.now));
         let cluster =
@@ -130,7 +144,10 @@ impl<'a> Run<'a> {
             first_reading: plan.first_reading.as_ref().map(|reading| (reading, &*plan.root.versions)),
             live_count: &|pool| self.live_counts.of(pool),
             causes: &plan.causes,
-            plan: if plan.file.is_some() { &plan.name } else { "PLAN" },
+            commands: CommandWords {
+                plan: if plan.file.is_some() { &plan.name } else { "PLAN" },
+                kube_context: self.args.cluster.kube_context.as_deref(),
+            },
             locator: evaluation.as_ref().map(|evaluation| Locator { evaluation, secrets: &plan.resources.secrets }),
         };
         let judgement = stages::judge(inventory, &context, &mut self.usage);
@@ -142,6 +159,7 @@ impl<'a> Run<'a> {
             others_destroyed: unjudged.count(),
             path: plan.path.clone(),
             file: plan.file.clone(),
+            settings_file: plan.settings_file.clone(),
             resource_changes: plan.resource_changes,
             pools_checked: inventory.declared_pools().count(),
             pools_without_profile: inventory.pools.iter().filter(|pool| pool.profile.is_guess).count(),

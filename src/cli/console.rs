@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anstream::AutoStream;
 use clap::ColorChoice;
 
-use crate::report::human::{self, TerminalStyle};
 use crate::report::{Failure, Places};
+use crate::report::{TerminalStyle, human};
 use crate::util::text;
 
 pub struct Console {
@@ -17,11 +17,12 @@ pub struct Console {
 
 impl Console {
     pub fn new(choice: ColorChoice) -> Console {
-        let width = terminal_size::terminal_size_of(io::stdout())
-            .map_or(TerminalStyle::PLAIN.width, |(width, _)| usize::from(width.0).clamp(50, 120));
+        let size = terminal_size::terminal_size_of(io::stdout());
+        let width = size.map_or(TerminalStyle::PLAIN.width, |(width, _)| usize::from(width.0).clamp(50, 120));
         let look = |detected: anstream::ColorChoice| TerminalStyle {
             has_color: choice == ColorChoice::Always
                 || choice == ColorChoice::Auto && detected != anstream::ColorChoice::Never,
+            is_terminal: size.is_some(),
             width,
         };
         Console { look: look(AutoStream::choice(&io::stdout())), error_look: look(AutoStream::choice(&io::stderr())) }

@@ -24,6 +24,7 @@ pub struct Loaded {
     /// What the report calls it.
     pub path: String,
     pub file: Option<PathBuf>,
+    pub settings_file: PathBuf,
     pub resource_changes: usize,
     pub is_partial: bool,
     pub providers: Vec<String>,
@@ -99,6 +100,7 @@ fn keep(
         name: name(input),
         path,
         file: input.path().and_then(|path| std::fs::canonicalize(path).ok()),
+        settings_file: workspace.settings_file(input),
         resource_changes: plan.resource_changes(),
         is_partial: plan.is_partial(),
         providers: plan.providers().into_iter().map(str::to_owned).collect(),

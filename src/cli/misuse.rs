@@ -31,6 +31,7 @@ pub fn tell_pull_request(error: &clap::Error, arguments: &[OsString], console: &
         evidence: None,
         let_through: Vec::new(),
         places: console::places(),
+        style: Default::default(),
     };
     match addressing(error, &arguments) {
         Some(args) if args.dry_run => {}

@@ -8,6 +8,7 @@ mod discover;
 mod evidence;
 mod fix;
 mod init;
+mod invocation;
 mod live_counts;
 mod load;
 mod manual;
@@ -16,6 +17,7 @@ mod output;
 mod progress;
 mod saved_plan;
 pub(crate) mod stages;
+mod waive;
 mod workspace;
 
 use std::io::IsTerminal;
@@ -72,6 +74,13 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
         Command::Fix(args) => {
             let (report, inputs) = checked(&args.check, "fix");
             return fix::run(report, &inputs, &args, console);
+        }
+        Command::Waive(mut args) => {
+            // The file that is named is made if it is not there, and until then there are no settings.
+            args.check.is_config_new =
+                args.check.config.as_ref().is_some_and(|file| !file.exists() && !file.is_symlink());
+            let (report, inputs) = checked(&args.check, "waive");
+            return waive::run(report, &inputs, &args, console);
         }
         Command::Comment(args) => {
             let (mut report, inputs) = checked(&args.check, "comment");

@@ -8,7 +8,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use super::args::CheckArgs;
 use super::console::Console;
-use crate::report::human::TerminalStyle;
+use crate::report::TerminalStyle;
 use crate::report::{Failure, Format, Report};
 
 /// The endings of files that hold a user's own work, whether or not this run read them.
@@ -72,7 +72,7 @@ fn write(report: &mut Report, format: Format, file: &Path) -> bool {
 }
 
 /// A reader sees the old file or the whole new one. A link is kept, and its target replaced.
-fn replace(file: &Path, text: &str) -> io::Result<()> {
+pub fn replace(file: &Path, text: &str) -> io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut new = AtomicWriteFile::open(fs::canonicalize(file).as_deref().unwrap_or(file))?;
     new.write_all(text.as_bytes())?;

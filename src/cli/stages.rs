@@ -9,8 +9,7 @@ use crate::inventory::live_nodes::{self, Evidence, ObjectDoubts};
 use crate::inventory::{Inventory, Pool, Unreadable};
 use crate::policy::{self, FirstReading, Settings, SettingsUsage};
 use crate::profiles::Versions;
-use crate::rules::PlanContext;
-use crate::rules::{self, Analysis};
+use crate::rules::{self, Analysis, CommandWords, PlanContext};
 use crate::simulate::{self, ClusterModel};
 use crate::terraform::hcl::Locator;
 use crate::terraform::references::Causes;
@@ -24,8 +23,7 @@ pub struct Context<'a> {
     /// None where the plan's files are not at hand.
     pub locator: Option<Locator<'a>>,
     pub causes: &'a Causes,
-    /// What a command calls the plan.
-    pub plan: &'a str,
+    pub commands: CommandWords<'a>,
 }
 
 pub struct Judgement {
@@ -55,7 +53,7 @@ pub fn judge(
     let first =
         context.first_reading.and_then(|(reading, versions)| reading.fingerprints(versions, &analysis.pools, index));
     let decisions = violations.iter().flat_map(|found| policy::decide(found, context.settings, first.as_ref(), usage));
-    let plan_context = PlanContext::new(&analysis, context.causes, context.locator, context.plan);
+    let plan_context = PlanContext::new(&analysis, context.causes, context.locator, context.commands);
     let mut findings = findings::of_plan(&decisions.collect::<Vec<_>>(), &plan_context);
     findings.sort_by(|a, b| (Reverse(a.severity), &a.address).cmp(&(Reverse(b.severity), &b.address)));
     Ok(Judgement {
@@ -64,7 +62,7 @@ pub fn judge(
             .rehearsal
             .zip(index)
             .map(|(played, index)| {
-                findings::of_rehearsal(played.as_ref().map_err(|cause| *cause), &analysis.pools, index.facts)
+                findings::of_rehearsal(played.as_ref().map_err(|cause| *cause), &analysis, index.facts)
             })
             .unwrap_or_default(),
     })

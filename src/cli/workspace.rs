@@ -153,9 +153,16 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// The file that a check of this plan reads, or else the first place in which it would find one.
+    pub fn settings_file(&mut self, input: &Input) -> PathBuf {
+        let found = self.args.config.clone().or_else(|| self.config_file(input));
+        let root = self.args.root.clone().or_else(|| self.own_root(input));
+        found.unwrap_or_else(|| root.unwrap_or(PathBuf::from(".")).join(input::CONFIG_FILE))
+    }
+
     /// None if it has a mistake.
     pub fn config(&mut self, input: &Input) -> Option<Rc<Config>> {
-        let file = self.args.config.clone().or_else(|| self.config_file(input));
+        let file = self.args.config.clone().or_else(|| self.config_file(input)).filter(|_| !self.args.is_config_new);
         let load = || {
             file.as_deref()
                 .map_or(Ok(Config::default()), Config::load)

@@ -85,6 +85,12 @@ impl NodeGroup {
         self.total(|action| matches!(action, NodeAction::Remove { .. }))
     }
 
+    pub fn loses_every_node(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step.action, NodeAction::Remove { fewest, .. } if fewest == self.nodes.len()))
+    }
+
     /// The most nodes that it gains. None if that is not known.
     pub fn nodes_added(&self) -> Option<u64> {
         self.total(|action| matches!(action, NodeAction::Add { .. }))

@@ -35,6 +35,57 @@ pub struct Finding {
     pub patching: Patching,
     /// Whether its steps must end before those of a like finding begin.
     pub goes_in_turn: bool,
+    pub brief: Brief,
+}
+
+/// What a short report shows of a finding, beside its summary, its origin and its volumes.
+#[derive(Clone, Debug, Default)]
+pub struct Brief {
+    pub about: Topic,
+    pub nodes: Vec<NodeRow>,
+    /// What is known of data on the nodes, where no volume can be named.
+    pub data: Option<String>,
+    /// What is left on each node of a pool that is being emptied.
+    pub left: Vec<String>,
+    pub reason: Option<String>,
+    /// Why a waiver that names the finding does not cover it.
+    pub unwaived: Option<String>,
+    /// With a patch, it is what `poolguard fix` does.
+    pub next: Option<Remedy>,
+}
+
+/// The findings of one plan that have the same topic are about one thing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// A resource, or a pool inside one, with the resource's type.
+    Resource {
+        handle: String,
+        kind: String,
+    },
+    UnusedWaivers,
+    #[default]
+    Setting,
+}
+
+/// What becomes of one pool's nodes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeRow {
+    /// What tells the pool from the others of its plan.
+    pub handle: String,
+    pub name: String,
+    pub zones: String,
+    /// Empty where the numbers are not known, or may not be shown.
+    pub marks: Vec<(NodeMark, u64)>,
+    pub words: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NodeMark {
+    Destroyed,
+    /// It is rebuilt, restarts or loses its pods.
+    Disturbed,
+    Kept,
+    New,
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +103,8 @@ pub struct Offer {
     pub patch: Rc<Patch>,
     /// Follows "The patch".
     pub does: String,
+    /// What it is for, as an order.
+    pub purpose: &'static str,
     /// What is left to do once it is applied.
     pub next: Vec<Remedy>,
 }
@@ -85,8 +138,9 @@ pub struct RehearsalReport {
     /// None if none was made.
     pub lists: Option<RehearsalLists>,
     pub affected: Vec<AffectedWorkload>,
-    /// The verdict, with the nodes and room before and after.
     pub line: Option<String>,
+    /// The nodes and their room, before and after.
+    pub capacity: Option<String>,
     /// What to collect for a rehearsal, or for a better one.
     pub note: Option<String>,
 }
@@ -103,6 +157,8 @@ pub struct RehearsalLists {
 pub struct AffectedWorkload {
     pub workload: String,
     pub fate: String,
+    /// Whether it only follows from a lost volume that a finding lists.
+    pub is_told_by_finding: bool,
 }
 
 /// The findings of one rule that one level lowered or turned off.
@@ -126,6 +182,11 @@ impl ChangedAttribute {
 }
 
 impl Finding {
+    /// The lines of the waiver that covers it, with `last` in the place of the line that asks for a reason.
+    pub fn waiver_ending_in(&self, last: &[String]) -> Vec<String> {
+        self.waiver.split_last().map(|(_, lines)| [lines, last].concat()).unwrap_or_default()
+    }
+
     pub fn offer(&self) -> Option<&Offer> {
         if let Patching::Offered(offer) = &self.patching { Some(offer) } else { None }
     }

@@ -1,7 +1,9 @@
 //! Puts a decision, its rule's message and its patch together as a finding, which is plain data.
 
 mod at_risk;
+mod brief;
 mod finding;
+mod node_rows;
 mod patching;
 mod plan_diff;
 mod rehearsal;
@@ -12,7 +14,7 @@ use std::collections::HashSet;
 
 use crate::policy::Decision;
 use crate::rules::messages::{machines, phrases};
-use crate::rules::{AtRisk, EmptyReason, Message, PlanContext, PoolChange, RootCauses, Subject, Violation};
+use crate::rules::{AtRisk, EmptyReason, PlanContext, PoolChange, RootCauses, Subject, Violation};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Resource;
 use crate::util::span::Span;
@@ -21,7 +23,7 @@ pub use finding::*;
 pub use rehearsal::report as of_rehearsal;
 pub use settings::{let_through, of_stale_setting};
 
-pub use crate::rules::{Act, Level, Remedy, Rule, Severity, VolumeRow};
+pub use crate::rules::{Act, Level, Message, Remedy, Rule, Severity, VolumeRow};
 
 /// The findings of one plan.
 pub fn of_plan<'a>(decisions: &[Decision<'a>], context: &'a PlanContext<'a>) -> Vec<Finding> {
@@ -36,7 +38,7 @@ pub fn of_plan<'a>(decisions: &[Decision<'a>], context: &'a PlanContext<'a>) -> 
         .collect()
 }
 
-fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patching) -> Finding {
+fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, mut patching: Patching) -> Finding {
     let Decision { subject, violation, .. } = decision;
     let mut message = violation.detail.message(violation, causes);
     if let Subject::Pool(pool_change) = subject {
@@ -52,6 +54,15 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
     message.evidence.extend(waivers::waiver_remark(decision));
     let waived = waivers::waived(decision);
     message.evidence.extend(waived.as_ref().and_then(|waived| waived.unbounded.clone()));
+    if let Some(kube_context) = causes.context.commands.kube_context {
+        let after_patch =
+            if let Patching::Offered(offer) = &mut patching { offer.next.as_mut_slice() } else { &mut [] };
+        message.fix.iter_mut().chain(&mut message.next).chain(after_patch).for_each(|step| step.aim_at(kube_context));
+    }
+    let brief = Brief {
+        unwaived: waivers::waiver_remark(decision).filter(|_| waived.is_none()),
+        ..brief::of(decision, &message, &patching)
+    };
     let spans = spans(decision, &message.highlights, causes.context);
     message.highlights.splice(..0, causes.highlights());
     let mut highlighted = HashSet::new();
@@ -76,6 +87,7 @@ fn finding<'a>(decision: &Decision<'a>, causes: &RootCauses<'a>, patching: Patch
         spans,
         origins: causes.origins(),
         patching,
+        brief,
         goes_in_turn: subject.pool_changes().iter().any(|pool_change| pool_change.pool.profile.is_one_machine()),
         message,
     }

@@ -67,7 +67,25 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
         Repair::Ignore { .. } if pool_change.pool.profile.is_one_machine() => Some(machines::after_hold(pool_change)),
         _ => Some(after_copy(patch.copied?, pool_change)),
     });
-    Offer { patch, does, next: next.unwrap_or_default() }
+    Offer { patch, does, purpose: purpose(decision, repair), next: next.unwrap_or_default() }
+}
+
+fn purpose(decision: &Decision<'_>, repair: &Repair<'_>) -> &'static str {
+    let pool_change = decision.subject.pool_changes().first();
+    match repair {
+        Repair::Move { .. } => "Tell Terraform that only the address changed",
+        Repair::Forget { .. } => "Put its block back. Or, if it moves to another root, have Terraform forget it here",
+        Repair::Ignore { .. } if pool_change.is_some_and(|own| own.pool.profile.is_one_machine()) => {
+            "Spare the running machines, then replace one at a time"
+        }
+        Repair::Ignore { .. } => "Have Terraform overlook the change, so that the nodes stay",
+        Repair::Count(count) if count.owner == CountOwner::Autoscaler => "Leave the count to the autoscaler",
+        Repair::Count(_) => "Have apply send the live count",
+        Repair::SecondPool(_) if pool_change.is_some_and(|own| own.data().is_some()) => {
+            "Move the data to a second pool first"
+        }
+        Repair::SecondPool(_) => "Move the pods to a second pool first",
+    }
 }
 
 fn after_copy(copied: Copied, pool_change: &PoolChange<'_>) -> Vec<Remedy> {
@@ -101,6 +119,7 @@ fn of_doubt(doubt: &NoPatch) -> String {
         NoPatch::Rename(MoveProblem::Leaves(other)) => &format!("After the move, {other} would still be deleted."),
         NoPatch::AlsoReplaced(paths) => &format!("After the move, {} could still replace it.", listed(paths)),
         NoPatch::CountUnknown => "The live count is not known. --live-count, --kube-context or --cluster gives it.",
+        NoPatch::CountIgnored => "The block ignores the count, and only you can say how many nodes were meant.",
         NoPatch::UnevenZones => "The zones hold different numbers of nodes, and the count is one for all.",
         NoPatch::NoOwnBlock => "It is no pool with a resource of its own, so there is no block to copy.",
         NoPatch::WithCluster => "It goes with its cluster.",

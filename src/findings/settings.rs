@@ -1,11 +1,13 @@
 //! The words for levels, and for settings that did nothing.
 
-use super::{Finding, LetThrough, Patching};
+use super::{Brief, Finding, LetThrough, Patching, Topic};
 use crate::policy::{SettingsUsage, Stale};
 use crate::rules::{AtRisk, Rule};
+use crate::rules::{StaleSetting, WaiverState};
 
 pub fn of_stale_setting(stale: Stale<'_>) -> Finding {
     let address = stale.setting.address();
+    let is_unused_waiver = matches!(stale.setting, StaleSetting::Waiver { state: WaiverState::Unused, .. });
     Finding {
         rule: Rule::StaleWaiver,
         severity: stale.severity,
@@ -23,6 +25,10 @@ pub fn of_stale_setting(stale: Stale<'_>) -> Finding {
         waiver: Vec::new(),
         spans: stale.span.cloned().into_iter().collect(),
         origins: Vec::new(),
+        brief: Brief {
+            about: if is_unused_waiver { Topic::UnusedWaivers } else { Topic::Setting },
+            ..Brief::default()
+        },
         goes_in_turn: false,
         patching: Patching::Withheld("Only you can say what the setting was meant to be.".to_owned()),
     }

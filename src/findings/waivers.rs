@@ -86,7 +86,7 @@ pub fn waiver_lines(decision: &Decision<'_>) -> Vec<String> {
         Some(format!("change = \"{}\"", decision.fingerprint)),
         shown_nodes(decision).map(|nodes| format!("max-nodes = {nodes}")),
         Some(format!("volumes = [{}]", volumes.join(", "))),
-        Some("reason = \"Say here why this change is safe\"".to_owned()),
+        Some(format!("reason = \"{}\"", crate::rules::PLACEHOLDER_REASON)),
     ];
     lines.into_iter().flatten().collect()
 }

@@ -18,7 +18,7 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
     let changes = diff(&Default::default(), &resource.before, &resource.after);
     let own: Vec<_> = changes.iter().filter(|change| change.path == *path).collect();
     let settings = verifier.settings(resource, own)?;
-    let lifecycle = Lifecycle::of(verifier, &address)?;
+    let lifecycle = Lifecycle::of(verifier.evaluation, &address)?;
     let (file, is_ignored) = (&lifecycle.block.file, lifecycle.ignores(path));
     let written = settings.at(path, &resource.after);
     let stale = || PatchError::Stale(written.places().next().map_or(file, |place| &place.file).path().to_owned());
@@ -94,7 +94,7 @@ fn sets_only_counts(verifier: &PatchVerifier<'_>, wish: &Count<'_>, edit: &Edit)
 
 /// Released, the written count applies to every instance of the block.
 fn spares_siblings(verifier: &PatchVerifier<'_>, wish: &Count<'_>, address: &Address) -> Result<(), PatchError> {
-    let own = Lifecycle::of(verifier, address)?.block;
+    let own = Lifecycle::of(verifier.evaluation, address)?.block;
     let is_sibling = |other: &Address| {
         other.labels() == address.labels()
             && verifier.evaluation.block(other).is_some_and(|block| std::ptr::eq(block.item(), own.item()))

@@ -10,14 +10,14 @@ use super::edit::{self, Edit};
 use super::layout;
 use super::verifier::PatchVerifier;
 use super::{Patch, PatchError, address_of};
-use crate::terraform::hcl::{File, FoundBlock};
+use crate::terraform::hcl::{Evaluation, File, FoundBlock};
 use crate::terraform::plan::{Address, Change, Path, Resource, Step};
 
 const ARGUMENT: &str = "ignore_changes";
 
 pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Change]) -> Result<Rc<Patch>, PatchError> {
     let (address, settings) = (address_of(resource)?, verifier.settings(resource, changes)?);
-    let lifecycle = Lifecycle::of(verifier, &address)?;
+    let lifecycle = Lifecycle::of(verifier.evaluation, &address)?;
     verifier.writable(&lifecycle.block.file)?;
     // Terraform would not have planned what is ignored.
     if changes.iter().any(|change| lifecycle.ignores(&change.path)) {
@@ -27,13 +27,18 @@ pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Chang
     verifier.finish(vec![edit].into(), resource, &settings)
 }
 
+/// Whether the resource's block has `path` in `ignore_changes`. None where the block is not at hand.
+pub fn is_ignored(evaluation: &Evaluation, resource: &Resource, path: &Path) -> Option<bool> {
+    Some(Lifecycle::of(evaluation, &address_of(resource).ok()?).ok()?.ignores(path))
+}
+
 pub struct Lifecycle {
     pub block: FoundBlock,
 }
 
 impl Lifecycle {
-    pub fn of(verifier: &PatchVerifier<'_>, address: &Address) -> Result<Lifecycle, PatchError> {
-        let module_instance = verifier.evaluation.module_instance(&address.modules).ok_or(PatchError::NoSource)?;
+    pub fn of(evaluation: &Evaluation, address: &Address) -> Result<Lifecycle, PatchError> {
+        let module_instance = evaluation.module_instance(&address.modules).ok_or(PatchError::NoSource)?;
         let block = match module_instance.module.declaration(&address.labels()) {
             [] => return Err(PatchError::NoSource),
             [only] => only.clone(),

@@ -24,6 +24,7 @@ pub use diff::FileDiff;
 use edit::Edit;
 pub use edit::Rewrite;
 use edit_set::EditSet;
+pub use lifecycle::is_ignored;
 pub use removed::block as removed_block;
 use verifier::PatchVerifier;
 

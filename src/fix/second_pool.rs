@@ -64,7 +64,7 @@ impl Attempt<'_> {
         for ((resource, change), settings) in pool.required.iter().zip(required) {
             pins.extend(self.pin(resource, settings, change)?);
         }
-        let lifecycle = Lifecycle::of(self.verifier, &address_of(pool.resource)?)?;
+        let lifecycle = Lifecycle::of(self.verifier.evaluation, &address_of(pool.resource)?)?;
         let is_made = |change: &&Change| {
             !self.settings.at(&change.path, &pool.resource.after).is_unset() && !lifecycle.ignores(&change.path)
         };

@@ -9,9 +9,7 @@ use super::{Settings, fingerprint};
 use crate::inventory::{Inventory, Pool};
 use crate::policy::config::{Config, Waivers};
 use crate::profiles;
-use crate::rules::Rule;
-use crate::rules::StaleSetting;
-use crate::rules::{Level, Severity};
+use crate::rules::{Level, Rule, Severity, StaleSetting, WaiverState, is_placeholder};
 use crate::util::span::Span;
 
 /// A waiver's file, and its position there.
@@ -106,15 +104,20 @@ impl SettingsUsage {
         is_whole_run: bool,
     ) -> impl Iterator<Item = Located<'a>> {
         set.all.iter().enumerate().filter_map(move |(position, waiver)| {
-            let expired_on = waiver.expired(today);
-            let is_unused = is_whole_run && !self.used_waivers.contains(&(set.file.clone(), position));
+            let is_used = self.used_waivers.contains(&(set.file.clone(), position));
+            let state = match waiver.expired(today) {
+                Some(last_day) => WaiverState::ExpiredOn(last_day),
+                None if !is_used && is_whole_run => WaiverState::Unused,
+                None if is_used && is_placeholder(&waiver.reason) => WaiverState::Unexplained,
+                None => return None,
+            };
             let setting = StaleSetting::Waiver {
                 scope: waiver.scope.as_ref().map(|(rule, address)| (*rule, address.as_str())),
                 change: waiver.change.as_deref().unwrap_or_default(),
                 reason: &waiver.reason,
-                expired_on,
+                state,
             };
-            (expired_on.is_some() || is_unused).then_some((setting, waiver.span.as_ref()))
+            Some((setting, waiver.span.as_ref()))
         })
     }
 
@@ -125,6 +128,9 @@ impl SettingsUsage {
         };
         let leveled = |(setting, span): Located<'a>| {
             let fingerprint = fingerprint::digits([Rule::StaleWaiver.id()].into_iter().chain(setting.identity()));
+            // A level that blocks stale waivers was not set for one that works.
+            let is_working = matches!(setting, StaleSetting::Waiver { state: WaiverState::Unexplained, .. });
+            let severity = if is_working { Severity::Note } else { severity };
             Stale { setting, span, severity, is_blocking: settings.fail_on.blocks(severity), fingerprint }
         };
         stale.into_iter().map(leveled).collect()

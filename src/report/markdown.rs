@@ -1,10 +1,14 @@
 //! The report as a pull-request comment or a step summary.
 
-use super::groups::{self, Group, MOST_POOLS};
+use super::entries::{self, Entry};
+use super::groups::{self, Group};
 use super::markdown_text::{block, code, html_code, prose, row};
-use super::{PlanReport, Report, Verdict, excerpt, places};
+use super::page::Page;
+use super::verbose::Said;
+use super::{PlanReport, Report, TerminalStyle, Verdict, excerpt, places, short};
 use crate::findings::Severity;
-use crate::findings::{Finding, RehearsalReport};
+use crate::findings::{Finding, Message, RehearsalReport, Remedy};
+use crate::util::grouping::distinct;
 use crate::util::input::CONFIG_FILE;
 use crate::util::text::{self, counted, listed};
 
@@ -13,11 +17,13 @@ pub const SUMMARY_LIMIT: usize = 1_000_000;
 /// Room for the lines that say what was left out.
 const RESERVE: usize = 400;
 const MOST_ROWS: usize = 15;
+/// Later entries get one line each.
+const MOST_AT_A_GLANCE: usize = 10;
 
-/// At most `limit` bytes. The verdict always stays; details go before table rows, the least severe first.
+/// At most `limit` bytes. The verdict always stays; what is folded goes before the entries, the least severe first.
 pub fn render(report: &Report, limit: usize) -> String {
-    let (shown, notes): (Vec<_>, Vec<_>) =
-        groups::of(report.worst_first()).into_iter().partition(|group| group.whole.needs_attention());
+    let entries = entries::of(report.worst_first());
+    let shown = Vec::from_iter(entries.iter().filter(|entry| entry.lead().needs_attention()));
     let mut out = heading(report);
     let footer = footer(report);
     let room = limit.saturating_sub(footer.len() + RESERVE);
@@ -29,17 +35,16 @@ pub fn render(report: &Report, limit: usize) -> String {
     let levels = report.places.levels_for_forge(&report.let_through).into_iter();
     left_out += levels.len()
         - append(&mut out, room / 2, levels.map(|(_, sentence)| format!("**Let through:** {}\n\n", prose(&sentence))));
-    if !shown.is_empty() {
-        out += "| | Pool | What apply does | At risk |\n|:-:|:--|:--|:--|\n";
-        left_out += shown.len() - append(&mut out, room * 3 / 4, shown.iter().map(|group| table_row(report, group)));
-        out += "\n";
-    }
+    let (drawn, listed) = shown.split_at(shown.len().min(MOST_AT_A_GLANCE));
+    let glances = drawn.iter().map(|entry| glance(report, entry)).chain(listed.iter().map(|entry| one_line(entry)));
+    left_out += shown.len() - append(&mut out, room * 3 / 4, glances);
     append(&mut out, room * 7 / 8, report.plans.iter().map(|plan| rehearsal(report, plan)));
-    let all = shown.iter().chain(&notes);
-    let detailed = append(&mut out, room, all.map(|group| details(report, group)));
-    if left_out > 0 || detailed < shown.len() + notes.len() {
-        let rows = if left_out > 0 { format!(", and so are {}", counted(left_out, "row")) } else { String::new() };
-        let dropped = counted(shown.len() + notes.len() - detailed, "finding");
+    let waive = report.waive_command().map(|command| format!("**If it is meant:** {}\n\n", code(&command)));
+    append(&mut out, room * 7 / 8, waive.into_iter());
+    let detailed = append(&mut out, room, entries.iter().map(|entry| folded(report, entry)));
+    if left_out > 0 || detailed < entries.len() {
+        let rows = if left_out > 0 { format!(", and so are {}", counted(left_out, "line")) } else { String::new() };
+        let dropped = counted(entries[detailed..].iter().map(|entry| entry.findings.len()).sum::<usize>(), "finding");
         out += &format!(
             "**To fit the size limit, the details of the {dropped} of least severity are left out{rows}.** `poolguard check --format json` has them all.\n\n"
         );
@@ -109,41 +114,61 @@ fn icon(finding: &Finding) -> &'static str {
     }
 }
 
-fn table_row(report: &Report, Group { whole: finding, entries }: &Group<'_>) -> String {
-    let address = |(plan, finding): &groups::PlanFinding<'_>| {
-        let label = if report.plans.len() > 1 { format!("<br>in {}", code(&plan.path)) } else { String::new() };
-        code(&text::shortened(&finding.address, 300)) + &label
-    };
-    let rest = entries.len().checked_sub(MOST_POOLS).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
-    let addresses: Vec<String> = entries.iter().take(MOST_POOLS).map(address).chain(rest).collect();
-    let waived = finding.waived.as_ref().map(|waived| {
-        let unbounded = waived.unbounded.as_ref().map(|harm| format!("<br>{}", prose(harm))).unwrap_or_default();
-        format!("<br>**Waived** by {}: {}{unbounded}", code(&waived.by), prose(&waived.reason))
-    });
-    let covers = finding.passes_too().map(|rules| format!("<br>This also covers {rules}."));
-    let threatened: Vec<String> = finding.at_risk.volumes.iter().map(|volume| code(&volume.claim)).collect();
-    let data = match (finding.at_risk.data_lost.is_empty(), threatened.is_empty()) {
-        (false, _) => {
-            Some(format!("**the last copy of** {}", listed(finding.at_risk.data_lost.iter().map(|claim| code(claim)))))
+/// An entry as the short terminal report has it.
+fn glance(report: &Report, entry: &Entry<'_>) -> String {
+    let lead = entry.lead();
+    let places = report.places.of_forge();
+    let plan = if report.plans.len() > 1 { format!(", in {}", code(&entry.findings[0].0.path)) } else { String::new() };
+    let mut out = format!("#### {} {}: {}{plan}\n\n", icon(lead), lead.rule, prose(&entry.title(&places)));
+    if lead.severity > Severity::Note {
+        let mut page = Page { out: String::new(), look: TerminalStyle::PLAIN, places: &places, names_plans: false };
+        short::facts(&mut page, entry);
+        out += &(block("text", page.out.lines().map(str::to_owned), "") + "\n");
+    }
+    let mut item = |name: &str, text: String| out += &format!("- **{name}:** {text}\n");
+    entry.others(&places).into_iter().for_each(|(finding, text)| item(&format!("Also {}", finding.rule), prose(&text)));
+    let waivers = entry.all().flat_map(|finding| &finding.waived);
+    if let Some(waived) = &lead.waived {
+        item(&format!("Waived by {}", code(&waived.by)), prose(&waived.reason));
+        distinct(waivers.flat_map(|waived| &waived.unbounded))
+            .into_iter()
+            .take(MOST_ROWS)
+            .for_each(|harm| item("No bound", prose(harm)));
+    }
+    distinct(entry.all().filter_map(Finding::passes_too)).into_iter().for_each(|rules| item("This also covers", rules));
+    if lead.waived.is_none() {
+        lead.brief.reason.iter().for_each(|reason| item("Why", prose(reason)));
+        distinct(entry.all().flat_map(|finding| &finding.brief.unwaived))
+            .into_iter()
+            .take(MOST_ROWS)
+            .for_each(|text| item("Waiver", prose(text)));
+        let acting = entry.acting();
+        acting.brief.next.iter().for_each(|step| item("Do", next_step(step, acting, report)));
+    }
+    out + "\n"
+}
+
+fn one_line(entry: &Entry<'_>) -> String {
+    let lead = entry.lead();
+    format!("{} **{}** on {}: {}\n\n", icon(lead), lead.rule, code(&lead.address), prose(&lead.message.summary))
+}
+
+fn next_step(step: &Remedy, finding: &Finding, report: &Report) -> String {
+    match short::short_code(step).as_slice() {
+        _ if finding.offer().is_some() => {
+            format!("{}. For the patch: {}", prose(&step.text), code(&report.command("fix")))
         }
-        (true, false) => Some(format!("copies of {}", listed(threatened))),
-        (true, true) => finding.message.at_risk.map(str::to_owned),
-    };
-    let nodes =
-        finding.nodes_removed_max.filter(|count| *count > 0).map(|count| format!("up to {}", counted(count, "node")));
-    let risks: Vec<String> = data.into_iter().chain(nodes).collect();
-    row([
-        icon(finding).to_owned(),
-        addresses.join("<br>"),
-        prose(&finding.message.summary) + &waived.unwrap_or_default() + &covers.unwrap_or_default(),
-        if risks.is_empty() { "see below".to_owned() } else { risks.join("<br>") },
-    ])
+        [] => prose(&step.text),
+        lines => format!("{}\n{}", prose(&step.text), block("text", lines.to_vec(), "  ").trim_end()),
+    }
 }
 
 fn rehearsal(report: &Report, plan: &PlanReport) -> String {
-    let RehearsalReport { affected, line, note, .. } = &plan.rehearsal;
+    let RehearsalReport { affected, line, capacity, note, .. } = &plan.rehearsal;
+    let line = line.as_ref().map(|line| format!("{line} {}", capacity.as_deref().unwrap_or_default()));
     let label = if report.plans.len() > 1 { format!("{}: ", code(&plan.path)) } else { String::new() };
-    let mut out: String = line.iter().chain(note).map(|text| format!("{label}{}\n\n", prose(text))).collect();
+    let lines = line.as_deref().into_iter().chain(note.as_deref().map(text::first_sentence));
+    let mut out: String = lines.map(|text| format!("{label}{}\n\n", prose(text))).collect();
     if !affected.is_empty() {
         out += "| Workload | What happens |\n|:--|:--|\n";
         out.extend(
@@ -155,48 +180,74 @@ fn rehearsal(report: &Report, plan: &PlanReport) -> String {
     out
 }
 
-fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_>) -> String {
-    let label = match entries.as_slice() {
-        [(plan, _)] if report.plans.len() > 1 => format!(" in {}", html_code(&plan.path)),
+/// All else that is known of an entry, each thing once.
+fn folded(report: &Report, entry: &Entry<'_>) -> String {
+    let (lead, mut said) = (entry.lead(), Said::default());
+    let label = match distinct(entry.findings.iter().map(|(plan, finding)| (&plan.path, &finding.address))).as_slice() {
+        [(plan, _)] if report.plans.len() > 1 => format!(" in {}", html_code(plan)),
         [_] => String::new(),
         several => format!(" and {} more", several.len() - 1),
     };
+    let groups: String = groups::of(entry.findings.clone())
+        .iter()
+        .take(MOST_ROWS)
+        .map(|group| details(report, group, &mut said))
+        .collect();
+    format!(
+        "<details><summary>{} All about <b>{}</b> on {}{label}</summary>\n\n{groups}</details>\n\n",
+        icon(lead),
+        lead.rule,
+        html_code(&lead.address)
+    )
+}
+
+fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_>, said: &mut Said) -> String {
+    let address = |(plan, finding): &groups::PlanFinding<'_>| {
+        let label = if report.plans.len() > 1 { format!(" in {}", code(&plan.path)) } else { String::new() };
+        code(&text::shortened(&finding.address, 300)) + &label
+    };
     let mut out = format!(
-        "<details><summary>{} <b>{}</b> on {}{label}</summary>\n\n",
-        icon(finding),
+        "**{}** on {}: {}\n\n",
         finding.rule,
-        html_code(&finding.address)
+        listed(entries.iter().map(address)),
+        prose(&finding.message.summary)
     );
+    let finding = &Finding {
+        message: Message {
+            cause: said.new_lines(&finding.message.cause),
+            effect: said.new_lines(std::slice::from_ref(&finding.message.effect)).concat(),
+            evidence: said.new_lines(&[finding.brief.left.as_slice(), &finding.message.evidence].concat()),
+            fix: said.new_steps(&finding.message.fix),
+            ..finding.message.clone()
+        },
+        ..Finding::clone(finding)
+    };
+    let volumes = said.new_rows(&finding.at_risk.volumes);
     if let Some(span) = places::own_span(finding) {
-        out += &format!("**Where:** {}\n\n", code(&format!("{}:{}", report.places.for_forge(&span.file), span.line)));
+        let place = code(&format!("{}:{}", report.places.for_forge(&span.file), span.line));
+        out.extend(said.is_new(&place).then(|| format!("**Where:** {place}\n\n")));
     }
     if !finding.message.cause.is_empty() {
         out += &format!("**The cause:** {}\n\n", prose(&finding.message.cause.join(" ")));
     }
-    if finding.needs_attention() {
-        let lines = excerpt::diff_lines(finding).into_iter();
-        out += &block(
-            "text",
-            lines.map(|(line, label)| label.map_or(line.clone(), |label| format!("{line}  # {label}"))),
-            "",
-        );
-        out += "\n";
-    } else {
-        out += &format!("**Note:** {}\n\n", prose(&finding.message.summary));
+    let lines = excerpt::diff_lines(finding, excerpt::MOST_DIFF_LINES).into_iter();
+    let diff =
+        block("text", lines.map(|(line, label)| label.map_or(line.clone(), |label| format!("{line}  # {label}"))), "");
+    if finding.needs_attention() && said.is_new(&diff) {
+        out += &(diff + "\n");
     }
     if !finding.message.effect.is_empty() {
         out += &format!("**What apply does:** {}\n\n", prose(&finding.message.effect));
     }
-    if !finding.at_risk.volumes.is_empty() {
+    if !volumes.is_empty() {
         out += "| Claim | Size | Storage | Copies now | Copies after | Outcome |\n|:--|--:|:--|--:|--:|:--|\n";
-        for volume in finding.at_risk.volumes.iter().take(MOST_ROWS) {
+        for volume in volumes.iter().take(MOST_ROWS) {
             let stress = if volume.is_grave { "**" } else { "" };
             let [cells @ .., outcome] = volume.cells().map(|cell| prose(&cell));
             out += &row(cells.into_iter().chain([format!("{stress}{outcome}{stress}")]));
         }
         out.extend(
-            (finding.at_risk.volumes.len() > MOST_ROWS)
-                .then(|| format!("| and {} more | | | | | |\n", finding.at_risk.volumes.len() - MOST_ROWS)),
+            (volumes.len() > MOST_ROWS).then(|| format!("| and {} more | | | | | |\n", volumes.len() - MOST_ROWS)),
         );
         out += "\n";
     }
@@ -212,8 +263,8 @@ fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_
         }
         out += "\n";
     }
-    if let Some(offer) = finding.offer() {
-        let diff = report.places.diff_for_forge(&group.diff());
+    let diff = report.places.diff_for_forge(&group.diff());
+    if let Some(offer) = finding.offer().filter(|_| said.is_new(&diff)) {
         out += &format!("**The patch** {}. `poolguard fix --write` applies it:\n\n", prose(&offer.does));
         out += &(block("diff", groups::diff_lines(&diff), "") + "\n");
     }
@@ -224,5 +275,5 @@ fn details(report: &Report, group @ Group { whole: finding, entries }: &Group<'_
             block("toml", finding.waiver.clone(), "")
         );
     }
-    out + "</details>\n\n"
+    out
 }

@@ -31,7 +31,11 @@ fn is_plain(word: &str) -> bool {
     let is_reference = word.contains('-') && word.ends_with(|c: char| c.is_ascii_digit());
     word.is_empty()
         || !is_reference
-            && word.split(['-', '\'']).all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric))
+            && word
+                .strip_suffix('\'')
+                .unwrap_or(word)
+                .split(['-', '\''])
+                .all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric))
 }
 
 /// Forges differ on how a bar is escaped inside code, so a look-alike takes its place.

@@ -1,5 +1,6 @@
 //! Findings become text. Each format has a module, and none decides anything.
 
+mod entries;
 mod excerpt;
 mod github;
 mod gitlab;
@@ -9,12 +10,17 @@ mod json;
 mod junit;
 pub mod markdown;
 mod markdown_text;
+mod page;
+mod picture;
 mod places;
 mod sarif;
+mod short;
+mod verbose;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
+pub use page::TerminalStyle;
 pub use places::Places;
 
 use crate::findings::{Finding, LetThrough, Patching, RehearsalReport, VolumeRow};
@@ -42,6 +48,14 @@ pub struct Report {
     pub evidence: Option<String>,
     pub let_through: Vec<LetThrough>,
     pub places: Places,
+    pub style: ReportStyle,
+}
+
+#[derive(Default)]
+pub struct ReportStyle {
+    pub is_verbose: bool,
+    /// The arguments that make another command read the same plans, evidence and settings, quoted for a shell.
+    pub arguments: String,
 }
 
 pub struct PlanReport {
@@ -49,6 +63,8 @@ pub struct PlanReport {
     pub path: String,
     /// None for standard input.
     pub file: Option<PathBuf>,
+    /// The settings that apply to it, or where a new file would be found.
+    pub settings_file: PathBuf,
     pub resource_changes: usize,
     /// Every pool, with a profile or without.
     pub pools_checked: usize,
@@ -89,7 +105,7 @@ impl Failure {
 }
 
 impl Format {
-    pub fn render(self, report: &Report, look: human::TerminalStyle) -> String {
+    pub fn render(self, report: &Report, look: TerminalStyle) -> String {
         match self {
             Format::Human => human::render(report, look),
             Format::Json => json::render(report),
@@ -130,6 +146,17 @@ impl Report {
         self.failures.is_empty()
             && !self.findings().any(|(_, finding)| finding.needs_attention())
             && self.let_through.iter().all(|entry| entry.severity == Severity::Note)
+    }
+
+    /// Another command on the same input.
+    fn command(&self, name: &str) -> String {
+        format!("poolguard {name} {}", self.style.arguments)
+    }
+
+    /// None if nothing blocks.
+    fn waive_command(&self) -> Option<String> {
+        let can_be_waived = self.findings().any(|(_, finding)| finding.is_blocking && !finding.waiver.is_empty());
+        can_be_waived.then(|| self.command("waive") + " --reason '...'")
     }
 
     /// `2 errors, 1 warning, 1 waived`
@@ -264,6 +291,10 @@ impl Finding {
 }
 
 impl VolumeRow {
+    fn is_harmed(&self) -> bool {
+        !["keeps-copies", "unclaimed", "retained"].contains(&self.outcome)
+    }
+
     fn cells(&self) -> [String; 6] {
         let size = self.size.clone().unwrap_or_else(|| if self.kind == "volume" { "?" } else { "" }.to_owned());
         [

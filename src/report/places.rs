@@ -29,6 +29,11 @@ impl Places {
         relative(file, &self.repository)
     }
 
+    /// For a reader who is at the top of the repository.
+    pub(super) fn of_forge(&self) -> Places {
+        Places { current: self.repository.clone(), repository: self.repository.clone() }
+    }
+
     /// A unified diff whose paths start at the current folder.
     pub fn diff(&self, files: &[FileDiff]) -> String {
         diff_from(files, &self.current)

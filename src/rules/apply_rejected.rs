@@ -61,6 +61,7 @@ impl Detail for ApplyRejected<'_> {
             },
             highlights: phrases::highlights(pool, refusal.paths(), "refused at apply"),
             effect: format!("{reason} Apply stops there, and other changes in the plan may already be made."),
+            reason: Some(reason),
             evidence: vec![format!("Source: {source}")],
             fix,
             at_risk: Some("a half-applied plan"),

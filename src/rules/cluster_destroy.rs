@@ -58,10 +58,11 @@ impl Detail for ClusterDestroy<'_> {
             summary: format!("{name} is {}: {why}", if is_deleted { "deleted" } else { "replaced" }),
             highlights: pool_loss::or_whole_resource(highlights.collect(), &why),
             effect: format!("Apply destroys the cluster with every node and every Kubernetes object in it.{includes}"),
-            cause: Vec::new(),
+
             evidence: cluster.delete_remarks.iter().map(phrases::remark).collect(),
             fix,
             at_risk: Some("the whole cluster"),
+            ..Message::default()
         }
     }
 

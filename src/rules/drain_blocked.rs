@@ -66,6 +66,7 @@ impl Detail for DrainBlocked<'_> {
             highlights: vec![Highlight::resource("drains its nodes")],
             effect: effect.to_owned(),
             evidence: explained.iter().flat_map(lines).collect(),
+            reason: explained.first().map(|one| reason(one)),
             fix: fix.into_iter().map(Remedy::say).collect(),
             at_risk: Some("a drain that does not finish"),
             ..Message::default()

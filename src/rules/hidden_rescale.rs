@@ -100,12 +100,12 @@ fn hidden_reset(pool_change: &PoolChange<'_>, fact: &CountOnUpdate, causes: &Roo
     if !pool_change.impact.resets().is_empty() {
         message.evidence.extend([contents::grounds(pool_change), contents::occupants(pool_change)].concat());
     }
+    let (pool_name, sent) = (title(pool), count_reset::sent(pool));
     Message {
-        summary: format!(
-            "this update also resets {} to {}, and the plan does not show it",
-            title(pool),
-            count_reset::sent(pool)
-        ),
+        summary: match count_reset::is_in_diff(pool) {
+            true => format!("this update sets {pool_name} to {sent}, whatever it holds now"),
+            false => format!("this update also resets {pool_name} to {sent}, and the plan does not show it"),
+        },
         ..message
     }
 }

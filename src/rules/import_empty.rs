@@ -51,6 +51,7 @@ impl Detail for ImportEmpty<'_> {
                 "was not read, and forces replacement",
             ),
             evidence: [vec![unread.to_owned()], message.evidence].concat(),
+            reason: Some(unread.to_owned()),
             fix: fix.into_iter().flatten().chain(procedure::evacuate(pool_change)).collect(),
             ..message
         }

@@ -46,7 +46,9 @@ impl Detail for MinCountRoll<'_> {
             .map(|count| count_reset::message(pool_change, count.fact, causes))
             .unwrap_or_default();
         let alone = "Apply it alone, at a time when the pool can turn over. Where it cannot, add a second pool with the new minimum and drain this one.";
-        let fix = if pool_change.data().is_some() {
+        let fix = if causes.context.is_grown_in_vain(pool) {
+            vec![count_reset::grow_by_count(pool)]
+        } else if pool_change.data().is_some() {
             procedure::migrate(pool_change, causes)
         } else {
             vec![Remedy::say(alone)]
@@ -59,7 +61,13 @@ impl Detail for MinCountRoll<'_> {
             ),
             highlights: [phrases::highlights(pool, &loss.paths, "shown as an update in place"), reset.highlights]
                 .concat(),
-            effect: phrases::sentences([format!("Count on losing {}.", phrases::all_nodes(pool_change)), reset.effect]),
+            effect: match pool_change.impact.resets().is_empty() {
+                true => {
+                    phrases::sentences([format!("Count on losing {}.", phrases::all_nodes(pool_change)), reset.effect])
+                }
+                false => format!("{} The nodes that are left may be replaced too.", reset.effect),
+            },
+            reason: Some(reports.to_owned()),
             evidence: [
                 vec![reports.to_owned()],
                 reset.evidence,
@@ -67,6 +75,7 @@ impl Detail for MinCountRoll<'_> {
                 contents::occupants(pool_change),
             ]
             .concat(),
+            next: fix.first().cloned().filter(|_| causes.context.is_grown_in_vain(pool)),
             fix: [reset.fix, fix].concat(),
             ..Message::default()
         }

@@ -5,7 +5,7 @@ pub mod messages;
 pub mod repairs;
 
 pub use common::*;
-pub use stale_waiver::StaleSetting;
+pub use stale_waiver::{PLACEHOLDER_REASON, StaleSetting, WaiverState, is_placeholder};
 
 // The registry. Of two causes that are as severe, the one that is listed first is shown.
 common::registry! {

@@ -65,7 +65,13 @@ impl Detail for NodeRoll<'_> {
             fix.extend(procedure::migrate(pool_change, causes));
         } else if rolls.iter().any(|roll| roll.is_of_whole_pool()) {
             let check = "See that each workload has a disruption budget that allows an eviction, and that the cluster has room for a node's pods:";
-            fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()]));
+            match pool_change.rehearsal.filter(|played| !played.lacks_budgets && played.unknowns.is_empty()) {
+                Some(played) if played.stranded.is_empty() && played.blocked.is_empty() => {
+                    fix.push(Remedy::say("Apply when the nodes may turn over. In the rehearsal every drain ended, and every pod found room."));
+                }
+                Some(_) => fix.push(Remedy::say("First mend what the rehearsal found.")),
+                None => fix.push(Remedy::run(check, ["kubectl get poddisruptionbudgets --all-namespaces".to_owned()])),
+            }
             fix.extend(
                 advice(&pool.profile.advice.roll)
                     .filter(|_| pool.scope().any(&pool.profile.advice.roll_unless) == Truth::No),

@@ -78,6 +78,7 @@ impl Detail for PodsUnschedulable<'_> {
             ),
             highlights: vec![Highlight::resource("displaces these pods")],
             effect: "Apply does not wait for pods. They stay Pending until a node has room for them.".to_owned(),
+            reason: reasons.clone().next(),
             evidence: reasons
                 .chain(depends)
                 .chain(autoscalers.into_iter().map(|one| rehearsal::autoscaler(one, causes.context.pool_changes)))

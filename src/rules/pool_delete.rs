@@ -33,6 +33,7 @@ impl Detail for PoolDelete<'_> {
                     pool_loss::why(pool_change.pool.resource, &[], causes)
                 ),
             },
+            next: procedure::next_of_removal(pool_change),
             fix: procedure::undo_or_migrate(pool_change, causes),
             ..pool_loss::of_all_nodes(pool_change, violation, causes)
         }

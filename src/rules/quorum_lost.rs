@@ -62,6 +62,9 @@ impl Detail for QuorumLost<'_> {
             highlights: self.highlights(causes),
             effect: effect(lost).to_owned(),
             evidence: [Some(needs), down, source(lost).map(str::to_owned)].into_iter().flatten().collect(),
+            next: (lost.is_for_good() && lost.down.is_empty() && self.pools.is_empty()).then(|| {
+                Remedy::say("Do not apply this. Take a snapshot of etcd, add new members, and take the old ones out one at a time.")
+            }),
             fix: self.steps(causes),
             at_risk: Some(if lost.is_for_good() { "every Kubernetes object" } else { "the Kubernetes API" }),
             ..Message::default()

@@ -50,10 +50,13 @@ impl Detail for ScaleDown<'_> {
         let keep = match cuts[0].paths.first() {
             _ if pool.declared_in == DeclaredIn::Request => None,
             Some(path) => Some(keep_the_nodes(pool, path, causes)),
-            None => Some(Remedy::say(format!(
-                "If this was not meant, put {} back.",
-                phrases::asking_attributes(pool, &cuts[..1])
-            ))),
+            None => Some(
+                Remedy::say(format!(
+                    "If this was not meant, put {} back.",
+                    phrases::asking_attributes(pool, &cuts[..1])
+                ))
+                .backing_out(),
+            ),
         };
         let only_drops_zones = cuts.iter().all(|cut| matches!(cut.extent, Extent::Zones(_)));
         Message {
@@ -64,11 +67,12 @@ impl Detail for ScaleDown<'_> {
             ),
             evidence: [
                 vec![phrases::live_count(pool_change)],
-                Vec::from_iter(growth),
+                Vec::from_iter(growth.clone()),
                 contents::grounds(pool_change),
                 contents::occupants(pool_change),
             ]
             .concat(),
+            reason: growth.clone().or_else(|| pool.profile.size.shrink.clone().filter(|_| !only_drops_zones)),
             fix: keep.into_iter().chain(procedure::move_data(pool_change)).chain([by_hand]).collect(),
             ..Message::default()
         }
@@ -108,7 +112,7 @@ fn keep_the_nodes(pool: &Pool<'_>, path: &Path, causes: &RootCauses<'_>) -> Reme
     match procedure::installed_module(pool) {
         _ if !repairs::autoscaler_owns(pool, path) => {
             let undo = causes.undo().into_iter().next();
-            undo.unwrap_or_else(|| Remedy::say(format!("If this was not meant, put {path} back.")))
+            undo.unwrap_or_else(|| Remedy::say(format!("If this was not meant, put {path} back.")).backing_out())
         }
         Some(note) => Remedy::say(format!("{note} If the autoscaler grew the pool, pass the module the live count.")),
         None => Remedy::ignore("If the autoscaler grew the pool, leave the count to it.", vec![path.clone()]),

@@ -1,5 +1,6 @@
 //! `scaling-bounds`: an autoscaled pool's minimum, count and maximum contradict one another.
 
+use super::messages::count_reset;
 use super::messages::phrases;
 use super::messages::phrases::{number, title};
 use super::repairs::{Choice, NoPatch, RepairRequest};
@@ -64,7 +65,7 @@ fn is_only_live_count(pool: &Pool<'_>) -> bool {
 }
 
 impl Detail for ScalingBounds<'_> {
-    fn message(&self, _: &Violation<'_>, _: &RootCauses<'_>) -> Message {
+    fn message(&self, _: &Violation<'_>, causes: &RootCauses<'_>) -> Message {
         let ScalingBounds { pool_change, bounds } = *self;
         let (pool, pair) = (pool_change.pool, bounds.pair());
         let [greater, lesser] = pair.map(|(_, total)| number(pool, total));
@@ -86,7 +87,12 @@ impl Detail for ScalingBounds<'_> {
             .concat(),
             effect: effect.to_owned(),
             evidence: vec!["Autoscaling is on for the pool after apply.".to_owned()],
-            fix: vec![Remedy::say(format!("Make {low_name} no greater than {high_name}."))],
+            fix: vec![match bounds {
+                Bounds::MinimumAboveCount(_) if causes.context.is_grown_in_vain(pool) => {
+                    count_reset::grow_by_count(pool)
+                }
+                _ => Remedy::say(format!("Make {low_name} no greater than {high_name}.")),
+            }],
             at_risk: Some("autoscaling"),
             ..Message::default()
         }

@@ -1,4 +1,4 @@
-//! `stale-waiver`: a waiver has expired, or a setting matches nothing in this run.
+//! `stale-waiver`: a waiver has expired or gives no reason, or a setting matches nothing in this run.
 //!
 //! Its subject is a setting and no resource. Only the whole run shows which settings were used, so it has no check
 //! of one plan: `policy` reports each [`StaleSetting`] once all plans are judged.
@@ -10,7 +10,24 @@ use crate::profiles::TableFlaw;
 
 pub(super) const RULE: Definition = Definition { role: Role::Notice, supersedes: Supersedes::Nothing, checks: &[] };
 
+const REMOVE: &str = "Remove it once its change is applied.";
 const COMMAND_LINE: &str = "(command line)";
+
+/// The reason in a waiver that a report offers.
+pub const PLACEHOLDER_REASON: &str = "Say here why this change is safe";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum WaiverState {
+    ExpiredOn(Date),
+    Unused,
+    /// It is in use, and its reason is still the placeholder.
+    Unexplained,
+}
+
+/// Also the dots in the command that a report offers.
+pub fn is_placeholder(reason: &str) -> bool {
+    reason.trim().eq_ignore_ascii_case(PLACEHOLDER_REASON) || reason.trim_matches(['.', '…', ' ']).is_empty()
+}
 
 #[derive(Clone, Copy)]
 pub enum StaleSetting<'a> {
@@ -19,8 +36,7 @@ pub enum StaleSetting<'a> {
         scope: Option<(Rule, &'a str)>,
         change: &'a str,
         reason: &'a str,
-        /// None if it is in force, but unused.
-        expired_on: Option<Date>,
+        state: WaiverState,
     },
     Pool {
         address: &'a str,
@@ -63,14 +79,19 @@ impl<'a> StaleSetting<'a> {
             ..Message::default()
         };
         match self {
-            StaleSetting::Waiver { scope, change, reason, expired_on } => {
+            StaleSetting::Waiver { scope, change, reason, state } => {
                 let subject = scope.map_or(format!("--waive {change}"), |(rule, _)| format!("the waiver for {rule}"));
-                let unused = "is unused: it covers no finding of this run".to_owned();
-                let state = expired_on.map_or(unused, |last_day| format!("expired on {last_day}"));
+                let (state, fix) = match state {
+                    WaiverState::ExpiredOn(last_day) => (format!("expired on {last_day}"), REMOVE),
+                    WaiverState::Unused => ("is unused: it covers no finding of this run".to_owned(), REMOVE),
+                    WaiverState::Unexplained => {
+                        ("still has the placeholder as its reason".to_owned(), "Write why the change is safe.")
+                    }
+                };
                 Message {
                     summary: format!("{subject} {state}"),
                     evidence: vec![format!("Its reason: {reason}")],
-                    fix: vec![Remedy::say("Remove it once its change is applied.")],
+                    fix: vec![Remedy::say(fix)],
                     ..Message::default()
                 }
             }
@@ -96,11 +117,16 @@ mod tests {
 
     #[test]
     fn a_waiver_keeps_its_identity_when_it_expires() {
-        let waiver =
-            |scope, expired_on| StaleSetting::Waiver { scope, change: "0a1b2c3d", reason: "meant", expired_on };
+        let waiver = |scope, state| StaleSetting::Waiver { scope, change: "0a1b2c3d", reason: "meant", state };
         let in_file = Some((Rule::PoolDelete, "a.b"));
-        assert_eq!(waiver(in_file, None).identity(), ["pool-delete", "a.b", "0a1b2c3d"]);
-        assert_eq!(waiver(in_file, Some(Date::ZERO)).identity(), waiver(in_file, None).identity());
-        assert_eq!([waiver(in_file, None).address(), waiver(None, None).address()], ["a.b", COMMAND_LINE]);
+        assert_eq!(waiver(in_file, WaiverState::Unused).identity(), ["pool-delete", "a.b", "0a1b2c3d"]);
+        assert_eq!(
+            waiver(in_file, WaiverState::ExpiredOn(Date::ZERO)).identity(),
+            waiver(in_file, WaiverState::Unused).identity()
+        );
+        assert_eq!(
+            [waiver(in_file, WaiverState::Unused).address(), waiver(None, WaiverState::Unused).address()],
+            ["a.b", COMMAND_LINE]
+        );
     }
 }

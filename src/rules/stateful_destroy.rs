@@ -51,6 +51,8 @@ impl Detail for StatefulDestroy<'_> {
             summary: format!("{event}, and {loss}"),
             highlights: [message.highlights, phrases::highlights(pool, signs, "a sign of node-local data")].concat(),
             effect: phrases::sentences([&message.effect, waits]),
+            reason: if waits.is_empty() { message.reason } else { Some(waits.to_owned()) },
+            next: procedure::next_of_removal(pool_change),
             evidence: [contents::grounds(pool_change), message.evidence].concat(),
             fix: match cause {
                 Cause::WithCluster => vec![Remedy::say(keep_cluster)],

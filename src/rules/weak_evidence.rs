@@ -45,8 +45,9 @@ impl Detail for WeakEvidence<'_> {
             ));
         }
         Message {
-            summary: format!("the cluster evidence cannot clear {}", phrases::title(pool)),
+            summary: format!("the cluster evidence is too weak to show that {} is safe", phrases::title(pool)),
             highlights: vec![Highlight::resource("judged by the plan")],
+            reason: doubts.first().map(evidence::doubt),
             evidence: doubts.iter().map(evidence::doubt).collect(),
             fix,
             ..Message::default()

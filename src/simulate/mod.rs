@@ -27,6 +27,7 @@ use stranding::ZonesAfterwards;
 
 use crate::disruption::{DeletedObject, Disruption, NodeGroup};
 use crate::kubernetes::Index;
+use crate::kubernetes::facts::Node;
 
 /// The facts, with what follows from them whatever the disruption.
 pub struct ClusterModel<'f> {
@@ -48,6 +49,14 @@ pub struct GroupOutcome<'f> {
     /// What is on the nodes that are at risk.
     pub contents: NodeContents<'f>,
     pub stranded: Vec<StrandedClaim<'f>>,
+    /// Each of its nodes, if all of them go and one is cordoned already.
+    pub progress: Vec<NodeProgress<'f>>,
+}
+
+/// What is left on one node of a group that is being emptied.
+pub struct NodeProgress<'f> {
+    pub node: &'f Node,
+    pub contents: NodeContents<'f>,
 }
 
 impl<'f> ClusterModel<'f> {
@@ -65,7 +74,17 @@ impl<'f> ClusterModel<'f> {
             let inline = group.inline_volumes.iter().flat_map(|handle| volumes.lost_with_disk(handle));
             let inline = inline.map(|volume| volume.outcome).collect();
             let contents = NodeContents::of(&group.nodes_at_risk(), inline, &storage, self.index, network_drivers);
-            Some(GroupOutcome { stranded: zones.stranded_claims(group, &contents), contents })
+            let is_being_emptied =
+                group.loses_every_node() && group.nodes.iter().any(|node| self.index.node(*node).cordoned);
+            let progress = group.nodes.iter().filter(|_| is_being_emptied).map(|node| NodeProgress {
+                node: self.index.node(*node),
+                contents: NodeContents::of(&[*node], Vec::new(), &storage, self.index, network_drivers),
+            });
+            Some(GroupOutcome {
+                stranded: zones.stranded_claims(group, &contents),
+                contents,
+                progress: progress.collect(),
+            })
         };
         let without_disks = LazyCell::new(|| self.placement.under(&NodesAtRisk::of_deleted_disks(disruption)));
         let of_deleted = |object: &DeletedObject| {

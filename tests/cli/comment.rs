@@ -143,7 +143,8 @@ fn a_long_report_drops_the_least_severe_details() {
         assert!(
             body.contains("80 errors, 1 warning")
                 && body.contains("To fit the size limit")
-                && body.contains("scaled down")
+                && body.contains("scaled down"),
+            "{body}"
         );
         assert!(body.contains("<b>pool-replace</b>") && !body.contains("<b>scale-down</b>"));
     }

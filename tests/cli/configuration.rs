@@ -8,17 +8,22 @@ fn grown() -> Scenario {
     Scenario::of("otc/data-disk-grown")
 }
 
-/// As a user would copy it from the terminal, indentation and all.
+/// As a user would copy it from the terminal, indentation and all, and then give a reason.
 pub fn pasted_waivers(scenario: &Scenario) -> String {
     let report = scenario.human().stdout;
     let up_to_its_reason = |rest: &str| format!("[[waiver]]{}safe\"\n", rest.split("safe\"\n").next().unwrap());
-    report.split("[[waiver]]").skip(1).map(up_to_its_reason).collect()
+    report
+        .split("[[waiver]]")
+        .skip(1)
+        .map(up_to_its_reason)
+        .collect::<String>()
+        .replace("Say here why this change is safe", "Meant")
 }
 
 #[test]
 fn a_pasted_waiver_covers_that_change_and_no_other() {
     let waiver = pasted_waivers(&grown());
-    grown().config(&waiver).finds(&["note pool-replace 3"]).exits(0).says("Say here why").says("1 waived finding");
+    grown().config(&waiver).finds(&["note pool-replace 3"]).exits(0).says("Meant").says("1 waived finding");
     let mut replanned = grown()
         .config(&waiver)
         .add("otc/safe-no-changes", "opentelekomcloud_cce_node_pool_v3.a")

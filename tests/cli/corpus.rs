@@ -24,6 +24,7 @@ fn the_reports_read_as_reviewed() {
         aks/vm-size-without-rotation-name huawei/label-added-with-count-not-ignored written/hcs-cce-node-attach-label written/expired-waiver";
     for case in cases.split_whitespace() {
         insta::assert_snapshot!(case.replace('/', "-"), check(&fixture(case), &[]).stdout);
+        insta::assert_snapshot!(format!("short-{}", case.replace('/', "-")), check_briefly(&fixture(case)).stdout);
     }
 }
 
@@ -32,10 +33,12 @@ fn a_snapshot_gives_the_findings_of_its_dump() {
     for folder in cases().iter().filter(|folder| folder.join("cluster.json").exists()) {
         let snapshot = run(poolguard(folder).args(["snapshot", "--cluster", "cluster.json"]));
         snapshot.exits(0).never_says("Example-Db-Password-3").never_says("example/app");
-        let copy = ["plan.json", "case.json", "main.tf"]
+        let copy = ["plan.json", "case.json", ".terraform.lock.hcl"]
             .iter()
             .filter(|name| folder.join(name).exists())
-            .fold(Scenario::of("otc/tainted"), |copy, name| copy.file(name, std::fs::read(folder.join(name)).unwrap()));
+            .fold(Scenario::with_sources(folder.to_str().unwrap()), |copy, name| {
+                copy.file(name, std::fs::read(folder.join(name)).unwrap())
+            });
         let copy = copy.file("cluster.json", &snapshot.stdout);
         let findings = |folder| check(folder, &["--format", "json"]).findings();
         assert_eq!(findings(copy.folder.path()), findings(folder), "{}", folder.display());

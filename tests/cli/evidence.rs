@@ -498,7 +498,7 @@ fn a_finding_claims_no_more_than_its_grounds() {
         .objects(edit_all("Node", |node| node["spec"] = json!({})))
         .human()
         .never_says("No workload runs");
-    Scenario::of("otc/longhorn-pool-removed").format("markdown").says("| node-local data<br>up to 3 nodes |");
+    Scenario::of("otc/longhorn-pool-removed").format("markdown").says("up to 3 destroyed together data: likely");
     Scenario::of("written/hcs-cce-node-flavor").human().says("destroys the node before");
     let uncounted = Scenario::of("aks/node-count-lowered").before("node_count", Value::Null);
     uncounted.human().says("The plan does not say how many").never_says("imported");

@@ -63,7 +63,7 @@ fn markdown_keeps_outside_text_inside_code() {
             _ => {}
         }
     }
-    assert!(cells[0].ends_with("up to 3 nodes"), "{cells:?}");
+    assert!(cells[0].contains("lost; no backup is known"), "{cells:?}");
     assert_eq!(
         [html.matches("<details>").count(), html.matches("</details>").count(), html.matches("<b>").count()],
         [3; 3]

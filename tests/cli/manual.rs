@@ -71,9 +71,10 @@ fn the_manuals_links_lead_somewhere() {
 #[test]
 fn the_readmes_finding_is_a_real_one() {
     let command = code_blocks("README.md", "sh").remove(0);
-    let args: Vec<&str> = command.lines().next().unwrap().split(" -- ").nth(1).unwrap().split(' ').collect();
-    let report = ask(&args);
-    code_blocks("README.md", "text")[0].lines().for_each(|line| _ = report.exits(1).says(line));
+    let (folder, args) = command.trim().trim_matches(['(', ')']).split_once(" && cargo run --release -- ").unwrap();
+    let folder = repository().join(folder.strip_prefix("cd ").unwrap());
+    let report = run(poolguard(&folder).env_remove("POOLGUARD_VERBOSE").args(args.split(' ')));
+    assert_eq!(report.exits(1).stdout, code_blocks("README.md", "text")[0]);
 }
 
 #[test]
@@ -111,7 +112,7 @@ fn the_walk_through_goes_as_it_is_printed() {
             }
             ["echo", "$?"] => code.to_string(),
             ["poolguard", args @ ..] => {
-                let run = run(poolguard(copy.path()).args(args));
+                let run = run(poolguard(copy.path()).env_remove("POOLGUARD_VERBOSE").args(args));
                 code = run.code;
                 run.all()
             }

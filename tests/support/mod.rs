@@ -32,10 +32,15 @@ pub fn cases() -> Vec<PathBuf> {
         .collect()
 }
 
-/// With no environment, so that no CI variable, token, proxy or kubeconfig reaches it.
+/// With no environment, so that no CI variable, token, proxy or kubeconfig reaches it. Its report is the whole one.
 pub fn poolguard(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_poolguard"));
-    command.env_clear().env("PATH", folder.join("bin")).current_dir(folder).stdin(Stdio::null());
+    command
+        .env_clear()
+        .env("POOLGUARD_VERBOSE", "1")
+        .env("PATH", folder.join("bin"))
+        .current_dir(folder)
+        .stdin(Stdio::null());
     command
 }
 
@@ -49,6 +54,12 @@ pub fn check(folder: &Path, more: &[&str]) -> Run {
         .args(["check", "plan.json"])
         .args(strings(&read_json(&folder.join("case.json"))["args"]))
         .args(more))
+}
+
+/// The same with the report as it is by default.
+pub fn check_briefly(folder: &Path) -> Run {
+    let case = read_json(&folder.join("case.json"));
+    run(poolguard(folder).env_remove("POOLGUARD_VERBOSE").args(["check", "plan.json"]).args(strings(&case["args"])))
 }
 
 pub struct Run {
@@ -265,6 +276,11 @@ impl Scenario {
 
     pub fn human(&self) -> Run {
         self.format("human")
+    }
+
+    /// The report as it is by default.
+    pub fn short(&self) -> Run {
+        run(self.command("check").env_remove("POOLGUARD_VERBOSE"))
     }
 
     pub fn first(&self) -> Value {

@@ -1,5 +1,6 @@
 //! Settings and waivers, from `.poolguard.toml`.
 
+pub mod edit;
 mod file;
 mod mistake;
 mod pattern;

@@ -7,8 +7,8 @@ use crate::inventory::live_nodes::{EvidenceDoubt, LiveNodes, ObjectDoubts};
 use crate::inventory::{Cluster, ForcingReason, Inventory, Pool, StorageDeletion};
 use crate::simulate::rehearsal::{Rehearsal, Unrehearsed};
 use crate::simulate::{
-    AffectedVolume, Availability, DeletedVolumes, LostQuorum, NodeContents, Occupancy, Outcome, RestartReach,
-    StrandedClaim,
+    AffectedVolume, Availability, DeletedVolumes, LostQuorum, NodeContents, NodeProgress, Occupancy, Outcome,
+    RestartReach, StrandedClaim,
 };
 use crate::terraform::plan::{Change, Path, Reason, Resource};
 
@@ -40,6 +40,8 @@ pub struct PoolChange<'a> {
     /// What is on the nodes at risk. None without evidence, or if no node is at risk.
     pub contents: Option<&'a NodeContents<'a>>,
     pub stranded: &'a [StrandedClaim<'a>],
+    /// What is left on each node, if somebody has started to empty the pool.
+    pub progress: &'a [NodeProgress<'a>],
     /// Set if it restarts together with too many other nodes.
     pub wide_restart: Option<RestartReach>,
     /// That of the whole plan, if one was made.
@@ -98,6 +100,7 @@ impl<'a> Analysis<'a> {
                 wide_restart: availability.wide_restarts.get(&position).copied(),
                 contents: simulated.map(|simulated| &simulated.contents),
                 rehearsal: rehearsal.and_then(|played| played.as_ref().ok()),
+                progress: simulated.map_or(&[], |simulated| &simulated.progress),
                 stranded: simulated.map_or(&[], |simulated| &simulated.stranded),
             }
         };

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::fix;
 use crate::impact::{ArrivalOrder, Renames};
 use crate::inventory::{Cluster, Pool};
 use crate::rules::{Analysis, PoolChange};
@@ -11,14 +12,20 @@ use crate::terraform::references::Causes;
 
 type ClusterKey = (String, Vec<Option<String>>);
 
+/// What the commands in a finding call the plan and the cluster.
+#[derive(Clone, Copy)]
+pub struct CommandWords<'a> {
+    pub plan: &'a str,
+    pub kube_context: Option<&'a str>,
+}
+
 pub struct PlanContext<'a> {
     pub pool_changes: &'a [PoolChange<'a>],
     pub clusters: &'a [Cluster<'a>],
     pub causes: &'a Causes,
     /// None where the plan's files are not at hand.
     pub locator: Option<Locator<'a>>,
-    /// What a command calls the plan.
-    pub plan: &'a str,
+    pub commands: CommandWords<'a>,
     /// How many pools each cluster loses, if none of its pools is there throughout. Else None.
     losses: HashMap<ClusterKey, Option<usize>>,
     pub renames: &'a Renames<'a>,
@@ -29,7 +36,7 @@ impl<'a> PlanContext<'a> {
         analysis: &'a Analysis<'a>,
         causes: &'a Causes,
         locator: Option<Locator<'a>>,
-        plan: &'a str,
+        commands: CommandWords<'a>,
     ) -> PlanContext<'a> {
         let Analysis { pools: pool_changes, clusters, renames, .. } = analysis;
         let mut losses = HashMap::new();
@@ -42,7 +49,24 @@ impl<'a> PlanContext<'a> {
                 *count = count.filter(|_| leaves_a_gap).map(|count| count + 1);
             }
         }
-        PlanContext { pool_changes, clusters, causes, locator, plan, losses, renames }
+        PlanContext { pool_changes, clusters, causes, locator, commands, losses, renames }
+    }
+
+    /// Whether the pool's block ignores its count. None where neither the files nor the plan show that.
+    pub fn ignores_count(&self, pool: &Pool<'_>) -> Option<bool> {
+        let count = pool.new.size.count.path.as_ref()?;
+        if pool.is_changed(count) {
+            return Some(false);
+        }
+        fix::is_ignored(self.locator?.evaluation, pool.resource, count)
+    }
+
+    /// Whether the minimum is raised above a count that the block ignores, as when somebody means to add nodes.
+    pub fn is_grown_in_vain(&self, pool: &Pool<'_>) -> bool {
+        let (old, new) = (&pool.old.size, &pool.new.size);
+        let is_raised =
+            new.total_min() > old.total_min() && new.total().is_some_and(|count| Some(count) < new.total_min());
+        pool.is_updated && is_raised && self.ignores_count(pool) == Some(true)
     }
 
     /// How many pools go together, if those are all that the plan has in this pool's cluster.

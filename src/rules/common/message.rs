@@ -6,6 +6,8 @@ use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::Path;
 use crate::terraform::references::Move;
 
+use crate::util::text::shell_word;
+
 #[derive(Clone, Debug, Default)]
 pub struct Message {
     pub summary: String,
@@ -18,6 +20,10 @@ pub struct Message {
     /// How that is known.
     pub evidence: Vec<String>,
     pub fix: Vec<Remedy>,
+    /// For a short report: the one reason, where that is not the start of `effect`.
+    pub reason: Option<String>,
+    /// And the one next step, where that is not the first of `fix` that goes ahead with the change.
+    pub next: Option<Remedy>,
     /// What is at stake, in a few words for a table.
     pub at_risk: Option<&'static str>,
 }
@@ -37,6 +43,14 @@ pub struct AtRisk {
 pub struct Remedy {
     pub text: String,
     pub act: Act,
+    pub aim: Aim,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Aim {
+    /// It is for a change that nobody meant.
+    BackOut,
+    GoAhead,
 }
 
 #[derive(Clone, Debug)]
@@ -70,17 +84,31 @@ pub struct VolumeRow {
 
 impl Remedy {
     pub fn say(text: impl Into<String>) -> Remedy {
-        Remedy { text: text.into(), act: Act::Advice }
+        Remedy { text: text.into(), act: Act::Advice, aim: Aim::GoAhead }
     }
 
     pub fn run(text: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Remedy {
-        Remedy { text: text.into(), act: Act::Run(commands.into_iter().collect()) }
+        Remedy { text: text.into(), act: Act::Run(commands.into_iter().collect()), aim: Aim::GoAhead }
     }
 
     /// A block may have only one `lifecycle`, so the step gives the line and says where it goes.
     pub fn ignore(upstream: &str, paths: Vec<Path>) -> Remedy {
         let text = format!("{upstream} Add this to the resource's lifecycle block, or to the list that is there:");
-        Remedy { text, act: Act::IgnoreChanges(paths) }
+        Remedy { text, act: Act::IgnoreChanges(paths), aim: Aim::GoAhead }
+    }
+
+    pub fn backing_out(self) -> Remedy {
+        Remedy { aim: Aim::BackOut, ..self }
+    }
+
+    /// Stages may have nodes of one name, so a command must not act on whichever cluster is current.
+    pub fn aim_at(&mut self, kube_context: &str) {
+        let Act::Run(commands) = &mut self.act else { return };
+        for command in commands {
+            if let Some(rest) = command.strip_prefix("kubectl ") {
+                *command = format!("kubectl --context {} {rest}", shell_word(kube_context));
+            }
+        }
     }
 
     /// Lines to paste into a shell or a `.tf` file.

@@ -11,10 +11,10 @@ mod severity;
 mod violation;
 
 pub use analysis::{Analysis, Data, EmptyReason, ObjectDeletion, PoolChange};
-pub use context::PlanContext;
+pub use context::{CommandWords, PlanContext};
 pub use harm::Harm;
 pub use judge::{Violations, judge};
-pub use message::{Act, AtRisk, Message, Remedy, VolumeRow};
+pub use message::{Act, Aim, AtRisk, Message, Remedy, VolumeRow};
 pub(super) use registry::registry;
 pub use registry::{Check, Definition, Role, Supersedes};
 pub use root_causes::{CauseKind, RootCause, RootCauses, has_drifted};

@@ -199,7 +199,14 @@ fn own_spring<'a>(resource: &Resource, change: &Change) -> CauseKind<'a> {
         {
             CauseKind::Unwritten
         }
-        _ if is_in_old_block && change.before.is_empty() && is_scalar(&change.after) => CauseKind::Unstored,
+        // A provider may store a missing value as an empty string or 0. False is far more often a real value.
+        _ if is_in_old_block
+            && change.before.is_empty()
+            && !matches!(change.before.exposed(), Value::Bool(_))
+            && is_scalar(&change.after) =>
+        {
+            CauseKind::Unstored
+        }
         _ => CauseKind::Own,
     }
 }

@@ -95,7 +95,7 @@ pub fn grounds(pool_change: &PoolChange<'_>) -> Vec<String> {
     }
 }
 
-fn sign(sign: &Sign) -> String {
+pub fn sign(sign: &Sign) -> String {
     match &sign.kind {
         SignKind::Label { key, value } => format!("the label {key} = {value}"),
         SignKind::HiddenLabel => format!("the label {HIDDEN}"),

@@ -2,6 +2,7 @@
 
 use super::phrases::nodes;
 use super::{phrases, procedure};
+use crate::inventory::live_nodes::CountSource;
 use crate::inventory::{Field, Pool};
 use crate::profiles::profile::{CountOnUpdate, Sent};
 use crate::profiles::{VersionOrigin, short_name};
@@ -12,11 +13,29 @@ pub fn sent(pool: &Pool<'_>) -> String {
     pool.new.size.sent_total().map_or("a count that is unknown until apply".to_owned(), |count| nodes(pool, count))
 }
 
+pub fn is_in_diff(pool: &Pool<'_>) -> bool {
+    pool.new.size.count.path.as_ref().is_some_and(|count| pool.is_changed(count))
+}
+
+/// For a pool whose minimum is raised above a count that its block ignores.
+pub fn grow_by_count(pool: &Pool<'_>) -> Remedy {
+    let (count, min) = (listed(&pool.new.size.count.path), listed(&pool.new.size.min.path));
+    Remedy::say(match procedure::installed_module(pool) {
+        Some(note) => format!(
+            "The block has {count} in ignore_changes, so a new count is not sent. {note} Put {min} back, and add the nodes in the cloud's console."
+        ),
+        None => format!(
+            "The block has {count} in ignore_changes, so a new count is not sent. To add nodes, put {min} back, and raise only {count}, with that entry taken out for one apply."
+        ),
+    })
+}
+
 /// The highlight, effect, evidence and fix of a count that is sent unseen.
 pub fn message(pool_change: &PoolChange<'_>, fact: &CountOnUpdate, causes: &RootCauses<'_>) -> Message {
     let (pool, size) = (pool_change.pool, &pool_change.pool.new.size);
     let label = match size.count.value {
         Field::Null => "null in state, so every update sends 0",
+        _ if is_in_diff(pool) => "sent, whatever the pool holds now",
         _ => "sent with every update; ignore_changes does not stop it",
     };
     let result = match pool_change.impact.resets().first() {
@@ -37,6 +56,7 @@ pub fn message(pool_change: &PoolChange<'_>, fact: &CountOnUpdate, causes: &Root
         highlights: phrases::highlights(pool, &size.count.path, label),
         effect: format!("Apply sets the pool to {}, which {result}", sent(pool)),
         evidence: [phrases::live_count(pool_change), fact.basis.clone()].into_iter().chain(version).collect(),
+        reason: Some(fact.basis.clone()),
         fix: upgrade
             .chain([set_live_count(pool_change, if fact.fixed_in.is_some() { "Or set" } else { "Set" }, causes)])
             .collect(),
@@ -60,17 +80,31 @@ fn set_live_count(pool_change: &PoolChange<'_>, lead: &str, causes: &RootCauses<
     let attribute = listed(&pool.new.size.count.path);
     let live = pool_change.live_nodes.count.known().map(|count| phrases::number(pool, count));
     let target = live.as_ref().map_or("the live count".to_owned(), |count| format!("the live count, {count}"));
-    let route = match procedure::installed_module(pool) {
-        Some(note) => format!(
-            "{note} If the module ignores the count, make this edit in the cloud's console instead, so that the plan is empty."
+    let route = match (procedure::installed_module(pool), causes.context.ignores_count(pool)) {
+        (Some(note), Some(true)) => {
+            return Remedy::say(format!(
+                "{note} It ignores {attribute}, so make this edit in the cloud's console, and plan again."
+            ));
+        }
+        (_, Some(false)) => String::new(),
+        (Some(note), None) => format!(
+            " {note} If the module ignores the count, make this edit in the cloud's console instead, so that the plan is empty."
         ),
-        None => "Take it out of ignore_changes for this apply.".to_owned(),
+        (None, Some(true)) => " Take it out of ignore_changes for this apply.".to_owned(),
+        (None, None) => " If the block has it in ignore_changes, take it out for this apply.".to_owned(),
     };
+    let lead = match live {
+        None if is_in_diff(pool) => format!("{lead} {attribute} to the live count, if it is not that already.{route}"),
+        _ => format!("{lead} {attribute} to {target}.{route}"),
+    };
+    if pool_change.live_nodes.count.basis == CountSource::Cluster {
+        return Remedy::say(format!("{lead} Check again, and apply before the pool is resized."));
+    }
     let flag = shell_word(&format!("{}={}", pool.handle(), live.as_deref().unwrap_or("N")));
     Remedy::run(
         format!(
-            "{lead} {attribute} to {target}. {route} Check with --kube-context, --cluster or the count, and apply before the pool is resized again:"
+            "{lead} Check with --kube-context, --cluster or the count, and apply before the pool is resized again:"
         ),
-        [format!("poolguard check {} --live-count {flag}", shell_word(causes.context.plan))],
+        [format!("poolguard check {} --live-count {flag}", shell_word(causes.context.commands.plan))],
     )
 }

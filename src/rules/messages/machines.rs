@@ -1,6 +1,6 @@
 //! Why a machine is taken for a node, and the steps that change machines one at a time.
 
-use super::{evacuation, procedure};
+use super::{evacuation, procedure, progress};
 use crate::impact::NodeFate;
 use crate::inventory::{NodeGround, Pool};
 use crate::profiles::machines::NodeRole;
@@ -88,6 +88,9 @@ pub fn restart_in_turn(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
 }
 
 fn empty(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
+    if let Some(steps) = progress::steps_left(pool_change) {
+        return steps;
+    }
     let node = procedure::target(pool_change);
     let moves = evacuation::steps(pool_change, &procedure::named_nodes(pool_change).unwrap_or(vec!["NODE"]));
     let cordon = (!moves.is_empty()).then(|| Remedy::run("Cordon this one node:", [format!("kubectl cordon {node}")]));

@@ -8,6 +8,7 @@ pub mod machines;
 pub mod phrases;
 pub mod pool_loss;
 pub mod procedure;
+pub mod progress;
 pub mod rehearsal;
 pub mod rename;
 mod root_causes;

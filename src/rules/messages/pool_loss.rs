@@ -42,6 +42,7 @@ pub fn of_all_nodes(pool_change: &PoolChange<'_>, violation: &Violation<'_>, cau
     Message {
         highlights: or_whole_resource(losses.iter().flat_map(|loss| highlights(pool, loss)).collect(), &label),
         effect: phrases::sentences(effects),
+        reason: reason(pool_change, losses[0]),
         evidence,
         ..Message::default()
     }
@@ -95,6 +96,24 @@ fn effect(pool_change: &PoolChange<'_>, loss: &Loss<'_>) -> String {
         _ => format!("Apply destroys {nodes}."),
     };
     phrases::sentences([&lead].into_iter().chain(&pool_change.pool.profile.delete.effect))
+}
+
+/// The picture of the nodes says how many go, so this says why nothing saves what is on them.
+fn reason(pool_change: &PoolChange<'_>, loss: &Loss<'_>) -> Option<String> {
+    let comes_first = pool_change.impact.arrival.as_ref().is_some_and(|new| new.order == ArrivalOrder::BeforeTheOldGo);
+    match loss.cause {
+        Cause::Roll(_) | Cause::WithCluster => None,
+        _ if comes_first => Some("create_before_destroy waits for no pod and no data to move.".to_owned()),
+        _ => Some(
+            pool_change
+                .pool
+                .profile
+                .delete
+                .effect
+                .clone()
+                .unwrap_or("Apply waits for no pod and no data to move.".to_owned()),
+        ),
+    }
 }
 
 /// What forces the replacement of a resource that is no pool, or else why it goes.

@@ -1,9 +1,11 @@
 //! The steps of the safe procedures, with the plan's own names filled in.
 
-use super::{evacuation, machines, phrases, rename};
+use super::{evacuation, machines, phrases, progress, rename};
+use crate::impact::Cause;
 use crate::inventory::{ClusterRef, Forcing, Pool};
 use crate::profiles::{Truth, short_name};
-use crate::rules::{PoolChange, Remedy, RootCauses, repairs};
+use crate::rules::{Data, PoolChange, Remedy, RootCauses, repairs};
+use crate::simulate::Occupancy;
 use crate::terraform::plan::{Action, Path, Reason, Resource};
 use crate::util::text;
 use crate::util::text::{listed, shell_word};
@@ -19,9 +21,11 @@ pub fn undo(resource: &Resource, causes: &RootCauses<'_>) -> Vec<Remedy> {
             let untaint = format!("terraform untaint {}", shell_word(&resource.address));
             Remedy::run("If it is healthy, lift the mark and plan again:", [untaint])
         }
-        Reason::Requested => Remedy::say("If this was not meant, plan again without -replace."),
-        Reason::Triggered => Remedy::say("If this was not meant, undo the change that replace_triggered_by watches."),
-        _ if resource.action == Action::Delete => forget(resource, causes),
+        Reason::Requested => Remedy::say("If this was not meant, plan again without -replace.").backing_out(),
+        Reason::Triggered => {
+            Remedy::say("If this was not meant, undo the change that replace_triggered_by watches.").backing_out()
+        }
+        _ if resource.action == Action::Delete => forget(resource, causes).backing_out(),
         _ => return causes.undo(),
     }]
 }
@@ -90,6 +94,10 @@ pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Rem
     if pool.profile.is_one_machine() {
         return machines::replace_in_turn(pool_change);
     }
+    if is_rebuilt_by_cluster(pool_change) {
+        let step = "The setting reaches every pool of the cluster, a second one too. Back the data up, or have its application keep copies on several nodes, and then apply with a waiver.";
+        return vec![Remedy::say(step)];
+    }
     let route = match pool.resource.declared.installed_module {
         Some(_) if causes.context.shares_module_with_cluster(pool) => {
             " Add it through the inputs of the module call that you have."
@@ -98,6 +106,10 @@ pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Rem
         None => "",
     };
     let first = match (pool.action, &pool.profile.advice.second_pool) {
+        // The rehearsal has looked for room, or nothing needs any.
+        (Action::Delete, _) if pool_change.rehearsal.is_some() || runs_no_pod(pool_change) => {
+            return retire(pool_change);
+        }
         (Action::Delete, _) => {
             format!("Before the {noun} goes, see that the rest of the cluster has room for its pods.")
         }
@@ -107,6 +119,32 @@ pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Rem
         ),
     };
     [vec![Remedy::say(first)], retire(pool_change)].concat()
+}
+
+fn is_rebuilt_by_cluster(pool_change: &PoolChange<'_>) -> bool {
+    let cluster = pool_change.pool.cluster.map(|cluster| cluster.resource);
+    let mut edits = pool_change.impact.losses.iter().flat_map(|loss| &loss.edit);
+    edits.any(|edit| cluster.is_some_and(|cluster| std::ptr::eq(cluster, edit.resource)))
+}
+
+fn runs_no_pod(pool_change: &PoolChange<'_>) -> bool {
+    pool_change.live_nodes.is_trusted() && pool_change.contents.is_some_and(|contents| contents.workloads.is_empty())
+}
+
+/// The next step for a pool that is deleted, where the first of its steps would not say what matters most.
+pub fn next_of_removal(pool_change: &PoolChange<'_>) -> Option<Remedy> {
+    let (pool, noun) = (pool_change.pool, phrases::noun(pool_change.pool));
+    pool_change.impact.losses.iter().find(|loss| matches!(loss.cause, Cause::Deleted { successor: None }))?;
+    if pool_change.live_nodes.observed.is_none() {
+        let step = format!(
+            "Move any data off the {noun} and drain it. Checked with --kube-context or --cluster, a drained {noun} passes."
+        );
+        return pool.profile.can_find_nodes().then(|| Remedy::say(step));
+    }
+    let has_data = pool_change.data() == Some(Data::Found);
+    has_data.then(|| {
+        Remedy::say(format!("Move the data off the {noun} first. --verbose has the commands that are still needed."))
+    })
 }
 
 /// What is left of a migration once the second pool runs.
@@ -133,7 +171,9 @@ pub fn retire(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     let last = format!(
         "{last}. Checked with --kube-context or --cluster{naming}, that plan passes once the {noun} is drained{proviso}."
     );
-    let last = if !pool.profile.can_find_nodes() {
+    let last = if pool.action == Action::Delete && pool_change.live_nodes.is_trusted() && !is_in_doubt {
+        format!("Check this plan again. It passes once the {noun} is drained.")
+    } else if !pool.profile.can_find_nodes() {
         format!("Once the old {noun} is drained, remove it in an apply of its own, with a waiver.")
     } else {
         last
@@ -148,14 +188,22 @@ pub fn cluster_id_flag(pool: &Pool<'_>) -> String {
     )
 }
 
-/// Cordon, move the data, drain.
+/// Cordon, move the data, drain. Where that is under way, only what is left of it.
 pub fn evacuate(pool_change: &PoolChange<'_>) -> Vec<Remedy> {
+    if let Some(steps) = progress::steps_left(pool_change) {
+        return steps;
+    }
     let nodes = target(pool_change);
-    let cordon = format!("kubectl cordon {nodes}");
-    let drain = drain(&nodes);
+    let (cordon, drain) = (format!("kubectl cordon {nodes}"), drain(&nodes));
     match move_data(pool_change) {
         steps if steps.is_empty() => {
-            vec![Remedy::run("Cordon the old nodes, move any data off them, and drain them:", [cordon, drain])]
+            let has_no_data = pool_change.proven().is_some_and(|found| found != Occupancy::PerhapsData);
+            let text = if has_no_data {
+                "Cordon the old nodes, and drain them:"
+            } else {
+                "Cordon the old nodes, move any data off them, and drain them:"
+            };
+            vec![Remedy::run(text, [cordon, drain])]
         }
         steps => {
             [vec![Remedy::run("Cordon the old nodes:", [cordon])], steps, vec![Remedy::run("Drain them:", [drain])]]
@@ -168,11 +216,14 @@ pub(super) fn drain(nodes: &str) -> String {
     format!("kubectl drain {nodes} --ignore-daemonsets --delete-emptydir-data")
 }
 
+/// A node's name may spell out its pool's.
+pub(super) fn hides_node_names(pool: &Pool<'_>) -> bool {
+    pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive()
+}
+
 pub(super) fn named_nodes<'a>(pool_change: &PoolChange<'a>) -> Option<Vec<&'a str>> {
     let pool = pool_change.pool;
-    // A node's name may spell out its pool's.
-    let is_hidden = pool.name().is_sensitive() || pool.profile.nodes.node_name.first(pool.values.before).is_sensitive();
-    let nodes = if is_hidden { &[] } else { pool_change.live_nodes.nodes() };
+    let nodes = if hides_node_names(pool) { &[] } else { pool_change.live_nodes.nodes() };
     (1..=MOST_NAMED_NODES).contains(&nodes.len()).then(|| nodes.iter().map(|(_, node)| node.name.as_str()).collect())
 }
 

@@ -41,7 +41,7 @@ pub fn steps(old: &Resource, new: &Resource, forced_by: &Names, causes: &RootCau
         None => None,
     };
     let text = "Tell Terraform that only the address changed. Add this to the root module, and plan again:".to_owned();
-    [Remedy { text, act: Act::Move(moves) }]
+    [Remedy { act: Act::Move(moves), ..Remedy::say(text) }]
         .into_iter()
         .chain(caveat.into_iter().chain(also).map(Remedy::say))
         .collect()

@@ -1,5 +1,6 @@
 //! The words for what is behind a change, and for taking it back.
 
+use crate::profiles::scheduling::SCHEDULING;
 use crate::rules::{Act, CauseKind, Remedy, RootCause, RootCauses};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
@@ -145,7 +146,8 @@ impl RootCauses<'_> {
     /// How to back out, a step for each kind of cause.
     pub fn undo(&self) -> Vec<Remedy> {
         let names = listed(distinct(self.roots.iter().filter_map(|root| self.name(root))));
-        let put_back = (!names.is_empty()).then(|| Remedy::say(format!("If this was not meant, put {names} back.")));
+        let put_back =
+            (!names.is_empty()).then(|| Remedy::say(format!("If this was not meant, put {names} back.")).backing_out());
         put_back.into_iter().chain(self.hold()).collect()
     }
 
@@ -163,9 +165,13 @@ impl RootCauses<'_> {
 
     fn steps(&self, root: &RootCause<'_>) -> Vec<Remedy> {
         let is_installed = root.asker.declared.installed_module.is_some();
-        let ignore = |lead: &str| (!is_installed).then(|| Remedy::ignore(lead, vec![root.asked.path.argument()]));
+        let ignore = |lead: &str| (!is_installed).then(|| Remedy::ignore(lead, vec![ignored_path(root)]));
         let keep = |change: &Change, inputs: &[String]| write_in(change, root.asker, inputs);
         match root.kind {
+            CauseKind::Drift if is_state_taint(&root.asked.before) => {
+                let start = "Kubernetes set this taint for the state that the node is in. Start or mend the machine, and plan again. Copied into the configuration, the taint would replace the node once it runs.";
+                [Remedy::say(start)].into_iter().chain(ignore("Or leave the taints to the cluster.")).collect()
+            }
             CauseKind::Drift => {
                 [keep(&root.asked, &[])].into_iter().chain(ignore("Or leave it to the service.")).collect()
             }
@@ -175,6 +181,7 @@ impl RootCauses<'_> {
             )),
             CauseKind::Upstream { resource, .. }
                 if resource.action != Action::Update
+                    && resource.address.starts_with("module.")
                     && root.origin.as_ref().is_none_or(|origin| origin.name.is_none()) =>
             {
                 vec![Remedy::say(format!(
@@ -191,6 +198,24 @@ impl RootCauses<'_> {
             _ => Vec::new(),
         }
     }
+}
+
+/// The path that the patch would use: that which forces the replacement, if one does.
+fn ignored_path(root: &RootCause<'_>) -> Path {
+    let forcing = root.asker.replace_paths.iter().find(|path| root.asked.path.starts_with(path));
+    match root.kind {
+        CauseKind::Unread => root.asked.path.attribute(),
+        // An index that the configuration lacks is not ignored.
+        _ if root.asked.after == Value::Null && root.asked.before.parts().next().is_some() => {
+            root.asked.path.attribute()
+        }
+        _ => forcing.unwrap_or(&root.asked.path).argument(),
+    }
+}
+
+fn is_state_taint(value: &Value) -> bool {
+    let is_its_key = |text: String| SCHEDULING.state_taints.iter().any(|start| text.starts_with(start));
+    value.exposed_text().is_some_and(is_its_key) || value.parts().any(is_state_taint)
 }
 
 /// Has the configuration state the value that runs now.

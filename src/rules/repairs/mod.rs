@@ -27,6 +27,8 @@ pub enum NoPatch {
     /// These would replace it at its new address.
     AlsoReplaced(Vec<Path>),
     CountUnknown,
+    /// The minimum was raised to add nodes, past a count that the block ignores.
+    CountIgnored,
     UnevenZones,
     /// It is a node, a part of a cluster resource, or a Kubernetes object.
     NoOwnBlock,
@@ -70,6 +72,7 @@ pub fn of_pool<'a>(pool_change: &'a PoolChange<'a>, request: RepairRequest<'a>) 
             moving(pool.resource, successor.resource, &pool.profile.replace.forced_by, context)
         }
         Some(Cause::Replaced) => of_replacement(pool, context).unwrap_or_else(migrate),
+        _ if context.is_grown_in_vain(pool) => Err(NoPatch::CountIgnored),
         _ if is_rebuilt(pool_change) => migrate(),
         _ => of_resize(pool_change),
     }

@@ -128,7 +128,7 @@ fn a_pool_elsewhere_is_no_room_and_a_refused_update_moves_nothing() {
 #[test]
 fn what_the_plan_or_the_evidence_leaves_open_is_named() {
     let cluster = || workers([node("w1"), node("s1"), pod("web", "w1", 1)]);
-    cluster().unknown("node_count", json!(true)).human().says("moves 0 pods").says("depends on how many nodes");
+    cluster().unknown("node_count", json!(true)).human().says("moves no pod").says("depends on how many nodes");
     cluster().replaced().unknown("node_count", json!(true)).human().says("depends on how many nodes");
     let unseen = |count| cluster().pool("batch", count).deleted().live(count as u64);
     unseen(2).human().says("whose nodes the evidence does not show");
