@@ -91,6 +91,12 @@ pub struct CheckArgs {
     /// The folder of the .tf files and lock file [default: the plan's folder if it has them, else the current one if it declares the plan's pools]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// A variable file that the plan was made with; repeatable [default: the one that explains the plan]
+    #[arg(long, value_name = "FILE")]
+    pub var_file: Vec<PathBuf>,
+    /// The workspace that the plan was made in [default: TF_WORKSPACE, else the one that explains the plan]
+    #[arg(long, value_name = "NAME")]
+    pub workspace: Option<String>,
     /// A provider's version, in place of the lock file's; repeatable
     #[arg(long, value_name = "NAME=VERSION", value_parser = provider_version)]
     pub provider_version: Vec<(String, semver::Version)>,

@@ -23,6 +23,7 @@ use crate::report::{Failure, PlanReport, Report};
 use crate::rules::CommandWords;
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator};
+use crate::terraform::plan::Action;
 
 const MAX_EVIDENCE_AGE: SignedDuration = SignedDuration::from_mins(15);
 
@@ -132,12 +133,14 @@ impl<'a> Run<'a> {
         self.live_counts.note_plan(&inventory.pools);
         self.usage.note_plan(&plan.config, inventory, &plan.providers);
         plan.root.sources.iter().for_each(|sources| self.parsed.switch_to(sources));
+        let pools = || inventory.pools.iter().map(|pool| pool.resource);
+        let changed_first = pools().filter(|pool| pool.action != Action::Keep).chain(pools().filter(|pool| pool.action == Action::Keep));
         let evaluation = plan
             .root
             .sources
             .clone()
             .zip(plan.inputs.clone())
-            .map(|(sources, inputs)| Evaluation::new(sources, inputs));
+            .map(|(sources, inputs)| Evaluation::new(sources, inputs).held_against(changed_first));
         let context = Context {
             cluster,
             settings: self.settings(&plan.config),

@@ -23,6 +23,8 @@ fn arguments(args: &CheckArgs) -> Vec<String> {
         words.extend(values.into_iter().flat_map(|value| [format!("--{flag}"), value]))
     };
     add("root", args.root.iter().map(path).collect());
+    add("var-file", args.var_file.iter().map(path).collect());
+    add("workspace", Vec::from_iter(args.workspace.clone()));
     add("config", args.config.iter().map(path).collect());
     add("terraform-bin", args.terraform_bin.iter().map(path).collect());
     add("cluster", args.cluster.cluster.iter().map(path).collect());

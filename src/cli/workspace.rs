@@ -9,7 +9,7 @@ use super::discover::Input;
 use crate::policy::config::{self, Config, Mistake};
 use crate::profiles::{LockError, Versions};
 use crate::report::Failure;
-use crate::terraform::hcl::{self, Sources};
+use crate::terraform::hcl::{self, Sources, Stage};
 use crate::util::input;
 
 pub struct Root {
@@ -117,16 +117,18 @@ impl<'a> Workspace<'a> {
 
     fn sources(&mut self, folder: &Path) -> Rc<Sources> {
         let data_folder = || std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let sources =
-            self.sources.entry(folder.to_owned()).or_insert_with(|| Rc::new(Sources::new(folder, data_folder())));
+        let new = || Rc::new(Sources::new(folder, data_folder()).of_stage(stage(self.args, folder)));
+        let sources = self.sources.entry(folder.to_owned()).or_insert_with(new);
         self.parsed.switch_to(sources);
         sources.clone()
     }
 
-    /// None if its lock file cannot be read.
+    /// None if its lock file cannot be read, or a variable file is not there.
     pub fn root(&mut self, folder: Option<&Path>) -> Option<Root> {
         let read = || {
-            read_versions(folder, &self.args.provider_version)
+            let lacking = self.args.var_file.iter().find(|file| var_file(file, folder.unwrap_or(Path::new("."))).is_none());
+            lacking.map_or(Ok(()), |file| Err(Failure::new(format!("--var-file {}", file.display()), "is not a file", None)))
+                .and_then(|()| read_versions(folder, &self.args.provider_version))
                 .map(Rc::new)
                 .map_err(|failure| self.failures.push(failure))
                 .ok()
@@ -191,6 +193,19 @@ impl<'a> Workspace<'a> {
         }
         self.failures
     }
+}
+
+fn stage(args: &CheckArgs, root: &Path) -> Stage {
+    let from_environment = || std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+    Stage {
+        var_files: args.var_file.iter().filter_map(|file| var_file(file, root)).collect(),
+        workspace: args.workspace.clone().or_else(from_environment),
+    }
+}
+
+/// From the current folder, or else from the root, as `terraform -chdir` takes it.
+fn var_file(named: &Path, root: &Path) -> Option<PathBuf> {
+    [named.to_owned(), root.join(named)].into_iter().find(|file| file.is_file())?.canonicalize().ok()
 }
 
 pub fn read_versions(folder: Option<&Path>, named: &[(String, semver::Version)]) -> Result<Versions, Failure> {

@@ -25,7 +25,7 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
     // A count that is not ignored is in the plan as it is written, and one that is does not change.
     let is_planned = match is_ignored {
         true => !changes.iter().any(|change| change.path == *path),
-        false => written.fit(resource.after.at(path)) != Fit::Differs,
+        false => !written.is_literal() || written.fit(resource.after.at(path)) != Fit::Differs,
     };
     if !is_planned {
         return Err(stale());

@@ -6,21 +6,26 @@ use crate::terraform::hcl::{File, Fit, PlaceRole, Traced, TracedValue};
 use crate::terraform::plan::{Change, Path, Resource, Step, Value};
 
 /// The file that no longer makes one of `changes`, or whose block differs from the plan's copy of it.
-pub fn stale_file<'c>(
+pub fn stale_file(
     resource: &Resource,
     settings: &Traced,
-    changes: impl IntoIterator<Item = &'c Change>,
+    changes: &[&Change],
     block_file: &Rc<File>,
 ) -> Option<Rc<File>> {
     let of_change = |change: &Change| {
         let value = settings.at(&change.path, &resource.after);
-        let differs = value.fit(&change.after) == Fit::Differs && !change.after.holds_sensitive();
+        // What poolguard computes may be wrong, so only a literal shows that the file has changed.
+        let differs = value.is_literal() && differs(&value, change);
         overruled_in(&value)
             .or_else(|| differs.then(|| value.places().next().map_or(block_file.clone(), |place| place.file.clone())))
     };
     let copy: Option<Value> = resource.declared.expressions.as_ref().and_then(|json| serde_json::from_str(json).ok());
     let block_differs = || copy.as_ref().is_some_and(|copy| !is_copy_of(copy, settings));
-    changes.into_iter().find_map(of_change).or_else(|| block_differs().then(|| block_file.clone()))
+    changes.iter().copied().find_map(of_change).or_else(|| block_differs().then(|| block_file.clone()))
+}
+
+pub fn differs(value: &Traced, change: &Change) -> bool {
+    value.fit(&change.after) == Fit::Differs && !change.after.holds_sensitive()
 }
 
 fn overruled_in(value: &Traced) -> Option<Rc<File>> {

@@ -88,10 +88,12 @@ impl<'a> PatchVerifier<'a> {
         let block = module_instance.module.declaration(&address.labels()).first().ok_or(PatchError::NoSource)?;
         let settings = self.evaluation.settings(&address).ok_or(PatchError::NoSource)?;
         let is_gone = self.evaluation.declares(&address) == Some(false);
-        match freshness::stale_file(resource, &settings, changes, &block.file) {
+        let changes = Vec::from_iter(changes);
+        let unexplained = changes.iter().find(|change| freshness::differs(&settings.at(&change.path, &resource.after), change));
+        match freshness::stale_file(resource, &settings, &changes, &block.file) {
             Some(file) => Err(PatchError::Stale(file.path().to_owned())),
             None if is_gone => Err(PatchError::Stale(block.file.path().to_owned())),
-            None => Ok(settings),
+            None => unexplained.map_or(Ok(settings), |change| Err(PatchError::NotWritten(change.path.clone()))),
         }
     }
 

@@ -7,8 +7,10 @@ use crate::impact::{ArrivalOrder, Renames};
 use crate::inventory::{Cluster, Pool};
 use crate::rules::{Analysis, PoolChange};
 use crate::terraform::hcl::Locator;
-use crate::terraform::plan::Resource;
+use crate::terraform::plan::{Action, Resource};
 use crate::terraform::references::Causes;
+
+const MOST_UNCHANGED: usize = 8;
 
 type ClusterKey = (String, Vec<Option<String>>);
 
@@ -29,6 +31,8 @@ pub struct PlanContext<'a> {
     /// How many pools each cluster loses, if none of its pools is there throughout. Else None.
     losses: HashMap<ClusterKey, Option<usize>>,
     pub renames: &'a Renames<'a>,
+    /// Some pools of each type that stay as they are.
+    unchanged: HashMap<&'a str, Vec<&'a Resource>>,
 }
 
 impl<'a> PlanContext<'a> {
@@ -49,7 +53,16 @@ impl<'a> PlanContext<'a> {
                 *count = count.filter(|_| leaves_a_gap).map(|count| count + 1);
             }
         }
-        PlanContext { pool_changes, clusters, causes, locator, commands, losses, renames }
+        let mut unchanged: HashMap<&str, Vec<&Resource>> = HashMap::new();
+        for resource in pool_changes.iter().map(|own| own.pool.resource).filter(|own| own.action == Action::Keep) {
+            let alike = unchanged.entry(&resource.kind).or_default();
+            alike.extend((alike.len() < MOST_UNCHANGED).then_some(resource));
+        }
+        PlanContext { pool_changes, clusters, causes, locator, commands, losses, renames, unchanged }
+    }
+
+    pub fn unchanged_like(&self, resource: &Resource) -> &[&'a Resource] {
+        self.unchanged.get(resource.kind.as_str()).map_or(&[], Vec::as_slice)
     }
 
     /// Whether the pool's block ignores its count. None where neither the files nor the plan show that.

@@ -1,6 +1,6 @@
 //! Ties each change that a finding is about to the edit behind it, or to why there is none.
 
-use crate::impact::{Cause, Loss};
+use crate::impact::{Cause, Loss, Manner};
 use crate::inventory::{Forcing, ForcingReason, Pool};
 use crate::rules::{PlanContext, PoolChange, Subject, Violation};
 use crate::terraform::highlight::Highlight;
@@ -136,7 +136,8 @@ impl<'a> RootCause<'a> {
 }
 
 fn origins(context: &PlanContext<'_>, resource: &Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
-    let found = context.locator.filter(|_| !changes.is_empty()).map(|locator| locator.origins(resource, changes));
+    let locator = context.locator.filter(|_| !changes.is_empty());
+    let found = locator.map(|locator| locator.origins(resource, changes, context.unchanged_like(resource)));
     found.unwrap_or_else(|| vec![None; changes.len()])
 }
 
@@ -245,7 +246,10 @@ fn of_losses<'a>(pool: &Pool<'a>, losses: &[&Loss<'a>]) -> Asking<'a> {
         _ => None,
     });
     let paths = taints.chain(losses.iter().filter(|loss| loss.edit.is_none()).flat_map(|loss| &loss.paths));
-    let own = [changes_at(pool.resource, &pool.changes, paths), pool.deleting_changes()].concat();
+    let mut own = [changes_at(pool.resource, &pool.changes, paths), pool.deleting_changes()].concat();
+    // Of two edits, the one that asks for no drain makes the error.
+    let harsh: Vec<&Path> = losses.iter().filter(|loss| !matches!(loss.manner, Manner::Drained)).flat_map(|loss| &loss.paths).take(Highlight::MOST).collect();
+    own.sort_by_key(|change| !harsh.iter().any(|path| path.overlaps(&change.path)));
     let edits = losses.iter().flat_map(|loss| &loss.edit).map(|edit| (edit.resource, edit.changes.clone()));
     edits.chain([(pool.resource, own)]).collect()
 }

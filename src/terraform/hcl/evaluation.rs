@@ -2,7 +2,7 @@
 //! and the settings of its resources.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -10,10 +10,12 @@ use super::expression::NameScope;
 use super::file::{File, FileOwner, FileText};
 use super::installed::Installed;
 use super::module::{FoundBlock, ParsedModule};
+use super::stage::OtherStages;
+use super::workspace::Samples;
 use super::traced::{PlaceRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
 use super::{Sources, terragrunt, variables};
-use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, is_local_source};
+use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, Resource, Value, is_local_source};
 
 /// Locals may refer to one another in a circle, and loops may nest. Past these, values are unknown.
 const DEEPEST: usize = 96;
@@ -21,6 +23,7 @@ const MOST_STEPS: usize = 5_000_000;
 const STEPS_PER_RESOURCE: usize = 1000;
 const DEEPEST_MODULE: usize = 32;
 const MOST_INSTANCES: usize = 100_000;
+const MOST_SAMPLES: usize = 8;
 
 pub struct Evaluation {
     pub(super) sources: Rc<Sources>,
@@ -30,7 +33,11 @@ pub struct Evaluation {
     module_instances: RefCell<HashMap<Vec<Instance>, Option<Rc<ModuleInstance>>>>,
     resources: RefCell<HashMap<Address, Option<Traced>>>,
     installed: OnceCell<Installed>,
-    with_variants: OnceCell<HashSet<String>>,
+    pub(super) other_stages: OnceCell<OtherStages>,
+    pub(super) workspace: OnceCell<Option<String>>,
+    /// Those that were met while the workspace was unknown.
+    pub(super) workspace_names: RefCell<BTreeSet<String>>,
+    pub(super) samples: Samples,
     assigned: RefCell<Option<Rc<Assigned>>>,
     /// That of the files as they stand, worked out for the first rewriting and handed to each.
     provenance: OnceCell<Option<Rc<Provenance>>>,
@@ -41,7 +48,7 @@ pub struct Evaluation {
 /// One instance of a module.
 pub struct ModuleInstance {
     pub module: Rc<ParsedModule>,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     owner: FileOwner,
     caller: Option<(Rc<ModuleInstance>, Instance)>,
     known: RefCell<HashMap<(NameKind, String), Traced>>,
@@ -81,7 +88,10 @@ impl Evaluation {
             module_instances: RefCell::default(),
             resources: RefCell::default(),
             installed: OnceCell::new(),
-            with_variants: OnceCell::new(),
+            other_stages: OnceCell::new(),
+workspace: OnceCell::new(),
+workspace_names: RefCell::default(),
+samples: Samples::default(),
             assigned: RefCell::default(),
             provenance: OnceCell::new(),
             steps: Cell::new(0),
@@ -93,7 +103,19 @@ impl Evaluation {
     pub fn with(&self, rewritten: Vec<Rc<File>>) -> Evaluation {
         let find = || self.module_instance(&[]).map(|root| Rc::new(self.assigned(&root).provenance(self, &root)));
         let provenance = OnceCell::from(self.provenance.get_or_init(find).clone());
-        Evaluation { rewritten, provenance, ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
+        Evaluation { rewritten, provenance, ..self.in_workspace(self.workspace().map(str::to_owned)) }
+    }
+
+    /// With some planned resources, by which it can tell the plan's workspace.
+    pub fn held_against<'r>(self, resources: impl Iterator<Item = &'r Resource>) -> Evaluation {
+        let sample = |resource: &Resource| Some((Address::parse(&resource.address)?, resource.after.clone()));
+        let planned = resources.filter(|resource| resource.after != Value::Null && resource.held_in.is_none());
+        Evaluation { samples: planned.take(MOST_SAMPLES).filter_map(sample).collect(), ..self }
+    }
+
+    /// None stands for one that is unknown.
+    pub(super) fn in_workspace(&self, name: Option<String>) -> Evaluation {
+        Evaluation { workspace: OnceCell::from(name), ..Evaluation::new(self.sources.clone(), self.inputs.clone()) }
     }
 
     /// A file of the modules read so far that does not parse, and so may declare anything.
@@ -101,20 +123,16 @@ impl Evaluation {
         self.sources.unparsed.get().map(PathBuf::as_path)
     }
 
-    /// Whether a file serves this root alone, as far as its place tells.
-    pub fn is_in_root(&self, file: &File) -> bool {
-        std::fs::canonicalize(self.sources.folder()).is_ok_and(|root| file.path().starts_with(root))
+    /// The files that `-var-file` named.
+    pub fn named_var_files(&self) -> Vec<PathBuf> {
+        self.module_instance(&[]).map(|root| self.assigned(&root).provenance.named.clone()).unwrap_or_default()
     }
 
-    /// Whether another stage of the same root may give `value` another value, through a variable file of its own.
-    pub fn varies_by_stage(&self, value: &Traced) -> bool {
-        let Some(root) = self.module_instance(&[]) else { return false };
-        let names = self.with_variants.get_or_init(|| variables::with_variants(self, &root));
-        value.rests_on(&|place| {
-            let is_variable =
-                matches!(place.role, PlaceRole::Variable | PlaceRole::Selector) || place.file.json.is_some();
-            place.role == PlaceRole::Outside || is_variable && names.contains(&*place.name)
-        })
+    /// The collections over which the root's `import` blocks repeat.
+    pub fn imports(&self) -> Vec<Traced> {
+        let Some(root) = self.module_instance(&[]) else { return Vec::new() };
+        let repetition = |block: &FoundBlock| Some(self.scope(&root, &block.file).value(&block.item().body.get_attribute("for_each")?.value));
+        root.module.all(&["import"]).iter().filter_map(repetition).collect()
     }
 
     /// Counts work, and says whether there may be more.
@@ -273,6 +291,16 @@ impl Evaluation {
     /// What the files set for one instance of a resource. None where its block is not found.
     pub fn settings(&self, address: &Address) -> Option<Traced> {
         self.resources.borrow_mut().entry(address.clone()).or_insert_with(|| self.evaluate(address)).clone()
+    }
+
+    /// The entry of a map, or the element of a list, that makes this instance. Of several, the innermost.
+    pub fn entry_of(&self, address: &Address) -> Option<Traced> {
+        let entry = |(depth, (labels, instance)): (usize, (Vec<&str>, &Instance))| {
+            let Some(Key::Name(key)) = &instance.key else { return None };
+            let entry = member(&self.repetition(&*self.module_instance(&address.modules[..depth])?, &labels), key);
+            matches!(entry.supplier()?.shape, TracedValue::Map(_)).then_some(entry)
+        };
+        address.levels().enumerate().filter_map(entry).last()
     }
 
     fn evaluate(&self, address: &Address) -> Option<Traced> {

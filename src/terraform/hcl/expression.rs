@@ -16,7 +16,7 @@ use super::file::{File, FileOwner};
 use super::fit::Fit;
 use super::module::name_of;
 use super::traced::{PlaceRole, TracePlace, Traced, TracedValue};
-use super::{functions, terragrunt};
+use super::{functions, template_file, terragrunt, workspace};
 use crate::terraform::plan::Step;
 
 /// Blocks and arguments that are for Terraform itself, and reach no provider.
@@ -135,6 +135,10 @@ impl NameScope<'_> {
     fn object(&self, object: &Object) -> Traced {
         let entry = |(key, value): (&ObjectKey, &ObjectValue)| {
             let (name, text) = match key {
+                _ if self.file.is_repeated_key(key.span()?.start) => {
+                    let name = self.file.text()[key.span()?].trim_matches('"');
+                    (name, name.to_owned())
+                }
                 ObjectKey::Ident(name) => (name.as_str(), name.to_string()),
                 ObjectKey::Expression(key) => (key.as_str().unwrap_or_default(), self.value(key).text()?),
             };
@@ -184,7 +188,8 @@ impl NameScope<'_> {
 
     /// Where the user's own expression picks a value, an edit of the `key` changes that value too.
     fn chosen_by(&self, key: &Traced, chosen: Traced) -> Traced {
-        let outside = key.trail.iter().filter(|place| place.role == PlaceRole::Outside).take(1);
+        let bearing = key.trail.iter().chain(key.operands.iter().flat_map(|operand| operand.trail.iter()));
+        let outside = bearing.filter(|place| place.role == PlaceRole::Outside).take(1);
         let chosen = outside.cloned().fold(chosen, Traced::through);
         let supplier = key.supplier().filter(|_| self.file.owner == FileOwner::User);
         let is_written = supplier.and_then(|key| key.places().next()).is_some_and(|place| place.is_whole);
@@ -209,7 +214,11 @@ impl NameScope<'_> {
         let result = terragrunt::call(name, &arguments, self).unwrap_or_else(|| functions::call(name, &arguments));
         match (name, arguments.as_slice()) {
             _ if !self.evaluation.spend(result.size()) => Traced::default(),
-            ("lookup" | "element", [_, key, ..]) => self.chosen_by(key, result),
+            ("lookup" | "element", [table, key, ..]) => {
+                self.evaluation.note_workspaces(key, table);
+                self.chosen_by(key, result)
+            }
+            ("file" | "filebase64" | "templatefile", _) => template_file::read_by(call, self).into_iter().fold(result, Traced::through),
             _ => result,
         }
     }
@@ -224,6 +233,12 @@ impl NameScope<'_> {
             (Some("local"), [TraversalOperator::GetAttr(name), rest @ ..]) => {
                 self.steps(self.evaluation.local(self.module_instance, name), rest)
             }
+            (Some("terraform"), [TraversalOperator::GetAttr(name)]) if name.as_str() == "workspace" => {
+                let range = traversal.span().unwrap_or_default();
+                let place = TracePlace::new(self.file, range, workspace::NAME, None, PlaceRole::Outside);
+                let name = self.evaluation.workspace().map(Traced::text_of).unwrap_or_default();
+                name.through(TracePlace { is_whole: false, ..place })
+            }
             (_, all) => self.steps(self.value(&traversal.expr), all),
         }
     }
@@ -235,29 +250,46 @@ impl NameScope<'_> {
                 TraversalOperator::LegacyIndex(index) => value.get(&Step::Index(*index.value() as usize)),
                 TraversalOperator::Index(key) => {
                     let key = self.value(key);
+                    self.evaluation.note_workspaces(&key, &value);
                     self.chosen_by(&key, functions::index(&value, &key))
                 }
-                TraversalOperator::AttrSplat(_) | TraversalOperator::FullSplat(_) => {
-                    let items = match value.shape {
-                        TracedValue::Unknown | TracedValue::Missing => return value,
-                        TracedValue::Null => Vec::new(),
-                        TracedValue::List(_) | TracedValue::Set(_) => value.values().unwrap_or_default(),
-                        _ => vec![value],
-                    };
-                    let rest = |item| self.evaluation.deeper(|| self.steps(item, &operators[position + 1..]));
-                    return Traced::list(items.into_iter().map(rest));
+                TraversalOperator::FullSplat(_) => return self.splat(value, &operators[position + 1..]),
+                // The old form takes only attributes along, so an index after them is into the result.
+                TraversalOperator::AttrSplat(_) => {
+                    let rest = &operators[position + 1..];
+                    let is_taken = |step: &&&TraversalOperator| matches!(step, TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_));
+                    let (taken, after) = rest.split_at(rest.iter().take_while(is_taken).count());
+                    return self.steps(self.splat(value, taken), after);
                 }
             };
         }
         value
     }
 
+    fn splat(&self, value: Traced, operators: &[&TraversalOperator]) -> Traced {
+        let items = match value.shape {
+            TracedValue::Unknown | TracedValue::Missing => return value,
+            _ if value.has_unknown_order() => return Traced::default().computed_from(&[value]),
+            TracedValue::Null => Vec::new(),
+            TracedValue::List(_) | TracedValue::Set(_) => value.values().unwrap_or_default(),
+            _ => vec![value],
+        };
+        Traced::list(items.into_iter().map(|item| self.evaluation.deeper(|| self.steps(item, operators))))
+    }
+
     fn operation(&self, operation: &BinaryOp) -> Traced {
         use BinaryOperator::*;
         let operands = [self.value(&operation.lhs_expr), self.value(&operation.rhs_expr)];
         let [left, right] = &operands;
+        self.evaluation.note_workspaces(left, right);
+        self.evaluation.note_workspaces(right, left);
         let numbers = left.number().zip(right.number());
-        let arithmetic = |result: fn(f64, f64) -> f64| numbers.map(|(a, b)| TracedValue::Number(result(a, b)));
+        // Terraform's numbers are exact, and these are so only while they are small and whole.
+        let is_exact = |number: &f64| number.fract() == 0.0 && number.abs() < 1e15;
+        let arithmetic = |result: fn(f64, f64) -> f64| {
+            let (a, b) = numbers.filter(|(a, b)| is_exact(a) && is_exact(b))?;
+            Some(result(a, b)).filter(is_exact).map(TracedValue::Number)
+        };
         let order = |holds: fn(&f64, &f64) -> bool| numbers.map(|(a, b)| TracedValue::Bool(holds(&a, &b)));
         let logic = |decisive: bool| match [left.flag(), right.flag()] {
             flags if flags.contains(&Some(decisive)) => Some(TracedValue::Bool(decisive)),
@@ -309,7 +341,7 @@ impl NameScope<'_> {
         };
         match repetition.key_expr {
             Some(_) => map.into_iter().map(entry).collect::<Option<Vec<_>>>().map(Traced::map),
-            None => Some(Traced::list(list)),
+            None => (!collection.has_unknown_order()).then(|| Traced::list(list)),
         }
     }
 }

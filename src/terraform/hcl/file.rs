@@ -1,5 +1,6 @@
 //! One parsed HCL file.
 
+use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::rc::Rc;
@@ -43,6 +44,8 @@ pub struct File {
     /// A JSON file's value, which HCL reads as an expression.
     pub json: Option<Expression>,
     pub owner: FileOwner,
+    /// Where the keys start that a map has for the second time. `body` has other names for them.
+    repeated_keys: Vec<usize>,
 }
 
 /// A file without its syntax tree, which is many times as large. A patch keeps only this.
@@ -81,25 +84,47 @@ impl File {
         File::parse(self.path(), text, self.owner, self.encoding).ok()?
     }
 
+    pub(super) fn is_repeated_key(&self, start: usize) -> bool {
+        self.repeated_keys.contains(&start)
+    }
+
     fn parse(
         path: &Path,
         text: String,
         owner: FileOwner,
         encoding: FileEncoding,
     ) -> Result<Option<Rc<File>>, PastLimit> {
+        let mut repeated_keys = Vec::new();
         let parsed = match path.extension().is_some_and(|ending| ending == "json") {
             true => hcl_edit::parser::parse_expr(text.trim_end()).map(|json| (Body::new(), Some(json))),
-            false => hcl_edit::parser::parse_body(&text).map(|body| (body, None)),
+            false => parse_body(&text, &mut repeated_keys).map(|body| (body, None)),
         };
         match parsed {
             Ok((body, json)) => {
                 let source = Rc::new(FileText { lines: Lines::new(path, text), encoding });
-                Ok(Some(Rc::new(File { source, body, json, owner })))
+                Ok(Some(Rc::new(File { source, body, json, owner, repeated_keys })))
             }
             // hcl-edit tells this from a syntax error only in words. A test holds it to them.
             Err(error) if error.message().contains("nesting depth") => Err(PastLimit::Nesting),
             Err(_) => Ok(None),
         }
+    }
+}
+
+/// Terraform lets a map have a key twice, and hcl-edit does not. Such a key gets another first letter, which
+/// keeps every offset.
+fn parse_body(text: &str, repeated_keys: &mut Vec<usize>) -> Result<Body, hcl_edit::parser::Error> {
+    let (mut text, mut letters) = (Cow::Borrowed(text), 'A'..='Z');
+    loop {
+        let error = match hcl_edit::parser::parse_body(&text) {
+            Err(error) if error.message().contains("redefined object key") => error,
+            parsed => return parsed,
+        };
+        let start = error.location().offset();
+        let first = start + usize::from(text[start..].starts_with('"'));
+        let Some(letter) = letters.next().filter(|_| text[first..].starts_with(|c: char| c.is_ascii_alphanumeric())) else { return Err(error) };
+        text.to_mut().replace_range(first..=first, &letter.to_string());
+        repeated_keys.push(start);
     }
 }
 

@@ -31,7 +31,17 @@ impl Traced {
             (TracedValue::List(items), Value::Map(_)) if items.len() == 1 => items[0].fit(value),
             (TracedValue::List(items) | TracedValue::Set(items), Value::List(_) | Value::Null) => fit_all(items, value),
             (_, Value::Null) => verdict(matches!(self.text().as_deref(), Some("" | "0" | "false"))),
+            (TracedValue::Text(written), Value::String(planned)) if is_spelt_out(written, planned) => Fit::Open,
             _ => verdict(self.text().is_some() && self.text() == value.exposed_text()),
+        }
+    }
+
+    /// How many of its values differ from the plan's.
+    pub fn differences(&self, value: &Value) -> usize {
+        match (&self.shape, value.exposed()) {
+            (TracedValue::Map(map), Value::Map(_)) => map.iter().map(|(key, part)| part.differences(value.at(&Path::key(key)))).sum(),
+            (TracedValue::List(items), Value::List(planned)) if items.len() == 1 && planned.len() == 1 => items[0].differences(&planned[0]),
+            _ => usize::from(self.fit(value) == Fit::Differs),
         }
     }
 
@@ -101,6 +111,12 @@ impl Traced {
             several => several.contains(&index).then(|| self.part(all[index])),
         }
     }
+}
+
+/// A provider may change the case of a value, or plan a short name as the path that ends in it.
+fn is_spelt_out(written: &str, planned: &str) -> bool {
+    let is_its_end = planned.strip_suffix(written).is_some_and(|start| start.ends_with('/')) && !written.is_empty();
+    written != planned && (is_its_end || written.eq_ignore_ascii_case(planned))
 }
 
 fn fit_all(items: &[Traced], value: &Value) -> Fit {

@@ -9,14 +9,39 @@ use crate::terraform::plan::Step;
 /// No function builds more elements or bytes.
 const LARGEST: usize = 200_000;
 
+/// The functions whose result does not depend on the order of a set.
+const ORDER_BLIND: &[&str] = &["try", "can", "coalesce", "contains", "lookup", "toset", "sensitive", "nonsensitive"];
+
 pub fn call(name: &str, arguments: &[Traced]) -> Traced {
-    if !matches!(name, "try" | "can") && arguments.iter().any(Traced::is_missing) {
+    if is_error(name, arguments) {
         return TracedValue::Missing.into();
+    }
+    if !ORDER_BLIND.contains(&name) && arguments.iter().any(Traced::has_unknown_order) {
+        return Traced::default().computed_from(arguments);
     }
     passed_on(name, arguments).unwrap_or_else(|| {
         let built = collection(name, arguments).or_else(|| scalar(name, arguments).map(Traced::from));
         built.unwrap_or_default().computed_from(arguments)
     })
+}
+
+/// Whether Terraform fails on the call, so that `try` passes over it.
+fn is_error(name: &str, arguments: &[Traced]) -> bool {
+    let is_list = |value: &Traced| matches!(value.shape, TracedValue::List(_));
+    match (name, arguments) {
+        ("try" | "can", _) => false,
+        _ if arguments.iter().any(Traced::is_missing) => true,
+        ("one", [list]) => is_list(list) && list.size() > 1,
+        ("lookup", [map, ..]) => map.is_unset(),
+        ("zipmap", [keys, values]) => is_list(keys) && is_list(values) && keys.size() != values.size(),
+        ("keys" | "values" | "merge", _) => arguments.iter().any(is_list),
+        _ => false,
+    }
+}
+
+/// A collection fails with any of its items.
+fn fails(value: &Traced) -> bool {
+    value.is_missing() || value.children().any(Traced::is_missing)
 }
 
 /// `collection[key]`
@@ -59,7 +84,7 @@ fn passed_on(name: &str, arguments: &[Traced]) -> Option<Traced> {
         found.cloned().or(Some(TracedValue::Missing.into())).filter(|found| !found.is_unknown())
     };
     match (name, arguments) {
-        ("try", _) => first(|argument| !argument.is_missing()),
+        ("try", _) => first(|argument| !fails(argument)),
         ("coalesce", _) => first(|argument| !argument.is_unset() && argument.text().as_deref() != Some("")),
         ("coalescelist", _) => first(|argument| argument.is_unknown() || argument.size() > 0),
         ("lookup", [map, key, default @ ..]) => match (index(map, key), default) {
@@ -128,24 +153,26 @@ fn scalar(name: &str, arguments: &[Traced]) -> Option<TracedValue> {
     let texts = |list: &Traced| list.values()?.iter().map(Traced::text).collect::<Option<Vec<String>>>();
     let fits = |copies: usize, piece: &str| copies.saturating_mul(piece.len()) <= LARGEST;
     Some(match (name, arguments) {
-        ("can", [value]) if !value.is_unknown() => TracedValue::Bool(!value.is_missing()),
+        ("can", [value]) if !value.is_unknown() => TracedValue::Bool(!fails(value)),
         ("length", [value]) => {
-            let letters = || value.text().filter(|text| text.is_ascii()).map(|text| text.len());
+            let letters = || ascii(value).map(|text| text.len());
             TracedValue::Number(value.values().map(|values| values.len()).or_else(letters)? as f64)
         }
-        ("contains", [list, value]) => TracedValue::Bool(texts(list)?.contains(&value.text()?)),
+        ("contains", [list, value]) => {
+            let best = list.values()?.iter().map(|item| equality(item, value)).max().unwrap_or(Fit::Differs);
+            (best != Fit::Open).then_some(TracedValue::Bool(best == Fit::Same))?
+        }
         ("startswith", [whole, start]) => TracedValue::Bool(whole.text()?.starts_with(&start.text()?)),
         ("min", _) => TracedValue::Number(numbers()?.into_iter().reduce(f64::min)?),
         ("max", _) => TracedValue::Number(numbers()?.into_iter().reduce(f64::max)?),
         ("join", [separator, list]) => {
             text(texts(list)?.join(&separator.text().filter(|text| fits(list.size(), text))?))
         }
-        ("lower", [value]) => text(value.text()?.to_lowercase()),
-        ("upper", [value]) => text(value.text()?.to_uppercase()),
+        ("lower", [value]) => text(ascii(value)?.to_lowercase()),
+        ("upper", [value]) => text(ascii(value)?.to_uppercase()),
         ("trimspace", [value]) => text(value.text()?.trim().to_owned()),
         ("substr", [value, start, length]) => {
-            let value = value.text().filter(|text| text.is_ascii())?;
-            text(value.chars().skip(whole_number(start)?).take(whole_number(length)?).collect())
+            text(ascii(value)?.chars().skip(whole_number(start)?).take(whole_number(length)?).collect())
         }
         ("replace", [value, from, to]) => {
             // Slashes make it a regular expression.
@@ -158,6 +185,11 @@ fn scalar(name: &str, arguments: &[Traced]) -> Option<TracedValue> {
     })
 }
 
+/// Terraform counts and converts other letters by rules of its own.
+fn ascii(value: &Traced) -> Option<String> {
+    value.text().filter(|text| text.is_ascii())
+}
+
 fn whole_number(value: &Traced) -> Option<usize> {
     value.text()?.parse().ok().filter(|number| *number <= LARGEST)
 }
@@ -166,6 +198,7 @@ fn flattened(list: &Traced) -> Option<Vec<Traced>> {
     let mut items = Vec::new();
     for item in list.values()? {
         match item.shape {
+            _ if item.has_unknown_order() => return None,
             TracedValue::List(_) | TracedValue::Set(_) => items.extend(flattened(&item)?),
             TracedValue::Unknown => return None,
             _ => items.push(item),
@@ -191,7 +224,13 @@ fn formatted(pattern: &str, values: &[Traced]) -> Option<String> {
     let mut pieces = pattern.split('%');
     let (mut text, mut values) = (pieces.next()?.to_owned(), values.iter());
     for piece in pieces {
-        text += &(values.next()?.text()? + piece.strip_prefix(['s', 'd', 'v'])?);
+        let value = values.next()?;
+        let shown = match (piece.get(..1)?, &value.shape) {
+            ("s", _) | ("v", TracedValue::Text(_)) => value.text()?,
+            ("d" | "v", _) => whole_number(value)?.to_string(),
+            _ => return None,
+        };
+        text += &(shown + &piece[1..]);
     }
     Some(text)
 }

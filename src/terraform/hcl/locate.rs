@@ -6,6 +6,7 @@ use super::descend::{Place, descend};
 use super::evaluation::Evaluation;
 use super::excerpt_filter::ExcerptFilter;
 use super::file::FileOwner;
+use super::template_file;
 use super::traced::{PlaceRole, TracePlace, Traced};
 use crate::terraform::highlight::Highlight;
 use crate::terraform::plan::{Action, Address, Change, Path, Reason, Resource, Secrets, Step};
@@ -77,14 +78,22 @@ impl<'a> Locator<'a> {
         Some(spans)
     }
 
-    /// For each change of `resource`, the place that supplies its new value.
-    pub fn origins(&self, resource: &'a Resource, changes: &[&Change]) -> Vec<Option<Origin>> {
+    /// For each change of `resource`, the place that supplies its new value. `siblings` are other instances of its block.
+    pub fn origins(&self, resource: &'a Resource, changes: &[&Change], siblings: &[&'a Resource]) -> Vec<Option<Origin>> {
         let declared = self.declared(resource);
         let origin = |change: &&Change| {
-            let WrittenResource { settings, screen, .. } = declared.as_ref()?;
+            let WrittenResource { address, settings, screen, .. } = declared.as_ref()?;
             let made = settings.making(change, &resource.after)?;
-            let label = format!("sets {}: {}", change.path, Highlight::change(change, "").shown.within(LONGEST_LABEL));
-            let mut origin = self.origin(&made, screen, &label)?;
+            let shown = Highlight::change(change, "").shown.within(LONGEST_LABEL);
+            let label = format!("sets {}: {shown}", change.path);
+            if let Some(span) = template_file::edited_line(&made, change, &label) {
+                return Some(Origin { span, name: None, selector: None });
+            }
+            let entry = self.falls_back(&made, change, siblings).then(|| self.evaluation.entry_of(address)).flatten();
+            let mut origin = match entry {
+                Some(entry) => Origin { name: None, ..self.origin(&entry, screen, &format!("leaves {} to a default: {shown}", change.path))? },
+                None => self.origin(&made, screen, &label)?,
+            };
             if holds_secret(resource, &change.path) {
                 origin.span.excerpt = None;
                 origin.name.take_if(|name| name.contains(['.', '[']));
@@ -92,6 +101,18 @@ impl<'a> Locator<'a> {
             Some(origin)
         };
         changes.iter().map(origin).collect()
+    }
+
+    /// Whether `made` is a default that nobody edited, so that the edit took out the line which overruled it.
+    fn falls_back(&self, made: &Traced, change: &Change, siblings: &[&'a Resource]) -> bool {
+        let Some(place) = made.places().next() else { return false };
+        let keeps_it = |sibling: &&'a Resource| {
+            let value = || Some(self.declared(sibling)?.settings.at(&change.path, &sibling.after));
+            let is_from_there = |value: Traced| value.places().next().is_some_and(|own| own.is_at(place));
+            sibling.before.at(&change.path).same_as(&change.after) && value().is_some_and(is_from_there)
+        };
+        let is_installed = made.supplier().is_none() && place.role == PlaceRole::Variable;
+        made.is_literal() && (is_installed || siblings.iter().any(keeps_it))
     }
 
     /// The collection that no longer lists a removed instance, or the module instance around it.
@@ -102,7 +123,7 @@ impl<'a> Locator<'a> {
             let left = self.evaluation.repetition(&module_instance, &labels);
             left.lacks(instance.key.as_ref()?).then_some(left)
         })?;
-        self.origin(&repetition, &ExcerptFilter::new(resource, self.secrets), "no longer includes it")
+        self.origin(repetition.written_collection(), &ExcerptFilter::new(resource, self.secrets), "no longer includes it")
     }
 
     fn origin(&self, value: &Traced, screen: &ExcerptFilter<'_>, label: &str) -> Option<Origin> {

@@ -14,9 +14,13 @@ mod origin;
 mod outline;
 mod references;
 mod secret_values;
+mod stage;
+mod template_file;
 mod terragrunt;
 mod traced;
+mod variable_files;
 mod variables;
+mod workspace;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap};
@@ -31,6 +35,7 @@ pub use fit::Fit;
 pub use locate::Locator;
 pub use module::FoundBlock;
 use module::ParsedModule;
+pub use stage::Stage;
 pub use terragrunt::UNIT_FILE;
 pub use traced::{PlaceRole, TracePlace, Traced, TracedValue, WrittenForm};
 
@@ -55,6 +60,7 @@ pub struct Sources {
     folder: PathBuf,
     /// Where `init` keeps its work, from the folder in which it ran.
     data_folder: PathBuf,
+    stage: Stage,
     files: RefCell<ParsedFiles>,
     modules: RefCell<HashMap<(PathBuf, FileOwner, Maker), Rc<ParsedModule>>>,
     /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
@@ -76,12 +82,17 @@ impl Sources {
         Sources {
             folder: unit.unwrap_or(folder.to_owned()),
             data_folder: data_folder.unwrap_or(".terraform".into()),
+            stage: Stage::default(),
             files: RefCell::default(),
             modules: RefCell::default(),
             working_folder: OnceCell::new(),
             unparsed: OnceCell::new(),
             refused: RefCell::default(),
         }
+    }
+
+    pub fn of_stage(self, stage: Stage) -> Sources {
+        Sources { stage, ..self }
     }
 
     /// Frees the parsed files. They are parsed again if they are needed.

@@ -10,7 +10,7 @@ impl Traced {
     pub fn places(&self) -> impl Iterator<Item = &TracePlace> {
         self.trail
             .iter()
-            .filter(|place| !matches!(place.role, PlaceRole::Overruled | PlaceRole::Outside | PlaceRole::Selector))
+            .filter(|place| !matches!(place.role, PlaceRole::Overruled | PlaceRole::Outside | PlaceRole::Selector | PlaceRole::FileRead))
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this
@@ -24,6 +24,15 @@ impl Traced {
         suppliers
             .all(|other| other.places().zip(first.places()).next().is_some_and(|(a, b)| a.is_at(b)))
             .then_some(first)
+    }
+
+    /// The collection as the user lists it, where this one is only made from that.
+    pub fn written_collection(&self) -> &Traced {
+        let mut sources = self.operands.iter().filter(|operand| operand.values().is_some() && operand.supplier().is_some());
+        match (sources.next(), sources.next()) {
+            (Some(only), None) => only.written_collection(),
+            _ => self,
+        }
     }
 
     /// The innermost line of the outermost module argument that the value came through.
@@ -73,7 +82,19 @@ impl Traced {
             let holder = way.into_iter().skip(1).rfind(|holder| !holder.is_missing())?;
             return (change.after == Value::Null).then_some(holder);
         }
+        let switch = way.iter().chain([&reached]).find_map(|value| value.switch().filter(|_| change.before.is_empty()));
+        if let Some(switch) = switch {
+            return Some(switch);
+        }
         Some(reached.added_element(&change.before).unwrap_or(reached))
+    }
+
+    /// For a `dynamic` block that repeats over `condition ? [...] : []`, the variable or local in that condition.
+    fn switch(&self) -> Option<Traced> {
+        let [collection] = &*self.operands else { return None };
+        let is_dynamic = matches!(self.shape, TracedValue::List(_)) && collection.places().any(|place| place.role == PlaceRole::Setting && &*place.name == "for_each");
+        let selector = collection.trail.iter().rfind(|place| is_dynamic && place.role == PlaceRole::Selector)?;
+        Some(Traced::default().through(TracePlace { role: PlaceRole::Variable, ..selector.clone() }))
     }
 
     fn added_element(&self, before: &Value) -> Option<Traced> {

@@ -23,7 +23,7 @@ impl Evaluation {
         Some(values)
     }
 
-    fn is_sensitive(&self, instance: &ModuleInstance, variable: &str) -> bool {
+    pub(super) fn is_sensitive(&self, instance: &ModuleInstance, variable: &str) -> bool {
         ["sensitive", "ephemeral"]
             .into_iter()
             .filter_map(|mark| instance.module.attribute(&["variable", variable], mark))

@@ -9,7 +9,7 @@ use super::expression::NameScope;
 use super::file::FileOwner;
 use super::module::ParsedModule;
 use super::traced::{PlaceRole, Traced};
-use super::variables;
+use super::variable_files;
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
 pub const CACHE: &str = ".terragrunt-cache";
@@ -41,7 +41,7 @@ pub fn inputs(evaluation: &Evaluation) -> HashMap<String, Traced> {
     let of_file = |module_instance: &ModuleInstance| {
         let file = &module_instance.module.files[0];
         let inputs = file.body.get_attribute("inputs")?;
-        Some(variables::entries(&evaluation.scope(module_instance, file).attribute(inputs, PlaceRole::Variable)))
+        Some(variable_files::entries(&evaluation.scope(module_instance, file).attribute(inputs, PlaceRole::Variable)))
     };
     files(evaluation).iter().filter_map(of_file).flatten().collect()
 }

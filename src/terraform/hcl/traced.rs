@@ -56,10 +56,12 @@ pub enum PlaceRole {
     Variable,
     /// A file sets the variable, but the plan was made with another value.
     Overruled,
-    /// The declaration of a root variable whose value only the plan has. Another run may give another.
+    /// `terraform.workspace`, or a root variable whose value only the plan has. Another run may give another.
     Outside,
     /// The variable or local that chose the value among others.
     Selector,
+    /// A call that reads the file whose path is the place's name.
+    FileRead,
 }
 
 /// One place on a value's way.
@@ -264,6 +266,17 @@ impl Traced {
     pub fn values(&self) -> Option<Vec<Traced>> {
         let is_collection = matches!(self.shape, TracedValue::List(_) | TracedValue::Set(_) | TracedValue::Map(_));
         is_collection.then(|| self.children().map(|part| self.part(part)).collect())
+    }
+
+    /// Terraform orders a set by its values, and that order is known here only for strings.
+    pub fn has_unknown_order(&self) -> bool {
+        let is_text = |item: &Traced| matches!(item.shape, TracedValue::Text(_));
+        matches!(&self.shape, TracedValue::Set(items) if items.len() > 1 && !items.iter().all(is_text))
+    }
+
+    /// Whether it is spelt out as it is, and was at most handed on.
+    pub fn is_literal(&self) -> bool {
+        self.operands.is_empty() && self.children().all(Traced::is_literal)
     }
 
     pub fn has_unknown_key(&self) -> bool {

@@ -1,31 +1,24 @@
 //! Where a root variable gets its value, and what a variable's type adds to a value.
 
-use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, ObjectKey};
 
 use super::evaluation::{Evaluation, ModuleInstance};
 use super::expression::NameScope;
-use super::file::FileOwner;
 use super::fit::Fit;
-use super::module::files_in;
 use super::traced::{PlaceRole, TracePlace, Traced, TracedValue};
+use super::variable_files::{self, Assignments, read};
 use super::{functions, terragrunt};
-
-/// How far below the root, and how many, files are tried that `-var-file` may have named.
-const DEEPEST_FOLDER: usize = 3;
-const MOST_NAMED_FILES: usize = 200;
-
-type Assignments = HashMap<String, Traced>;
 
 /// How the root's variables got their values. A plan does not say which files were read, so each is
 /// held against the plan's values. Edited copies of the files then go by what the originals showed.
 #[derive(Clone, Default)]
 pub struct Provenance {
     /// The files that `-var-file` must have named.
-    named: Vec<PathBuf>,
+    pub named: Vec<PathBuf>,
     /// The variables whose written value is known to be the one that counts.
     confirmed: HashSet<String>,
 }
@@ -33,20 +26,21 @@ pub struct Provenance {
 #[derive(Default)]
 pub struct Assigned {
     pub values: Assignments,
-    provenance: Provenance,
+    pub provenance: Provenance,
 }
 
 impl Assigned {
     pub fn read(evaluation: &Evaluation, root: &ModuleInstance, known: Option<&Provenance>) -> Assigned {
-        let automatic = automatic_files(evaluation.sources.folder());
+        let automatic = variable_files::automatic(evaluation.sources.folder());
         let mut values = terragrunt::inputs(evaluation);
         values.extend(automatic.iter().filter(|path| path.is_file()).flat_map(|path| read(path, evaluation, root)));
         let found = || Provenance { named: files_that_were_named(evaluation, root, &values), ..Provenance::default() };
         let provenance = known.cloned().unwrap_or_else(found);
         let named: Vec<Assignments> = provenance.named.iter().map(|path| read(path, evaluation, root)).collect();
         for (name, value) in named.iter().flatten() {
-            let is_alone = named.iter().filter(|file| file.contains_key(name)).count() == 1;
-            values.insert(name.clone(), if is_alone { value.clone() } else { Traced::default() });
+            // Of two files that were only inferred, nothing says which came last.
+            let is_settled = !evaluation.sources.stage.var_files.is_empty() || named.iter().filter(|file| file.contains_key(name)).count() == 1;
+            values.insert(name.clone(), if is_settled { value.clone() } else { Traced::default() });
         }
         Assigned { values, provenance }
     }
@@ -59,7 +53,10 @@ impl Assigned {
 }
 
 fn files_that_were_named(evaluation: &Evaluation, root: &ModuleInstance, assigned: &Assignments) -> Vec<PathBuf> {
-    let planned = &evaluation.inputs.variables;
+    let (planned, folder, given) = (&evaluation.inputs.variables, evaluation.sources.folder(), &evaluation.sources.stage.var_files);
+    if !given.is_empty() {
+        return given.clone();
+    }
     let is_explained = |name: &String| {
         let written = assigned_or_default(evaluation, root, name, assigned);
         !written.is_unknown() && written.fit(&planned[name]) > Fit::Differs
@@ -79,49 +76,14 @@ fn files_that_were_named(evaluation: &Evaluation, root: &ModuleInstance, assigne
         };
         unexplained.iter().any(explains) && file.iter().all(agrees)
     };
-    named_files(evaluation.sources.folder()).filter(was_read).collect()
-}
-
-/// The variables that some file sets which is read only when it is named, as one for each stage is.
-pub fn with_variants(evaluation: &Evaluation, root: &ModuleInstance) -> HashSet<String> {
-    named_files(evaluation.sources.folder()).flat_map(|path| read(&path, evaluation, root).into_keys()).collect()
-}
-
-/// In the order in which they are read. The last wins.
-fn automatic_files(folder: &Path) -> Vec<PathBuf> {
-    let by_ending = files_in(folder, |name| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json"));
-    [vec![folder.join("terraform.tfvars"), folder.join("terraform.tfvars.json")], by_ending].concat()
-}
-
-fn named_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let walk = walkdir::WalkDir::new(folder).max_depth(DEEPEST_FOLDER).sort_by_file_name().into_iter();
-    let is_open = |entry: &walkdir::DirEntry| {
-        let is_other_root = entry.file_type().is_dir() && super::has_sources(entry.path());
-        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.') && !is_other_root
-    };
-    let automatic = automatic_files(folder);
-    let is_wanted = move |path: &PathBuf| {
-        let has_ending = [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending));
-        has_ending && path.is_file() && !automatic.contains(path)
-    };
-    walk.filter_entry(is_open).flatten().map(|entry| entry.into_path()).filter(is_wanted).take(MOST_NAMED_FILES)
-}
-
-fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assignments {
-    let Some(file) = evaluation.file(path, FileOwner::User) else { return Assignments::new() };
-    let scope = evaluation.scope(root, &file);
-    match &file.json {
-        Some(json) => entries(&scope.value(json)),
-        None => file
-            .body
-            .attributes()
-            .map(|item| (item.key.to_string(), scope.attribute(item, PlaceRole::Variable)))
-            .collect(),
+    let inside = Vec::from_iter(variable_files::below(folder).into_iter().filter(&was_read));
+    if !inside.is_empty() {
+        return inside;
     }
-}
-
-pub fn entries(map: &Traced) -> Assignments {
-    map.items().into_iter().flatten().filter_map(|(name, value)| Some((name.text()?, value))).collect()
+    // A file elsewhere may be another root's, so it has to be the only one, and to set nothing that this root lacks.
+    let is_all_declared = |path: &PathBuf| read(path, evaluation, root).keys().all(|name| planned.contains_key(name));
+    let outside = Vec::from_iter(variable_files::outside(folder).into_iter().filter(&was_read).filter(is_all_declared));
+    if outside.len() == 1 { outside } else { Vec::new() }
 }
 
 /// The value of a root variable. The plan has the last word.
@@ -192,6 +154,7 @@ fn conform(scope: &NameScope<'_>, kind: &Expression, value: Traced) -> Traced {
     match (constructor, &value.shape) {
         _ if !scope.evaluation.spend(value.size()) => Traced::default(),
         ("optional", _) => conform(scope, inner, or_default(scope, kind, value)),
+        ("list", _) if value.has_unknown_order() => value.reshaped(Traced::default()),
         ("list", TracedValue::List(items) | TracedValue::Set(items)) => {
             value.reshaped(Traced::list(items.iter().map(each)))
         }

@@ -1,0 +1,124 @@
+//! Stages: the deployments of one root, each with a variable file or a workspace of its own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::evaluation::Evaluation;
+use super::file::{File, FileOwner};
+use super::fit::Fit;
+use super::traced::{PlaceRole, Traced};
+use super::variable_files::{self, Assignments};
+use super::workspace;
+use crate::terraform::plan::{Value, is_secret_name};
+use crate::util::text;
+
+/// How the plan was made, as far as the user said.
+#[derive(Clone, Default)]
+pub struct Stage {
+    /// In their order. The last wins.
+    pub var_files: Vec<PathBuf>,
+    pub workspace: Option<String>,
+}
+
+/// The stages that share the root with the plan's.
+#[derive(Default)]
+pub struct OtherStages {
+    files: BTreeMap<PathBuf, Assignments>,
+    has_workspaces: bool,
+}
+
+impl OtherStages {
+    pub fn exist(&self) -> bool {
+        self.has_workspaces || !self.files.is_empty()
+    }
+
+    /// As a sentence can list them.
+    pub fn names(&self) -> Vec<String> {
+        let name = |file: &PathBuf| format!("the stage of {}", variable_files::short_name(file));
+        self.files.keys().map(name).chain(self.has_workspaces.then(|| "the other workspaces".to_owned())).collect()
+    }
+
+    fn set(&self, variable: &str) -> bool {
+        self.files.values().any(|file| file.contains_key(variable))
+    }
+}
+
+impl Evaluation {
+    pub fn other_stages(&self) -> &OtherStages {
+        self.other_stages.get_or_init(|| self.find_other_stages().unwrap_or_default())
+    }
+
+    fn find_other_stages(&self) -> Option<OtherStages> {
+        let (root, own) = (self.module_instance(&[])?, self.named_var_files());
+        let is_declared = |name: &String| !root.module.all(&["variable", name]).is_empty();
+        let differs = |(name, value): (&String, &Traced)| {
+            is_declared(name) && self.inputs.variables.get(name).is_none_or(|planned| value.fit(planned) == Fit::Differs)
+        };
+        let candidates = variable_files::below(self.sources.folder()).into_iter().chain(own.iter().flat_map(|file| variable_files::like(file)));
+        let others = candidates.filter(|file| !own.contains(file) && !variable_files::is_example(file));
+        let files = others.map(|file| (variable_files::read(&file, self, &root), file));
+        let is_named = self.sources.stage.workspace.as_ref().is_some_and(|name| name != workspace::DEFAULT);
+        Some(OtherStages {
+            files: files.filter(|(values, _)| values.iter().any(differs)).map(|(values, file)| (file, values)).collect(),
+            has_workspaces: is_named || root.module.files.iter().any(|file| file.text().contains(workspace::NAME)),
+        })
+    }
+
+    /// Whether another stage may give `value` another value.
+    pub fn varies_by_stage(&self, value: &Traced) -> bool {
+        value.rests_on(&|place| {
+            let is_variable = matches!(place.role, PlaceRole::Variable | PlaceRole::Selector) || place.file.json.is_some();
+            place.role == PlaceRole::Outside || is_variable && self.other_stages().set(&place.name)
+        })
+    }
+
+    /// Whether only this stage reads the lines of `file` that give `value`: they are in its own variable file, or in
+    /// its workspace's entry of a table.
+    pub fn is_of_this_stage(&self, file: &File, value: &Traced) -> bool {
+        let own_entry = || {
+            let name = self.workspace().filter(|name| *name != workspace::DEFAULT)?;
+            let mut trail = value.trail.iter().take_while(|place| !workspace::is_workspace(place));
+            trail.find(|place| place.role == PlaceRole::Entry && &*place.name == name && std::ptr::eq(&*place.file, file))
+        };
+        self.stage_file().is_some_and(|own| own == file.path()) || value.trail.iter().any(workspace::is_workspace) && own_entry().is_some()
+    }
+
+    /// Of the files that were named, the last in whose place another stage has its own. The others may be common to all.
+    fn stage_file(&self) -> Option<PathBuf> {
+        let (root, others) = (self.module_instance(&[])?, self.other_stages());
+        let has_counterpart = |file: &PathBuf| variable_files::read(file, self, &root).keys().any(|name| others.set(name));
+        self.named_var_files().into_iter().rfind(|file| !others.exist() || has_counterpart(file))
+    }
+
+    /// An expression that is true in this stage and false in every other, if one is known.
+    pub fn stage_condition(&self) -> Option<String> {
+        let (root, others) = (self.module_instance(&[])?, self.other_stages());
+        let is_own = |name: &str, text: &String| {
+            let differs = |file: &Assignments| file.get(name).and_then(Traced::text).is_some_and(|other| other != *text);
+            !is_secret_name(name) && !self.is_sensitive(&root, name) && others.files.values().all(differs)
+        };
+        let texts = self.inputs.variables.iter().filter_map(|(name, value)| Some((name, value.public_text().filter(|_| matches!(value, Value::String(_)))?)));
+        let by_variable = texts.filter(|(name, text)| !others.files.is_empty() && is_own(name, text)).min_by_key(|(_, text)| text.len());
+        let by_workspace = || {
+            let is_certain = |name: &&str| *name != workspace::DEFAULT || self.sources.stage.workspace.is_some();
+            self.workspace().filter(is_certain).map(|name| (workspace::NAME.to_owned(), name.to_owned()))
+        };
+        let by_workspace = others.has_workspaces.then(by_workspace).flatten();
+        let (name, value) = by_workspace.or(by_variable.map(|(name, text)| (format!("var.{name}"), text)))?;
+        Some(format!("{name} == {}", text::without_templates(&text::quoted(&value))))
+    }
+
+    /// Whether a file serves this root alone, as far as its place tells.
+    pub fn is_in_root(&self, file: &File) -> bool {
+        std::fs::canonicalize(self.sources.folder()).is_ok_and(|root| file.path().starts_with(root))
+    }
+
+    /// True also where the root is in no repository.
+    pub fn is_in_repository(&self, file: &File) -> bool {
+        file.owner == FileOwner::User && repository_of(self.sources.folder()).is_none_or(|top| file.path().starts_with(top))
+    }
+}
+
+pub(super) fn repository_of(folder: &Path) -> Option<PathBuf> {
+    std::fs::canonicalize(folder).ok()?.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+}
