@@ -12,7 +12,7 @@ use super::{COULD_NOT_CHECK, output};
 use crate::findings::Patching;
 use crate::fix::{Rewrite, Series};
 use crate::report::{Failure, Format, Report, human};
-use crate::util::text::counted;
+use crate::util::text::{counted, listed};
 
 const PLAN_AGAIN: &str = "plan again, and pass the new plan";
 
@@ -64,7 +64,7 @@ fn closing(files: usize, unpatched: usize, args: &FixArgs) -> String {
     }
 }
 
-/// Every new file is complete before any takes its place.
+/// Every new file is complete before any takes its place. If one then cannot, the others get their old text back.
 fn write(rewrites: &[Rewrite], report: &Report) -> Result<(), Failure> {
     let name = |rewrite: &Rewrite| report.places.for_reader(rewrite.path());
     let failure =
@@ -76,7 +76,14 @@ fn write(rewrites: &[Rewrite], report: &Report) -> Result<(), Failure> {
         }
         prepared.push((rewrite, prepare(rewrite).map_err(|error| failure(rewrite, error))?));
     }
-    prepared.into_iter().try_for_each(|(rewrite, file)| file.commit().map_err(|error| failure(rewrite, error)))
+    for (position, (rewrite, file)) in prepared.into_iter().enumerate() {
+        if let Err(error) = file.commit() {
+            let patched = rewrites[..position].iter().filter(|done| output::replace(done.path(), &done.old()).is_err());
+            let help = Some(listed(patched.map(name))).filter(|names| !names.is_empty()).map(|names| format!("restore {names}, which stayed patched"));
+            return Err(Failure { help, ..failure(rewrite, error) });
+        }
+    }
+    Ok(())
 }
 
 fn prepare(rewrite: &Rewrite) -> io::Result<AtomicWriteFile> {

@@ -4,13 +4,14 @@ use std::rc::Rc;
 
 use super::{Offer, Patching};
 use crate::fix;
-use crate::fix::{Copied, CountOwner, Patch, PatchError, Planned, Repair};
+use crate::fix::{Copied, CountOwner, Patch, PatchError, Planned, Repair, Spare};
 use crate::policy::Decision;
+use crate::profiles::dependencies::DEPENDENCIES;
 use crate::rules::messages::{machines, procedure};
 use crate::rules::repairs::{Choice, NoPatch, RepairRequest};
 use crate::rules::{PlanContext, PoolChange, Remedy, Severity};
 use crate::terraform::references::MoveProblem;
-use crate::util::text::{listed, quoted};
+use crate::util::text::{listed, quoted, shell_word};
 
 /// One for each decision, in their order.
 pub fn of<'a>(decisions: &[Decision<'a>], context: &'a PlanContext<'a>) -> Vec<Patching> {
@@ -28,7 +29,7 @@ pub fn of<'a>(decisions: &[Decision<'a>], context: &'a PlanContext<'a>) -> Vec<P
             .filter(|pool| pool.deposed.is_none());
         let planned = Planned {
             resources: pools.map(|pool| (pool.address.as_str(), pool)).collect(),
-            cluster_types: context.clusters.iter().map(|cluster| cluster.resource.kind.as_str()).collect(),
+            is_part_of_pool: &|kind| DEPENDENCIES.parts_of_pools.cover(kind),
         };
         fix::patches(&repairs, &planned, locator)
     });
@@ -57,17 +58,41 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
             "has apply send the live count, {}. Apply before the pool is resized again, and put back afterwards what it takes out of ignore_changes",
             count.count
         ),
+        Repair::SecondPool(_) if let Some(spare) = &patch.spare => {
+            let why = of_obstacle(&spare.obstacle);
+            format!("adds a spare pool with the planned values to the root, since no block could be copied. {}", why.trim_end_matches('.'))
+        }
         Repair::SecondPool(_) => {
             let names = listed(patch.added.iter().map(|name| quoted(name)));
             let added = if names.is_empty() { "a second one" } else { &names };
-            format!("spares the pool that runs now, and adds {added} with the new settings")
+            let companions = (!patch.companions.is_empty()).then(|| format!(". The new pool gets its own {}", listed(&patch.companions)));
+            format!("spares the pool that runs now, and adds {added} with the new settings{}", companions.unwrap_or_default())
         }
     };
-    let next = decision.subject.pool_changes().first().and_then(|pool_change| match repair {
-        Repair::Ignore { .. } if pool_change.pool.profile.is_one_machine() => Some(machines::after_hold(pool_change)),
+    let reach = (!patch.also_reaches.is_empty()).then(|| format!(". The block also serves {}, so the same holds there", listed(&patch.also_reaches)));
+    let next = decision.subject.pool_changes().first().and_then(|pool_change| match (repair, &patch.spare) {
+        (Repair::Ignore { .. }, _) if pool_change.pool.profile.is_one_machine() => Some(machines::after_hold(pool_change)),
+        (Repair::Ignore { .. }, _) => after_ignoring(pool_change).map(|step| vec![step]),
+        (_, Some(spare)) => Some(after_spare(spare, pool_change)),
         _ => Some(after_copy(patch.copied?, pool_change)),
     });
-    Offer { patch, does, purpose: purpose(decision, repair), next: next.unwrap_or_default() }
+    Offer { does: does + &reach.unwrap_or_default(), purpose: purpose(decision, repair), next: next.unwrap_or_default(), patch }
+}
+
+/// What an import left empty may include the count, which the block may ignore already.
+fn after_ignoring(pool_change: &PoolChange<'_>) -> Option<Remedy> {
+    let pool = pool_change.pool;
+    procedure::advice(&pool.profile.advice.import).filter(|_| pool.is_imported || pool.old.size.count.value.known().is_none())
+}
+
+fn after_spare(spare: &Spare, pool_change: &PoolChange<'_>) -> Vec<Remedy> {
+    let first = Remedy::run(
+        "Plan the spare pool alone, with your usual flags, and apply that plan:",
+        [format!("terraform plan -out tfplan {}", shell_word(&format!("-target={}", spare.address)))],
+    );
+    let edit = Remedy::say("Plan the whole root again. Checked with --kube-context or --cluster, your edit passes once the old pool is drained. Apply it.");
+    let back = Remedy::say("Then stay on the spare pool, or move back in the same way and delete its block.");
+    [vec![first], procedure::evacuate(pool_change), vec![edit, back]].concat()
 }
 
 fn purpose(decision: &Decision<'_>, repair: &Repair<'_>) -> &'static str {
@@ -151,6 +176,10 @@ fn of_obstacle(obstacle: &PatchError) -> String {
         PatchError::Reaches(other) => &format!("The edit would change {other} too."),
         PatchError::NoCopy => "No block or entry was found whose copy makes just one more pool.",
         PatchError::NoName => "No name for the second pool was found that is certain to be free and short enough.",
+        PatchError::Doubles(kind) => &format!("A copy would also make a second {kind}."),
+        PatchError::OtherLabels => "A copy would get other labels or taints, so the pods could not move to it.",
+        PatchError::OtherStages(stages) => &format!("The edit would also reach {}.", listed(stages)),
+        PatchError::SpareWritten(address) => &format!("The spare pool is there already, as {address}. Apply it, and drain the old pool."),
         PatchError::MoveTaken => "Another moved block already leads to the new address.",
         PatchError::RemovalWritten => "A removed block already names it. Set destroy = false there.",
         PatchError::Conflict => "Another finding's patch changes the same lines. Apply that one, and plan again.",

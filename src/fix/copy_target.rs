@@ -103,8 +103,8 @@ impl CopyTarget {
         })
     }
 
-    /// Puts a copy after the target, under a label that ends in `joiner` and `version`, with `renaming` made in it.
-    pub fn copy(&self, joiner: &str, version: &str, renaming: Option<Edit>) -> Edit {
+    /// Puts a copy after the target, under a label that ends in `joiner` and `version`, with `edits` made in it.
+    pub fn copy(&self, joiner: &str, version: &str, edits: &[Edit]) -> Edit {
         let (file, text) = (&self.file, self.file.text());
         let extended = |label: &Range<usize>, joiner: &str| {
             let end = label.end - usize::from(text[label.clone()].ends_with('"'));
@@ -115,7 +115,7 @@ impl CopyTarget {
             TargetSyntax::Entry(key) => Some(extended(key, joiner)),
             TargetSyntax::Element(_) => None,
         };
-        let copy = edit::edited(&text[self.range.clone()], self.range.start, label.iter().chain(&renaming));
+        let copy = edit::edited(&text[self.range.clone()], self.range.start, label.iter().chain(edits));
         let lines = file.lines_around(&self.range);
         let (indent, rest) = (layout::indent(file, self.range.start), text[self.range.end..lines.end].trim());
         let has_own_lines = layout::starts_line(file, self.range.start);

@@ -36,6 +36,11 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
             let release = lifecycle.remove(path)?;
             if release.is_some() {
                 verifier.writable_for_this_root(file)?;
+                // Their live counts are not known, and their next apply would send the written one.
+                let others = verifier.evaluation.other_stages();
+                if others.exist() {
+                    return Err(PatchError::OtherStages(others.names()));
+                }
                 spares_siblings(verifier, wish, &address)?;
             }
             count?.into_iter().chain(release).collect()
@@ -50,7 +55,9 @@ pub fn patch(verifier: &PatchVerifier<'_>, wish: &Count<'_>) -> Result<Rc<Patch>
     if edits.is_empty() {
         return Err(stale());
     }
-    verifier.finish(edits.into(), resource, &settings)
+    let edits_lifecycle = is_ignored == (*owner == CountOwner::Configuration) && verifier.writable(file).is_ok();
+    let others = || verifier.sharing_block(&address, |other| verifier.counts.contains_key(other));
+    verifier.finish_with(edits.into(), resource, &settings, || if edits_lifecycle { others() } else { Vec::new() })
 }
 
 /// The edit that makes `written` the live count, and changes nothing else. None if it is that already.

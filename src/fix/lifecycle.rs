@@ -24,7 +24,8 @@ pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, changes: &[Chang
         return Err(PatchError::Stale(lifecycle.block.file.path().to_owned()));
     }
     let edit = lifecycle.add(verifier.ignored.get(&address.block()).map_or(&[], Vec::as_slice))?;
-    verifier.finish(vec![edit].into(), resource, &settings)
+    let also_reaches = || verifier.sharing_block(&address, |other| verifier.ignoring.contains(other));
+    verifier.finish_with(vec![edit].into(), resource, &settings, also_reaches)
 }
 
 /// Whether the resource's block has `path` in `ignore_changes`. None where the block is not at hand.
@@ -137,7 +138,7 @@ fn extend(file: &File, list: &Array, names: &[String]) -> Option<Edit> {
 }
 
 /// One level of the file's indentation.
-fn indent_step<'f>(file: &'f File, block: &Block) -> &'f str {
+pub(super) fn indent_step<'f>(file: &'f File, block: &Block) -> &'f str {
     let first =
         block.body.iter().next().and_then(Structure::span).filter(|first| layout::starts_line(file, first.start));
     first.map(|first| layout::indent(file, first.start)).filter(|step| !step.is_empty()).unwrap_or("  ")
@@ -157,7 +158,7 @@ fn aligned(file: &File, block: &Block, value: &str) -> Vec<String> {
 }
 
 /// Puts `lines` at the end of `block`. One that is on a single line is opened up for that.
-fn append(file: &File, block: &Block, step: &str, lines: &[String]) -> Option<Edit> {
+pub(super) fn append(file: &File, block: &Block, step: &str, lines: &[String]) -> Option<Edit> {
     let (whole, text, newline) = (block.span()?, file.text(), layout::newline(file));
     let (brace, indent) = (whole.end - 1, layout::indent(file, whole.start));
     let indented =

@@ -12,8 +12,11 @@ mod moved;
 mod pin;
 mod redactor;
 mod removed;
+mod planned_block;
+mod provider;
 mod second_pool;
 mod secret_places;
+mod spare_pool;
 mod verifier;
 
 use std::collections::HashMap;
@@ -80,6 +83,20 @@ pub struct SecondPool<'a> {
     pub tags: Vec<Change>,
     /// None where the service generates the name.
     pub naming: Option<PoolNaming<'a>>,
+    /// Where the plan has the name that the service generated.
+    pub generated_name: Option<Path>,
+    /// Its labels and taints, which the new pool needs too.
+    pub placement: Vec<Path>,
+    /// Where its count is written, and the count that gives as many nodes as run now, if more run than are planned.
+    pub count: Option<(Path, Option<u64>)>,
+    /// The attributes that are unknown until another resource is updated.
+    pub following: Vec<Path>,
+}
+
+impl SecondPool<'_> {
+    fn needed_count(&self) -> Option<(&Path, u64)> {
+        self.count.as_ref().and_then(|(path, count)| Some((path, (*count)?)))
+    }
 }
 
 pub struct PoolNaming<'a> {
@@ -91,7 +108,8 @@ pub struct PoolNaming<'a> {
 /// The plan's own resources, against which a patch is held.
 pub struct Planned<'a> {
     pub resources: HashMap<&'a str, &'a Resource>,
-    pub cluster_types: Vec<&'a str>,
+    /// Whether each pool may have a resource of this type to itself, so that a copy of one does no harm.
+    pub is_part_of_pool: &'a dyn Fn(&str) -> bool,
 }
 
 /// Why the files cannot be patched.
@@ -117,6 +135,14 @@ pub enum PatchError {
     /// No copy was found that makes one more pool and nothing that must not be doubled.
     NoCopy,
     NoName,
+    /// The copy would make this resource a second time.
+    Doubles(String),
+    /// The copy would get other labels or taints.
+    OtherLabels,
+    /// These stages read the same lines.
+    OtherStages(Vec<String>),
+    /// The files have the spare pool already, at this address.
+    SpareWritten(String),
     /// A `moved` block already leads to the same address.
     MoveTaken,
     /// A `removed` block already says what becomes of the resource.
@@ -135,11 +161,24 @@ pub enum Copied {
     ListElement,
 }
 
+/// A pool that is added to the root as a plain resource.
+#[derive(Clone)]
+pub struct Spare {
+    pub address: String,
+    /// Why no block could be copied.
+    pub obstacle: PatchError,
+}
+
 pub struct Patch {
     pub diff: Vec<FileDiff>,
     /// The names of the pools that it adds, as far as they are known.
     pub added: Vec<String>,
     pub copied: Option<Copied>,
+    /// The types of the other resources that a copy makes.
+    pub companions: Vec<String>,
+    pub spare: Option<Spare>,
+    /// The resources and stages that it reaches beside the pools that it is for.
+    pub also_reaches: Vec<String>,
     edits: Vec<Edit>,
     /// The lines around and in the edits that are known to hold no secret.
     showable: redactor::Showable,
@@ -165,7 +204,7 @@ pub fn patches(
             Repair::Ignore { resource, changes, .. } => lifecycle::patch(&verifier, resource, changes),
             Repair::Forget { resource, beside } => removed::patch(&verifier, resource, beside),
             Repair::Count(count) => count::patch(&verifier, count),
-            Repair::SecondPool(pool) => second_pool::patch(&verifier, pool),
+            Repair::SecondPool(pool) => second_pool::patch(&verifier, pool).or_else(|obstacle| spare_pool::patch(&verifier, pool, obstacle)),
         };
         let unparsed = locator.evaluation.unparsed_file().map(|file| PatchError::Unparsed(file.to_owned()));
         let patch = unparsed.map_or(patch, Err)?;

@@ -10,6 +10,7 @@ use super::verifier::{Draft, EditEffect, PatchVerifier};
 use super::{Patch, PatchError, SecondPool, address_of, pin};
 use crate::terraform::hcl::{Fit, Traced};
 use crate::terraform::plan::{Address, Change, Path, Resource, Value, diff};
+use crate::util::grouping::distinct;
 
 const MOST_UNITS: usize = 4;
 /// The second serves a pool that was migrated before.
@@ -45,13 +46,14 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     /// `required` has the settings of each required change's resource.
     fn draft(&self, required: &[Traced]) -> Result<Draft, PatchError> {
-        let pins = self.pins(required)?;
+        let (pins, resize) = (self.pins(required)?, self.resize()?);
         let mut error = PatchError::NoName;
         for version in VERSIONS {
-            let (copy, is_renamed) = self.copy(version);
+            let (copy, is_renamed) = self.copy(version, resize.clone());
             let edits: Vec<Edit> = pins.iter().cloned().chain([copy]).collect();
-            match self.verifier.trial(&edits).and_then(|trial| self.names_added(&trial, is_renamed)) {
-                Ok(added) => return Ok(Draft { edits, copied: Some(self.target.clone()), added }),
+            let tried = self.verifier.trial(&edits);
+            match tried.and_then(|trial| Ok((self.names_added(&trial, is_renamed)?, self.companions(&trial)?))) {
+                Ok((added, companions)) => return Ok(Draft { edits, copied: Some(self.target.clone()), added, companions, spare: None }),
                 Err(found) if version == VERSIONS[0] => error = found,
                 Err(_) => {}
             }
@@ -90,8 +92,43 @@ impl Attempt<'_> {
         Ok(edits)
     }
 
+    /// Gives the copy as many nodes as run now. The pools that share a written count get that of the largest.
+    fn resize(&self) -> Result<Option<Edit>, PatchError> {
+        let Some((path, _)) = &self.pool.count else { return Ok(None) };
+        let place_of = |resource: &Resource| {
+            let settings = self.verifier.evaluation.settings(&address_of(resource).ok()?)?;
+            settings.at(path, &resource.after).places().find(|place| place.is_whole && self.target.holds(place)).cloned()
+        };
+        let Some(place) = place_of(self.pool.resource) else {
+            return self.pool.needed_count().map_or(Ok(None), |_| Err(PatchError::NotWritten(path.clone())));
+        };
+        let sharing = self.verifier.grown.iter().filter(|(other, _)| place_of(other).is_some_and(|own| own.is_at(&place)));
+        let count = sharing.map(|(_, count)| count).max();
+        Ok(count.zip(place.value.as_ref()).map(|(count, value)| Edit::replace(&place.file, value.range.clone(), count.to_string())))
+    }
+
+    /// The types of what the copy makes beside pools, if all of that belongs to a pool.
+    fn companions(&self, trial: &EditEffect) -> Result<Vec<String>, PatchError> {
+        let others = trial.added.keys().filter(|address| address.kind != self.pool.resource.kind);
+        match others.clone().find(|address| !(self.verifier.planned.is_part_of_pool)(&address.kind)) {
+            Some(foreign) => Err(PatchError::Doubles(foreign.kind.clone())),
+            None => Ok(distinct(others.map(|address| address.kind.clone()))),
+        }
+    }
+
+    /// Whether each new pool has the labels and taints of one of the old ones.
+    fn takes_the_same_pods(&self, trial: &EditEffect) -> Result<bool, PatchError> {
+        let is_pool = |address: &&Address| address.kind == self.pool.resource.kind;
+        let (present, own) = (self.verifier.present()?, address_of(self.pool.resource)?);
+        let olds = Vec::from_iter(trial.changed.keys().chain([&own]).filter(is_pool).filter_map(|address| present.get(address)));
+        let is_alike = |old: &Traced, new: &Traced| {
+            self.pool.placement.iter().all(|path| old.at(path, &self.pool.resource.after).is_like(&new.at(path, &self.pool.resource.after)))
+        };
+        Ok(trial.added.iter().filter(|(address, _)| is_pool(address)).all(|(_, new)| olds.iter().any(|old| is_alike(old, new))))
+    }
+
     /// The copy, and whether it was given a name of its own.
-    fn copy(&self, version: &str) -> (Edit, bool) {
+    fn copy(&self, version: &str, resize: Option<Edit>) -> (Edit, bool) {
         let resource = self.pool.resource;
         let naming = self.pool.naming.as_ref();
         let joiner = naming.map_or("-", |naming| naming.joiner);
@@ -99,7 +136,7 @@ impl Attempt<'_> {
         let name = kept.map(|naming| self.settings.at(&naming.path, &resource.after));
         let renaming = name.and_then(|name| self.target.renaming(&name, &format!("{joiner}{version}")));
         let is_renamed = renaming.is_some();
-        (self.target.copy(joiner, version, renaming), is_renamed)
+        (self.target.copy(joiner, version, &Vec::from_iter(renaming.into_iter().chain(resize))), is_renamed)
     }
 
     /// The names of the new pools, if the old ones are as they run and each has one new pool beside it.
@@ -116,10 +153,11 @@ impl Attempt<'_> {
         let kind = &self.pool.resource.kind;
         let [kept, added] =
             [&trial.changed, &trial.added].map(|all| all.keys().filter(|address| address.kind == *kind).count());
-        let doubles_cluster =
-            trial.added.keys().any(|address| self.verifier.planned.cluster_types.contains(&&*address.kind));
-        if added != kept.max(1) || doubles_cluster {
+        if added != kept.max(1) {
             return Err(PatchError::NoCopy);
+        }
+        if !self.takes_the_same_pods(trial)? {
+            return Err(PatchError::OtherLabels);
         }
         self.unique_names(trial, is_renamed)
     }

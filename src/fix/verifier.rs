@@ -1,7 +1,7 @@
 //! Where edits are tried: on copies of the files, whose evaluation is held against the present one.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::copy_target::CopyTarget;
@@ -9,7 +9,7 @@ use super::edit::{self, Edit, EditKey};
 use super::edit_set::EditSet;
 use super::redactor::DiffRedactor;
 use super::secret_places::{SecretPlace, SecretPlaces};
-use super::{Patch, PatchError, Planned, Repair, address_of, diff, freshness};
+use super::{Patch, PatchError, Planned, Repair, Spare, address_of, diff, freshness};
 use crate::terraform::hcl::{self, Evaluation, File, FileEncoding, FileOwner, Locator, Traced};
 use crate::terraform::plan::{Address, Change, Path, Resource};
 
@@ -29,6 +29,10 @@ pub struct PatchVerifier<'a> {
     pub ignored: HashMap<Address, Vec<Path>>,
     /// The count that each pool is to get.
     pub counts: HashMap<&'a str, u64>,
+    /// The pools that want something ignored.
+    pub ignoring: HashSet<&'a str>,
+    /// The pools that run more nodes than are planned, each with the count that its second pool needs.
+    pub grown: Vec<(&'a Resource, u64)>,
     locator: Locator<'a>,
     present: OnceCell<Option<ResourceSettings>>,
     secret_places: OnceCell<Option<SecretPlaces>>,
@@ -47,15 +51,18 @@ pub struct EditEffect {
 impl<'a> PatchVerifier<'a> {
     pub fn new(locator: Locator<'a>, planned: &'a Planned<'a>, repairs: &[&Repair<'a>]) -> PatchVerifier<'a> {
         let (mut ignored, mut counts) = (HashMap::<Address, Vec<Path>>::new(), HashMap::new());
+        let (mut ignoring, mut grown) = (HashSet::new(), Vec::new());
         for repair in repairs {
             match repair {
                 Repair::Ignore { resource, paths, .. } => {
                     let Ok(address) = address_of(resource) else { continue };
+                    ignoring.insert(resource.address.as_str());
                     let all = ignored.entry(address.block()).or_default();
                     *all = crate::util::grouping::distinct(all.iter().chain(paths).cloned());
                 }
                 Repair::Count(count) => _ = counts.insert(count.resource.address.as_str(), count.count),
-                Repair::Move { .. } | Repair::Forget { .. } | Repair::SecondPool(_) => {}
+                Repair::SecondPool(pool) => grown.extend(pool.needed_count().map(|(_, count)| (pool.resource, count))),
+Repair::Move { .. } | Repair::Forget { .. } => {}
             }
         }
         PatchVerifier {
@@ -63,6 +70,8 @@ impl<'a> PatchVerifier<'a> {
             planned,
             ignored,
             counts,
+            ignoring,
+            grown,
             locator,
             present: OnceCell::new(),
             secret_places: OnceCell::new(),
@@ -106,6 +115,7 @@ impl<'a> PatchVerifier<'a> {
             {
                 Err(PatchError::Unwritable(file.path().to_owned()))
             }
+            FileOwner::User if !self.evaluation.is_in_repository(file) => Err(PatchError::Shared(file.path().to_owned())),
             FileOwner::User => Ok(()),
         }
     }
@@ -116,11 +126,24 @@ impl<'a> PatchVerifier<'a> {
         self.evaluation.is_in_root(file).then_some(()).ok_or_else(|| PatchError::Shared(file.path().to_owned()))
     }
 
-    /// A literal may take the place of `value` in `file` only if that is the same for every stage that reads it.
+    /// A literal may take the place of `value` in `file` only if no other stage reads it there.
     pub fn may_fix(&self, value: &Traced, path: &Path, file: &File) -> Result<(), PatchError> {
-        let is_of_one_stage = file.path().extension().is_some_and(|ending| ending == "tfvars");
-        let is_shared = value.is_unknown() || self.evaluation.varies_by_stage(value) && !is_of_one_stage;
-        if is_shared { Err(PatchError::Varies(path.clone())) } else { Ok(()) }
+        let others = self.evaluation.other_stages();
+        match () {
+            _ if value.is_unknown() => Err(PatchError::Varies(path.clone())),
+            _ if self.evaluation.is_of_this_stage(file, value) => Ok(()),
+            _ if self.evaluation.varies_by_stage(value) => Err(PatchError::Varies(path.clone())),
+            _ if others.exist() => Err(PatchError::OtherStages(others.names())),
+            _ => Ok(()),
+        }
+    }
+
+    /// What an edit of the block of `address` reaches, beside the resources that are `meant`.
+    pub fn sharing_block(&self, address: &Address, meant: impl Fn(&str) -> bool) -> Vec<String> {
+        let block = address.block();
+        let instances = self.present().into_iter().flat_map(BTreeMap::keys).filter(|other| other.block() == block);
+        let others = instances.map(Address::to_string).filter(|other| !meant(other));
+        others.chain(self.evaluation.other_stages().names()).collect()
     }
 
     pub fn present(&self) -> Result<&ResourceSettings, PatchError> {
@@ -146,7 +169,12 @@ impl<'a> PatchVerifier<'a> {
         let is_spent = self.trials.borrow().len()
             >= (MOST_EVALUATED / self.present()?.len().max(1)).clamp(LEAST_TRIALS, MOST_TRIALS);
         let run = || {
-            let mut after = self.evaluation.with(self.rewritten(edits)?).all_settings().ok_or(PatchError::TooMuch)?;
+            let edited = self.evaluation.with(self.rewritten(edits)?);
+            let mut after = edited.all_settings().ok_or(PatchError::TooMuch)?;
+            // One more entry would import the running pool a second time.
+            if !self.evaluation.imports().iter().zip(edited.imports()).all(|(old, new)| old.is_like(&new)) {
+                return Err(PatchError::Reaches("an import block".to_owned()));
+            }
             let mut changed = ResourceSettings::new();
             for (address, old) in self.present()? {
                 let new = after.remove(address).ok_or_else(|| PatchError::Reaches(address.to_string()))?;
@@ -175,7 +203,12 @@ impl<'a> PatchVerifier<'a> {
 
     /// The patch of `edits`, if it parses and shows no secret of `resource`.
     pub fn finish(&self, draft: Draft, resource: &Resource, settings: &Traced) -> Result<Rc<Patch>, PatchError> {
-        let Draft { edits, copied, added } = draft;
+        self.finish_with(draft, resource, settings, Vec::new)
+    }
+
+    /// `also_reaches` is asked once for each distinct patch.
+    pub fn finish_with(&self, draft: Draft, resource: &Resource, settings: &Traced, also_reaches: impl FnOnce() -> Vec<String>) -> Result<Rc<Patch>, PatchError> {
+        let Draft { edits, copied, added, spare, companions } = draft;
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
             self.has_finished.set(true);
@@ -187,7 +220,7 @@ impl<'a> PatchVerifier<'a> {
                 copied.as_ref().map(|target| target.range.clone()),
             )?;
             let diff = edit::apply(&edits).iter().map(|rewrite| diff::of(rewrite, &showable)).collect();
-            Ok(Patch { diff, added, copied: copied.as_ref().map(CopyTarget::kind), edits: edits.clone(), showable })
+            Ok(Patch { diff, added, copied: copied.as_ref().map(CopyTarget::kind), spare, companions, also_reaches: also_reaches(), edits: edits.clone(), showable })
         })
     }
 }
@@ -198,6 +231,8 @@ pub struct Draft {
     /// What the edits repeat.
     pub copied: Option<CopyTarget>,
     pub added: Vec<String>,
+    pub spare: Option<Spare>,
+    pub companions: Vec<String>,
 }
 
 impl From<Vec<Edit>> for Draft {

@@ -21,6 +21,7 @@ pub struct DependencyFacts {
     pub unsearched: Vec<String>,
     pub inert_types: TypePatterns,
     pub attachment_types: TypePatterns,
+    pub parts_of_pools: TypePatterns,
     pub kept_by: Vec<Condition>,
     pub refused_by: Vec<Condition>,
     pub classes: TypePatterns,

@@ -3,7 +3,7 @@
 use super::messages::machines;
 use super::messages::phrases::title;
 use super::messages::{phrases, procedure};
-use super::repairs::{Choice, NoPatch, RepairRequest};
+use super::repairs::{Choice, NoPatch, RepairRequest, second_pool};
 use super::{
     Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes, Violation,
 };
@@ -69,8 +69,11 @@ impl Detail for ApplyRejected<'_> {
         }
     }
 
-    fn repair<'s>(&'s self, _: RepairRequest<'s>) -> Choice<'s> {
-        Err(NoPatch::NeedsDecision)
+    fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
+        match self.refusal {
+            ApplyRefusal::Unprepared { fact, .. } if !fact.keeps_disks => second_pool::choose(self.pool_change, request.context),
+            _ => Err(NoPatch::NeedsDecision),
+        }
     }
 
     fn triggers(&self) -> Option<Vec<Change>> {

@@ -146,6 +146,12 @@ fn doubts_about<'a>(seen: &DeletedVolumes<'a>, of_plan: &ObjectDoubts<'a>) -> Ve
 }
 
 impl<'a> PoolChange<'a> {
+    /// Whether a setting of its cluster rebuilds its nodes, and so would rebuild those of any other pool.
+    pub fn is_rebuilt_by_cluster(&self) -> bool {
+        let mut edits = self.impact.losses.iter().flat_map(|loss| &loss.edit);
+        edits.any(|edit| self.pool.cluster.is_some_and(|cluster| std::ptr::eq(cluster.resource, edit.resource)))
+    }
+
     /// The pool's own changes at or under `paths`.
     pub fn changes_at<'p>(&'p self, paths: impl IntoIterator<Item = &'p Path>) -> Vec<Change> {
         changes_at(self.pool.resource, &self.pool.changes, paths.into_iter())

@@ -53,7 +53,10 @@ impl<'a> RootCauses<'a> {
     /// Of all that apply does to a pool, whichever rule reports it.
     pub fn of_losses(pool_change: &'a PoolChange<'a>, context: &'a PlanContext<'a>) -> RootCauses<'a> {
         let (pool, losses) = (pool_change.pool, Vec::from_iter(&pool_change.impact.losses));
-        RootCauses::traced(pool.resource, of_losses(pool, &losses), &pool.forcing, context)
+        let refused = pool_change.impact.refusals.iter().flat_map(|refusal| refusal.paths());
+        let mut asking = of_losses(pool, &losses);
+        asking.push((pool.resource, changes_at(pool.resource, &pool.changes, refused)));
+        RootCauses::traced(pool.resource, asking, &pool.forcing, context)
     }
 
     fn traced(

@@ -94,13 +94,13 @@ pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Rem
     if pool.profile.is_one_machine() {
         return machines::replace_in_turn(pool_change);
     }
-    if is_rebuilt_by_cluster(pool_change) {
+    if pool_change.is_rebuilt_by_cluster() {
         let step = "The setting reaches every pool of the cluster, a second one too. Back the data up, or have its application keep copies on several nodes, and then apply with a waiver.";
         return vec![Remedy::say(step)];
     }
     let route = match pool.resource.declared.installed_module {
         Some(_) if causes.context.shares_module_with_cluster(pool) => {
-            " Add it through the inputs of the module call that you have."
+            " If no input of the module adds one, make it a plain resource of the root."
         }
         Some(_) => " Add it through the module's inputs, or call the module once more.",
         None => "",
@@ -119,12 +119,6 @@ pub fn migrate(pool_change: &PoolChange<'_>, causes: &RootCauses<'_>) -> Vec<Rem
         ),
     };
     [vec![Remedy::say(first)], retire(pool_change)].concat()
-}
-
-fn is_rebuilt_by_cluster(pool_change: &PoolChange<'_>) -> bool {
-    let cluster = pool_change.pool.cluster.map(|cluster| cluster.resource);
-    let mut edits = pool_change.impact.losses.iter().flat_map(|loss| &loss.edit);
-    edits.any(|edit| cluster.is_some_and(|cluster| std::ptr::eq(cluster, edit.resource)))
 }
 
 fn runs_no_pod(pool_change: &PoolChange<'_>) -> bool {

@@ -1,6 +1,6 @@
 //! The choices of repair that rules share. Where no patch is certain, the choice says why.
 
-mod second_pool;
+pub mod second_pool;
 
 use super::{PlanContext, PoolChange, has_drifted};
 use crate::fix::{self, Count, CountOwner, Repair};

@@ -20,7 +20,7 @@ use super::{functions, template_file, terragrunt, workspace};
 use crate::terraform::plan::Step;
 
 /// Blocks and arguments that are for Terraform itself, and reach no provider.
-const META: &[&str] = &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
+pub const META: &[&str] = &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
 
 /// What the names in an expression stand for.
 #[derive(Clone)]

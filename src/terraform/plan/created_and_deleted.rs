@@ -19,6 +19,8 @@ pub struct CreatedAndDeleted {
     pub created: BTreeMap<Address, CloudName>,
     /// The module instances that hold a resource which stays.
     inhabited: BTreeSet<Vec<Instance>>,
+    /// The repeated resources of which an instance stays, without their key.
+    kept: BTreeSet<Address>,
 }
 
 #[derive(Deserialize)]
@@ -37,9 +39,12 @@ impl Plan<'_> {
             match Action::of(entry) {
                 Ok(Action::Delete) => _ = created_and_deleted.deleted.insert(address, name(entry.change.before)),
                 Ok(Action::Create) => _ = created_and_deleted.created.insert(address, name(entry.change.after)),
-                _ => created_and_deleted
-                    .inhabited
-                    .extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec())),
+                _ => {
+                    created_and_deleted.inhabited.extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec()));
+                    if address.resource.key.is_some() {
+                        created_and_deleted.kept.insert(Address { resource: Instance::named(&address.resource.name), ..address });
+                    }
+                }
             }
         }
         created_and_deleted
@@ -60,6 +65,19 @@ impl CreatedAndDeleted {
     /// Whether all of this module instance is new.
     pub fn starts(&self, module: &[Instance]) -> bool {
         !self.inhabited.contains(module) && inside(&self.deleted, module).next().is_none()
+    }
+
+    /// Whether an instance of the same resource stays.
+    pub fn keeps_some_of(&self, address: &Address) -> bool {
+        self.kept.contains(&Address { resource: Instance::named(&address.resource.name), ..address.clone() })
+    }
+
+    /// Whether a resource stays in any instance of the last call of `module`.
+    pub fn keeps_call(&self, module: &[Instance]) -> bool {
+        let Some((call, outer)) = module.split_last() else { return true };
+        let first = [outer, &[Instance::named(&call.name)]].concat();
+        let is_of_call = |other: &Vec<Instance>| other.starts_with(outer) && other.get(outer.len()).is_some_and(|own| own.name == call.name);
+        self.inhabited.range(first..).next().is_some_and(is_of_call)
     }
 
     pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
