@@ -5,6 +5,7 @@
 # default under `variables` would overrule the pipeline's own value.
 #   POOLGUARD_ROOT          the folder to plan (default: .)
 #   POOLGUARD_TERRAFORM     the program that plans (default: terraform)
+#   POOLGUARD_VAR_FILES     the variable files of the stage, from the root, with spaces between
 #   POOLGUARD_KUBE_CONTEXT  the context to ask for cluster evidence; the apply job needs it
 #   POOLGUARD_CLUSTER_ID    the cluster that the evidence is from, as the plan names it
 
@@ -15,9 +16,11 @@
     # A failed plan goes on to poolguard, which fails the job and says so in the comment.
     - |
       rm -f tfplan
-      "$program" init -input=false && "$program" plan -input=false -out tfplan || rm -f tfplan
+      set --
+      for file in ${POOLGUARD_VAR_FILES:-}; do set -- "$@" "--var-file=$file"; done
+      "$program" init -input=false && "$program" plan -input=false -out tfplan "$@" || rm -f tfplan
     - |
-      if [ -n "${CI_MERGE_REQUEST_IID:-}" ]; then set -- comment "--key=$CI_JOB_NAME"; else set -- check; fi
+      if [ -n "${CI_MERGE_REQUEST_IID:-}" ]; then set -- comment "--key=$CI_JOB_NAME" "$@"; else set -- check "$@"; fi
       poolguard "$@" tfplan "--terraform-bin=$program" \
         ${POOLGUARD_KUBE_CONTEXT:+"--kube-context=$POOLGUARD_KUBE_CONTEXT"} \
         ${POOLGUARD_CLUSTER_ID:+"--cluster-id=$POOLGUARD_CLUSTER_ID"} \

@@ -31,7 +31,7 @@ pub use grants::{Grant, role_name};
 pub use machines::{Machine, NodeClues, NodeGround, NodeMatch, NodeSetting};
 pub use reader::{Field, Label, Number};
 pub use replacement::{Forcing, ForcingReason, Remark};
-pub use select::Resources;
+pub use select::{Resources, is_judged};
 pub use signs::{Sign, SignKind};
 pub use size::Size;
 pub use storage_deletion::{ObjectIdentity, StorageDeletion};

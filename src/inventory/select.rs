@@ -98,6 +98,16 @@ impl Typed {
     }
 }
 
+/// Whether any rule could have something to say of a resource of this type.
+pub fn is_judged(kind: &str, catalog: &Catalog) -> bool {
+    let profile = catalog.profile(kind);
+    let has_profile = !profile.clusters.is_empty() || !profile.pools.is_empty() || profile.manifest.is_some();
+    let is_depended_on = DEPENDENCIES.is_watched(kind)
+        || DEPENDENCIES.installer(kind).is_some()
+        || DEPENDENCIES.held(kind).noun.is_some();
+    has_profile || is_depended_on || STORAGE_OBJECTS.of(kind).is_some()
+}
+
 /// Those of `types` whose every resource is needed, whether or not it changes.
 fn wanted_types(plan: &Plan<'_>, types: &HashSet<&str>, catalog: &Catalog) -> HashSet<String> {
     let profiles: Vec<(&str, Rc<TypeProfile>)> = types.iter().map(|kind| (*kind, catalog.profile(kind))).collect();

@@ -1,4 +1,4 @@
-# Plans each root for every pull request, and has poolguard check the plan and comment on it.
+# Plans each stage for every pull request, and has poolguard check the plan and comment on it.
 # It applies nothing. In the job that applies, run poolguard again right before apply.
 name: poolguard
 
@@ -10,11 +10,18 @@ permissions:
 
 jobs:
   check:
+    name: ${{ matrix.name }}
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        root: [@ROOTS@]
+        # Set kube-context once the job has a kubeconfig for the role in poolguard-cluster-role.yaml.
+        include:
+          - @JOBS@
+    env:
+      TF_WORKSPACE: ${{ matrix.workspace }}
+      TF_CLI_ARGS_init: ${{ matrix.init-args }}
+      TF_CLI_ARGS_plan: ${{ matrix.plan-args }}
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
@@ -29,6 +36,6 @@ jobs:
         with:
           plan: @FILE@
           working-directory: ${{ matrix.root }}
-          args: @ARGUMENT@
-          # With a kubeconfig for the role in poolguard-cluster-role.yaml:
-          # kube-context: production
+          key: ${{ matrix.name }}
+          kube-context: ${{ matrix.kube-context }}
+          args: ${{ matrix.check-args }}

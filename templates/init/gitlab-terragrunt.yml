@@ -1,7 +1,7 @@
 # Plans every unit for each merge request, and has poolguard check the plans and comment on them.
 # The image needs terragrunt, terraform (or tofu) and poolguard. The comment needs GITLAB_TOKEN.
 poolguard:
-  stage: test
+  stage: @STAGE@
   script:
     - scratch=$(mktemp -d)
     # A failed plan goes on to poolguard, which fails the job and says so in the comment.

@@ -1,13 +1,10 @@
-# This job plans and checks each root. It applies nothing, but your own job can extend .poolguard-apply.
-poolguard:
+# This job plans and checks one stage. It applies nothing, but your own job can extend .poolguard-apply.
+@NAME@:
   extends: .poolguard-plan
-  stage: test
-  parallel:
-    matrix:
-      - POOLGUARD_ROOT: [@ROOTS@]
+  stage: @STAGE@
   variables:
-    POOLGUARD_TERRAFORM: @PROGRAM@
+    @VARIABLES@
     # With a kubeconfig for the role in poolguard-cluster-role.yaml:
-    # POOLGUARD_KUBE_CONTEXT: production
+    # POOLGUARD_KUBE_CONTEXT: NAME
   rules:
     - if: $CI_MERGE_REQUEST_IID

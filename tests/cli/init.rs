@@ -35,7 +35,8 @@ fn it_finds_the_roots_and_not_their_modules() {
         .says("git submodule add");
     let workflow = scenario.read(".github/workflows/poolguard.yml");
     assert!(
-        workflow.contains("root: [\"prod\", \"stages/dev eu\"]")
+        workflow.contains("root: \"prod\"")
+            && workflow.contains("root: \"stages/dev eu\"")
             && workflow.contains("tofu plan")
             && !workflow.contains("secrets")
     );
@@ -99,4 +100,71 @@ fn it_says_what_the_lock_file_shows() {
         .never_says("warning")
         .never_says("no lock file");
     locked("provider {".to_owned()).exits(2).says("not valid HCL");
+}
+
+const POOL_ROOT: &str = "variable \"size\" {}\nresource \"aws_eks_node_group\" \"a\" {\n  disk_size = var.size\n}\n";
+
+#[test]
+fn each_stage_gets_a_job_with_its_files_and_its_state() {
+    let stages = [
+        ("infra/main.tf", POOL_ROOT),
+        ("infra/envs/dev.tfvars", "size = 1"),
+        ("infra/envs/prod.tfvars", "size = 2"),
+        ("infra/example.tfvars", "size = 3"),
+    ];
+    let scenario = repository(&stages);
+    init(&scenario, &["--ci", "github"])
+        .says("infra prod plans with envs/prod.tfvars")
+        .says("they would all plan against one")
+        .never_says("example");
+    assert_eq!(scenario.read(".github/workflows/poolguard.yml").matches("plan-args: \"-var-file=envs/").count(), 2);
+
+    let with_backends = repository(&stages).file("infra/backend/dev.hcl", "").file("infra/backend/prod.hcl", "");
+    init(&with_backends, &["--ci", "other"])
+        .says("terraform init -input=false -backend-config=backend/prod.hcl")
+        .never_says("against one");
+
+    let outside = repository(&[
+        ("stacks/eks/main.tf", POOL_ROOT),
+        ("vars/dev/eks.tfvars", "size = 1"),
+        ("vars/prod/eks.tfvars", "size = 2"),
+    ]);
+    init(&outside, &[]).says("stacks/eks prod plans with ../../vars/prod/eks.tfvars");
+
+    let table = POOL_ROOT.replace("var.size", "{ dev = 1, prod = 2 }[terraform.workspace]");
+    init(&repository(&[("main.tf", &table)]), &[]).says("TF_WORKSPACE=dev").says("TF_WORKSPACE=prod");
+}
+
+#[test]
+fn every_root_that_is_left_out_is_named_with_the_reason() {
+    let with_state = format!("terraform {{\n  backend \"s3\" {{}}\n}}\n{POOL_ROOT}");
+    let scenario = repository(&[
+        ("envs/test/main.tf", &with_state),
+        ("examples/small/main.tf", &with_state),
+        ("dns/main.tf", "module \"zone\" {\n  source = \"../modules/zone\"\n}\n"),
+        ("modules/zone/main.tf", "resource \"aws_route53_zone\" \"a\" {}\n"),
+        ("keys/main.tf", "resource \"aws_kms_key\" \"a\" {}\n"),
+        ("unseen/main.tf", "module \"a\" {\n  source = \"a/b/aws\"\n}\nresource \"aws_route53_zone\" \"a\" {}\n"),
+    ]);
+    init(&scenario, &[])
+        .says("3 roots for terraform: envs/test, keys and unseen.")
+        .says("Left out dns, since it declares no cluster")
+        .says("Left out examples/small, since it looks like an example");
+    init(&scenario.file("live/terragrunt.hcl", ""), &[]).says("Left out envs/test, since it is no Terragrunt unit");
+}
+
+#[test]
+fn it_fits_the_pipeline_that_is_there_or_says_what_to_change() {
+    let gitlab = repository(&[
+        ("main.tf", POOL_ROOT),
+        (".gitlab-ci.yml", "stages: [lint, tf-plan, apply]\njob:\n  script: !reference [.a, script]\n"),
+    ]);
+    init(&gitlab, &[]).exits(0);
+    assert!(gitlab.read(".gitlab/poolguard.yml").contains("stage: \"tf-plan\""));
+    let atlantis =
+        repository(&[("main.tf", POOL_ROOT), ("atlantis.yaml", "projects:\n  - dir: .\n    workflow: production\n")]);
+    init(&atlantis, &[]).says("poolguard steps to \"production\"");
+    init(&repository(&[("main.tf", POOL_ROOT), ("Jenkinsfile", "")]), &[])
+        .says("the top folder.")
+        .says("poolguard check tfplan");
 }

@@ -1,13 +1,15 @@
 //! What `poolguard init` finds in a repository, and the files that it proposes.
 
 mod command;
+mod gitlab;
+mod job;
 mod locks;
 mod pipeline;
 mod survey;
 
 pub use command::run;
 pub use pipeline::Ci;
-use survey::{Survey, Tool};
+use survey::{Omission, Survey, Tool};
 
 use crate::util::input::CONFIG_FILE;
 

@@ -1,23 +1,38 @@
-//! Finds a repository's roots, and the program that plans them.
+//! Finds a repository's roots, the program that plans them, and the roots that need no check.
 
-use std::collections::HashSet;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::terraform::hcl::{self, Sources};
+use super::job::{self, Job};
+use crate::inventory;
+use crate::profiles::Catalog;
+use crate::terraform::hcl::{self, Outline, Sources};
 use crate::util::input;
 
-/// A folder under one of these is a root only if its files show that.
-const LIBRARIES: [&str; 4] = ["modules", "examples", "test", "tests"];
+/// What is under one of these is no root, unless its files show that it is.
+const LIBRARIES: [&str; 2] = ["modules", "examples"];
+/// These may also be the name of a stage.
+const TESTS: [&str; 2] = ["test", "tests"];
 
 pub struct Survey {
     pub top: PathBuf,
     /// From the top, with forward slashes.
     pub roots: Vec<String>,
-    /// Roots whose names a pipeline would read as more than a name.
-    pub left_out: Vec<String>,
+    pub jobs: Vec<Job>,
+    pub left_out: Vec<(String, Omission)>,
     pub tool: Tool,
+}
+
+/// Why a folder that could be planned is not in the pipeline.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Omission {
+    OddName,
+    Example,
+    NoUnit,
+    NothingToJudge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,63 +42,109 @@ pub enum Tool {
     Terragrunt,
 }
 
+type Outlines<'f> = BTreeMap<&'f Path, Outline>;
+
 impl Survey {
     /// `top` is absolute, with links resolved.
-    pub fn of(top: &Path) -> Survey {
-        let is_searched = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || entry.file_type().is_dir() && !name.starts_with('.') && name != "node_modules"
+    pub fn of(top: &Path, catalog: &Catalog) -> Survey {
+        let folders = folders(top);
+        let with_sources = folders.iter().filter(|folder| hcl::has_sources(folder));
+        let outlines: Outlines<'_> =
+            with_sources.map(|folder| (folder.as_path(), Sources::new(folder, None).outline())).collect();
+        let units = units(top, &folders);
+        let has_units = units.iter().any(|(_, omission)| omission.is_none());
+        let mut found = plain_roots(top, &outlines, catalog);
+        found.retain(|(root, _)| !root.join(hcl::UNIT_FILE).is_file() && (!has_units || outlines[root].is_configured));
+        found.iter_mut().filter(|_| has_units).for_each(|(_, omission)| _ = omission.get_or_insert(Omission::NoUnit));
+        found.extend(units);
+
+        let mut survey = Survey {
+            top: top.to_owned(),
+            roots: Vec::new(),
+            jobs: Vec::new(),
+            left_out: Vec::new(),
+            tool: Tool::Terraform,
         };
-        let walk = WalkDir::new(top).sort_by_file_name().into_iter().filter_entry(is_searched);
-        let folders: Vec<PathBuf> = walk.flatten().map(DirEntry::into_path).collect();
-        let (roots, tool) = match units(&folders) {
-            units if units.is_empty() => {
-                let roots = plain_roots(top, &folders);
-                let tool =
-                    if roots.iter().any(|root| is_for_opentofu(root)) { Tool::OpenTofu } else { Tool::Terraform };
-                (roots, tool)
+        for (root, omission) in found {
+            let name = job::relative(root, top);
+            let jobs = if has_units || omission.is_some() { Vec::new() } else { job::of_root(root, &name) };
+            let is_plain = job::is_plain(&name) && jobs.iter().all(Job::is_plain);
+            match omission.or((!is_plain).then_some(Omission::OddName)) {
+                Some(omission) => survey.left_out.push((name, omission)),
+                None => {
+                    survey.roots.push(name);
+                    survey.jobs.extend(jobs);
+                }
             }
-            units => (units, Tool::Terragrunt),
-        };
-        let name = |root: &&PathBuf| match root
-            .strip_prefix(top)
-            .unwrap_or(root)
-            .to_string_lossy()
-            .replace(MAIN_SEPARATOR, "/")
-        {
-            name if name.is_empty() => ".".to_owned(),
-            name => name,
-        };
-        let is_plain = |name: &String| {
-            !name.starts_with('-') && name.chars().all(|c| c.is_alphanumeric() || " ./_-+@,=".contains(c))
-        };
-        let (roots, left_out) = roots.iter().map(name).partition(is_plain);
-        Survey { top: top.to_owned(), roots, left_out, tool }
+        }
+        if has_units {
+            survey.tool = Tool::Terragrunt;
+        } else if survey.roots.iter().any(|root| is_for_opentofu(&top.join(root))) {
+            survey.tool = Tool::OpenTofu;
+        }
+        survey
+    }
+
+    /// None if the file is not there, or is not understood.
+    pub fn read_yaml<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
+        serde_saphyr::from_str(&input::read_text(&self.top.join(file), input::SOURCE).ok()?).ok()
     }
 }
 
-/// A `terragrunt.hcl` above other units only holds what they share.
-fn units(folders: &[PathBuf]) -> Vec<&PathBuf> {
-    let all: Vec<&PathBuf> = folders.iter().filter(|folder| folder.join(hcl::UNIT_FILE).is_file()).collect();
-    let above: HashSet<&Path> = all.iter().flat_map(|unit| unit.ancestors().skip(1)).collect();
-    all.iter().copied().filter(|unit| !above.contains(unit.as_path())).collect()
+fn folders(top: &Path) -> Vec<PathBuf> {
+    let is_searched = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || entry.file_type().is_dir() && !name.starts_with('.') && name != "node_modules"
+    };
+    WalkDir::new(top)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_searched)
+        .flatten()
+        .map(DirEntry::into_path)
+        .collect()
 }
 
-fn plain_roots<'f>(top: &Path, folders: &'f [PathBuf]) -> Vec<&'f PathBuf> {
-    let with_sources = folders.iter().filter(|folder| hcl::has_sources(folder));
-    let outlines: Vec<_> = with_sources.map(|folder| (folder, Sources::new(folder, None).outline())).collect();
-    let called: HashSet<&PathBuf> = outlines.iter().flat_map(|(_, outline)| &outline.called).collect();
-    let is_in_library = |folder: &Path| {
-        folder
-            .strip_prefix(top)
-            .is_ok_and(|inside| inside.iter().any(|name| LIBRARIES.iter().any(|library| name == *library)))
+fn is_under(names: &[&str], folder: &Path, top: &Path) -> bool {
+    folder.strip_prefix(top).is_ok_and(|inside| inside.iter().any(|name| names.iter().any(|own| name == *own)))
+}
+
+/// A `terragrunt.hcl` above other units only holds what they share.
+fn units<'f>(top: &Path, folders: &'f [PathBuf]) -> Vec<(&'f Path, Option<Omission>)> {
+    let all =
+        Vec::from_iter(folders.iter().map(PathBuf::as_path).filter(|folder| folder.join(hcl::UNIT_FILE).is_file()));
+    let above: HashSet<&Path> = all.iter().flat_map(|unit| unit.ancestors().skip(1)).collect();
+    let units = all.iter().filter(|unit| !above.contains(*unit));
+    units.map(|unit| (*unit, is_under(&LIBRARIES, unit, top).then_some(Omission::Example))).collect()
+}
+
+fn plain_roots<'f>(top: &Path, outlines: &Outlines<'f>, catalog: &Catalog) -> Vec<(&'f Path, Option<Omission>)> {
+    let called: HashSet<&Path> = outlines.values().flat_map(|outline| &outline.called).map(PathBuf::as_path).collect();
+    let judged = |(folder, outline): (&&'f Path, &Outline)| {
+        let is_proven = outline.is_configured && folder.join(hcl::LOCK_FILE).is_file();
+        let is_aside = is_under(&LIBRARIES, folder, top) || is_under(&TESTS, folder, top) && !outline.keeps_state;
+        let omission = match () {
+            _ if !is_proven && (called.contains(folder) || is_aside && !outline.is_configured) => return None,
+            _ if !is_proven && is_aside => Some(Omission::Example),
+            _ => has_nothing_to_judge(folder, outlines, catalog).then_some(Omission::NothingToJudge),
+        };
+        Some((*folder, omission))
     };
-    let roots = outlines.iter().filter(|(folder, outline)| {
-        let is_locked = folder.join(hcl::LOCK_FILE).is_file();
-        let shows_it = is_locked && outline.is_configured;
-        shows_it || !called.contains(folder) && !is_in_library(folder)
-    });
-    roots.map(|(folder, _)| *folder).collect()
+    outlines.iter().filter_map(judged).collect()
+}
+
+/// True only if it declares resources, all of which are at hand, and no rule looks at any.
+fn has_nothing_to_judge(root: &Path, outlines: &Outlines<'_>, catalog: &Catalog) -> bool {
+    let (mut pending, mut seen, mut has_resources) = (vec![root], HashSet::new(), false);
+    while let Some(folder) = pending.pop() {
+        let Some(outline) = outlines.get(folder).filter(|outline| !outline.is_partial) else { return false };
+        if outline.resource_types.iter().any(|kind| inventory::is_judged(kind, catalog)) {
+            return false;
+        }
+        has_resources |= !outline.resource_types.is_empty();
+        pending.extend(outline.called.iter().map(PathBuf::as_path).filter(|called| seen.insert(*called)));
+    }
+    has_resources
 }
 
 fn is_for_opentofu(root: &Path) -> bool {

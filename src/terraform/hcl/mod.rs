@@ -15,6 +15,7 @@ mod outline;
 mod references;
 mod secret_values;
 mod stage;
+mod stage_list;
 mod template_file;
 mod terragrunt;
 mod traced;
@@ -29,14 +30,16 @@ use std::rc::Rc;
 
 pub use evaluation::Evaluation;
 pub use excerpt_filter::public_texts;
+pub use expression::META;
 use file::PastLimit;
 pub use file::{File, FileEncoding, FileOwner, FileText, is_override};
 pub use fit::Fit;
 pub use locate::Locator;
-pub use expression::META;
-pub use module::{FoundBlock, name_of};
 use module::ParsedModule;
+pub use module::{FoundBlock, name_of};
+pub use outline::Outline;
 pub use stage::Stage;
+pub use stage_list::stages_of;
 pub use terragrunt::UNIT_FILE;
 pub use traced::{PlaceRole, TracePlace, Traced, TracedValue, WrittenForm};
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Sources;
 use super::file::FileOwner;
-use super::module::FoundAttribute;
+use super::module::{FoundAttribute, source_files};
 use crate::terraform::plan::{Maker, is_local_source};
 
 pub struct Outline {
@@ -12,6 +12,10 @@ pub struct Outline {
     pub called: Vec<PathBuf>,
     /// Whether it says where state is kept or how a provider logs in, as only a root should.
     pub is_configured: bool,
+    pub keeps_state: bool,
+    pub resource_types: Vec<String>,
+    /// Whether it may declare more than was read: it calls an installed module, or has a file that was not parsed.
+    pub is_partial: bool,
 }
 
 impl Sources {
@@ -28,8 +32,12 @@ impl Sources {
             .iter()
             .any(|settings| settings.item().body.has_blocks("backend") || settings.item().body.has_blocks("cloud"));
         Outline {
-            called: local.filter_map(|source| std::fs::canonicalize(self.folder.join(source)).ok()).collect(),
+            called: local.clone().filter_map(|source| std::fs::canonicalize(self.folder.join(source)).ok()).collect(),
             is_configured: keeps_state || module.labels_of("provider").next().is_some(),
+            keeps_state,
+            resource_types: module.labels_of("resource").filter_map(|labels| labels.first().cloned()).collect(),
+            is_partial: local.count() < module.labels_of("module").count()
+                || module.files.len() < source_files(&self.folder, Maker::default()).len(),
         }
     }
 }

@@ -91,3 +91,12 @@ fn the_workflow_of_init_checks_a_root_in_a_folder_with_a_cached_build() {
         assert_eq!(pipeline.all().contains("file=infra prod/main.tf"), plan == Plan::Blocks, "{}", pipeline.all());
     }
 }
+
+#[test]
+fn the_workflow_of_init_plans_each_stage_with_its_variable_file() {
+    let site = Site::with_stages(Kind::GitHub);
+    site.add_action();
+    succeed(site.program("poolguard").arg("init"));
+    site.commit("README.md", "");
+    site.blocks_only_prod(&site.act("pull_request"));
+}

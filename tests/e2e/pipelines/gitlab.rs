@@ -45,3 +45,12 @@ fn the_job_of_init_checks_each_root() {
         site.shows(plan, &site.gitlab(true, &[]));
     }
 }
+
+#[test]
+fn the_jobs_of_init_plan_each_stage_with_its_variable_file() {
+    let site = Site::with_stages(Kind::GitLab);
+    site.write(".gitlab-ci.yml", "stages: [lint, plan]\ninclude:\n  - local: .gitlab/poolguard.yml\n");
+    succeed(site.program("poolguard").arg("init"));
+    site.commit("README.md", "");
+    site.blocks_only_prod(&site.gitlab(true, &[]));
+}

@@ -84,6 +84,37 @@ impl Site {
         site
     }
 
+    /// With a root whose stages `dev` and `prod` each have a variable file and a state. The disk of `prod` has grown.
+    fn with_stages(kind: Kind) -> Site {
+        let site = Site::new(kind);
+        site.write("infra/main.tf", &format!("terraform {{\n  backend \"local\" {{}}\n}}\n\n{ROOT}"));
+        site.write(".gitignore", ".terraform\n");
+        for stage in ["dev", "prod"] {
+            site.write(&format!("infra/envs/{stage}.tfvars"), &APPLIED.replace('3', &stage.len().to_string()));
+            site.write(&format!("infra/envs/{stage}.tfbackend"), &format!("path = \"{stage}.tfstate\"\n"));
+            let terraform = |line: String| succeed(site.program("terraform").arg("-chdir=infra").args(line.split(' ')));
+            terraform(format!("init -reconfigure -backend-config=envs/{stage}.tfbackend"));
+            terraform(format!("apply -auto-approve -var-file=envs/{stage}.tfvars"));
+        }
+        std::fs::remove_dir_all(site.path("infra/.terraform")).unwrap();
+        site.write("infra/envs/prod.tfvars", "disk = 300\nnodes = 4\n");
+        site
+    }
+
+    /// The stage that grew is blocked at its own file, and the other has nothing to say.
+    #[track_caller]
+    fn blocks_only_prod(&self, pipeline: &Run) {
+        pipeline.says("No findings. Checked 1 node pool");
+        let comments = self.forge.bodies();
+        let is_right =
+            |body: &String| body.contains("blocks this plan") && body.contains("--var-file envs/prod.tfvars");
+        assert!(
+            pipeline.code != 0 && comments.len() == 1 && is_right(&comments[0]),
+            "{comments:?}\n{}",
+            pipeline.all()
+        );
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.scenario.path("repository").join(name)
     }
