@@ -134,7 +134,9 @@ impl<'a> Run<'a> {
         self.usage.note_plan(&plan.config, inventory, &plan.providers);
         plan.root.sources.iter().for_each(|sources| self.parsed.switch_to(sources));
         let pools = || inventory.pools.iter().map(|pool| pool.resource);
-        let changed_first = pools().filter(|pool| pool.action != Action::Keep).chain(pools().filter(|pool| pool.action == Action::Keep));
+        let changed_first = pools()
+            .filter(|pool| pool.action != Action::Keep)
+            .chain(pools().filter(|pool| pool.action == Action::Keep));
         let evaluation = plan
             .root
             .sources

@@ -71,24 +71,42 @@ fn write(rewrites: &[Rewrite], report: &Report) -> Result<(), Failure> {
         |rewrite: &Rewrite, error: io::Error| Failure::new(name(rewrite), format!("cannot be written: {error}"), None);
     let mut prepared = Vec::new();
     for rewrite in rewrites {
-        if std::fs::read(rewrite.path()).map_err(|error| failure(rewrite, error))? != rewrite.old().as_bytes() {
+        if !is_as_read(rewrite).map_err(|error| failure(rewrite, error))? {
             return Err(Failure::new(name(rewrite), "changed while it was being read", Some(PLAN_AGAIN)));
         }
         prepared.push((rewrite, prepare(rewrite).map_err(|error| failure(rewrite, error))?));
     }
     for (position, (rewrite, file)) in prepared.into_iter().enumerate() {
         if let Err(error) = file.commit() {
-            let patched = rewrites[..position].iter().filter(|done| output::replace(done.path(), &done.old()).is_err());
-            let help = Some(listed(patched.map(name))).filter(|names| !names.is_empty()).map(|names| format!("restore {names}, which stayed patched"));
+            let patched = rewrites[..position].iter().filter(|done| restore(done).is_err());
+            let help = Some(listed(patched.map(name)))
+                .filter(|names| !names.is_empty())
+                .map(|names| format!("restore {names}, which stayed patched"));
             return Err(Failure { help, ..failure(rewrite, error) });
         }
     }
     Ok(())
 }
 
+fn is_as_read(rewrite: &Rewrite) -> io::Result<bool> {
+    Ok(if rewrite.is_new() {
+        !rewrite.path().exists()
+    } else {
+        std::fs::read(rewrite.path())? == rewrite.old().as_bytes()
+    })
+}
+
+fn restore(rewrite: &Rewrite) -> io::Result<()> {
+    if rewrite.is_new() {
+        std::fs::remove_file(rewrite.path())
+    } else {
+        output::replace(rewrite.path(), &rewrite.old())
+    }
+}
+
 fn prepare(rewrite: &Rewrite) -> io::Result<AtomicWriteFile> {
     // A new file could be swapped in for one that its owner has locked.
-    if std::fs::metadata(rewrite.path())?.permissions().readonly() {
+    if !rewrite.is_new() && std::fs::metadata(rewrite.path())?.permissions().readonly() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
     let mut file = AtomicWriteFile::open(rewrite.path())?;

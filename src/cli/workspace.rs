@@ -126,8 +126,12 @@ impl<'a> Workspace<'a> {
     /// None if its lock file cannot be read, or a variable file is not there.
     pub fn root(&mut self, folder: Option<&Path>) -> Option<Root> {
         let read = || {
-            let lacking = self.args.var_file.iter().find(|file| var_file(file, folder.unwrap_or(Path::new("."))).is_none());
-            lacking.map_or(Ok(()), |file| Err(Failure::new(format!("--var-file {}", file.display()), "is not a file", None)))
+            let lacking =
+                self.args.var_file.iter().find(|file| var_file(file, folder.unwrap_or(Path::new("."))).is_none());
+            lacking
+                .map_or(Ok(()), |file| {
+                    Err(Failure::new(format!("--var-file {}", file.display()), "is not a file", None))
+                })
                 .and_then(|()| read_versions(folder, &self.args.provider_version))
                 .map(Rc::new)
                 .map_err(|failure| self.failures.push(failure))

@@ -11,7 +11,7 @@ use crate::rules::messages::{machines, procedure};
 use crate::rules::repairs::{Choice, NoPatch, RepairRequest};
 use crate::rules::{PlanContext, PoolChange, Remedy, Severity};
 use crate::terraform::references::MoveProblem;
-use crate::util::text::{listed, quoted, shell_word};
+use crate::util::text::{listed, quoted};
 
 /// One for each decision, in their order.
 pub fn of<'a>(decisions: &[Decision<'a>], context: &'a PlanContext<'a>) -> Vec<Patching> {
@@ -60,38 +60,56 @@ fn offer(decision: &Decision<'_>, repair: &Repair<'_>, patch: Rc<Patch>) -> Offe
         ),
         Repair::SecondPool(_) if let Some(spare) = &patch.spare => {
             let why = of_obstacle(&spare.obstacle);
-            format!("adds a spare pool with the planned values to the root, since no block could be copied. {}", why.trim_end_matches('.'))
+            format!(
+                "adds a spare pool with the planned values to the root, since no block could be copied. {}",
+                why.trim_end_matches('.')
+            )
         }
         Repair::SecondPool(_) => {
             let names = listed(patch.added.iter().map(|name| quoted(name)));
             let added = if names.is_empty() { "a second one" } else { &names };
-            let companions = (!patch.companions.is_empty()).then(|| format!(". The new pool gets its own {}", listed(&patch.companions)));
-            format!("spares the pool that runs now, and adds {added} with the new settings{}", companions.unwrap_or_default())
+            let companions = (!patch.companions.is_empty())
+                .then(|| format!(". The new pool gets its own {}", listed(&patch.companions)));
+            format!(
+                "spares the pool that runs now, and adds {added} with the new settings{}",
+                companions.unwrap_or_default()
+            )
         }
     };
-    let reach = (!patch.also_reaches.is_empty()).then(|| format!(". The block also serves {}, so the same holds there", listed(&patch.also_reaches)));
+    let reach = (!patch.also_reaches.is_empty())
+        .then(|| format!(". The block also serves {}, so the same holds there", listed(&patch.also_reaches)));
     let next = decision.subject.pool_changes().first().and_then(|pool_change| match (repair, &patch.spare) {
-        (Repair::Ignore { .. }, _) if pool_change.pool.profile.is_one_machine() => Some(machines::after_hold(pool_change)),
+        (Repair::Ignore { .. }, _) if pool_change.pool.profile.is_one_machine() => {
+            Some(machines::after_hold(pool_change))
+        }
         (Repair::Ignore { .. }, _) => after_ignoring(pool_change).map(|step| vec![step]),
         (_, Some(spare)) => Some(after_spare(spare, pool_change)),
         _ => Some(after_copy(patch.copied?, pool_change)),
     });
-    Offer { does: does + &reach.unwrap_or_default(), purpose: purpose(decision, repair), next: next.unwrap_or_default(), patch }
+    Offer {
+        does: does + &reach.unwrap_or_default(),
+        purpose: purpose(decision, repair),
+        next: next.unwrap_or_default(),
+        patch,
+    }
 }
 
 /// What an import left empty may include the count, which the block may ignore already.
 fn after_ignoring(pool_change: &PoolChange<'_>) -> Option<Remedy> {
     let pool = pool_change.pool;
-    procedure::advice(&pool.profile.advice.import).filter(|_| pool.is_imported || pool.old.size.count.value.known().is_none())
+    procedure::advice(&pool.profile.advice.import)
+        .filter(|_| pool.is_imported || pool.old.size.count.value.known().is_none())
 }
 
 fn after_spare(spare: &Spare, pool_change: &PoolChange<'_>) -> Vec<Remedy> {
     let first = Remedy::run(
         "Plan the spare pool alone, with your usual flags, and apply that plan:",
-        [format!("terraform plan -out tfplan {}", shell_word(&format!("-target={}", spare.address)))],
+        ["terraform plan \\".to_owned(), format!("  -target={} \\", spare.address), "  -out tfplan".to_owned()],
     );
-    let edit = Remedy::say("Plan the whole root again. Checked with --kube-context or --cluster, your edit passes once the old pool is drained. Apply it.");
-    let back = Remedy::say("Then stay on the spare pool, or move back in the same way and delete its block.");
+    let edit = Remedy::say(
+        "Plan the whole root again. Checked with --kube-context or --cluster, your edit passes once the old pool is drained. Apply it.",
+    );
+    let back = Remedy::say("Then stay on the spare pool, or move back in the same way and delete its file.");
     [vec![first], procedure::evacuate(pool_change), vec![edit, back]].concat()
 }
 
@@ -179,7 +197,9 @@ fn of_obstacle(obstacle: &PatchError) -> String {
         PatchError::Doubles(kind) => &format!("A copy would also make a second {kind}."),
         PatchError::OtherLabels => "A copy would get other labels or taints, so the pods could not move to it.",
         PatchError::OtherStages(stages) => &format!("The edit would also reach {}.", listed(stages)),
-        PatchError::SpareWritten(address) => &format!("The spare pool is there already, as {address}. Apply it, and drain the old pool."),
+        PatchError::SpareWritten(address) => {
+            &format!("The spare pool is there already, as {address}. Apply it, and drain the old pool.")
+        }
         PatchError::MoveTaken => "Another moved block already leads to the new address.",
         PatchError::RemovalWritten => "A removed block already names it. Set destroy = false there.",
         PatchError::Conflict => "Another finding's patch changes the same lines. Apply that one, and plan again.",

@@ -14,6 +14,7 @@ pub const CONTEXT: usize = 3;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileDiff {
     pub file: PathBuf,
+    pub is_new: bool,
     /// With the file's own line ends.
     pub hunks: String,
 }
@@ -36,7 +37,7 @@ pub fn of(rewrite: &Rewrite, showable: &Showable) -> FileDiff {
             hunks += &format!("{}{}{end}", line.tag(), line.value());
         }
     }
-    FileDiff { file: rewrite.path().to_owned(), hunks }
+    FileDiff { file: rewrite.path().to_owned(), is_new: rewrite.is_new(), hunks }
 }
 
 /// Only the edited lines are compared. The shortest diff of a whole file would take a block's copy

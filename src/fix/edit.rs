@@ -42,6 +42,13 @@ impl Edit {
         Edit::insert(file, at, format!("{}{text}", if is_line_start(file, at) { "" } else { newline }))
     }
 
+    /// A file called `name` in the folder of `beside`. None if there is one.
+    pub fn new_file(beside: &File, name: &str, lines: &[String]) -> Option<Edit> {
+        let path = Some(beside.path().with_file_name(name)).filter(|path| path.symlink_metadata().is_err())?;
+        let text = lines.iter().flat_map(|line| [line, newline(beside)]).collect();
+        Some(Edit::insert(&File::new_at(&path), 0, text))
+    }
+
     /// Takes out an item of a block or collection, with its comma, and its lines if it has them to itself.
     pub fn remove(file: &File, item: Range<usize>) -> Edit {
         let (text, lines) = (file.text(), file.lines_around(&item));
@@ -77,6 +84,10 @@ fn is_line_start(file: &FileText, offset: usize) -> bool {
 impl Rewrite {
     pub fn path(&self) -> &Path {
         self.file.path()
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.file.encoding == FileEncoding::NewFile
     }
 
     /// The file as it was read.

@@ -10,10 +10,10 @@ mod layout;
 mod lifecycle;
 mod moved;
 mod pin;
-mod redactor;
-mod removed;
 mod planned_block;
 mod provider;
+mod redactor;
+mod removed;
 mod second_pool;
 mod secret_places;
 mod spare_pool;
@@ -204,7 +204,9 @@ pub fn patches(
             Repair::Ignore { resource, changes, .. } => lifecycle::patch(&verifier, resource, changes),
             Repair::Forget { resource, beside } => removed::patch(&verifier, resource, beside),
             Repair::Count(count) => count::patch(&verifier, count),
-            Repair::SecondPool(pool) => second_pool::patch(&verifier, pool).or_else(|obstacle| spare_pool::patch(&verifier, pool, obstacle)),
+            Repair::SecondPool(pool) => {
+                second_pool::patch(&verifier, pool).or_else(|obstacle| spare_pool::patch(&verifier, pool, obstacle))
+            }
         };
         let unparsed = locator.evaluation.unparsed_file().map(|file| PatchError::Unparsed(file.to_owned()));
         let patch = unparsed.map_or(patch, Err)?;

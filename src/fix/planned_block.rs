@@ -41,9 +41,14 @@ impl PlannedBlock<'_> {
         }
         let blocks = Vec::from_iter(patterns.iter().flat_map(|body| body.blocks()));
         for name in distinct(blocks.iter().map(|block| hcl::name_of(block)).filter(is_for_provider)) {
-            let patterns = Vec::from_iter(blocks.iter().filter(|block| hcl::name_of(block) == name).filter_map(|block| content(block)));
+            let patterns = Vec::from_iter(
+                blocks.iter().filter(|block| hcl::name_of(block) == name).filter_map(|block| content(block)),
+            );
             for own in self.instances(&child(name)) {
-                let inner = self.body(&patterns, &own)?.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
+                let inner = self
+                    .body(&patterns, &own)?
+                    .into_iter()
+                    .map(|line| if line.is_empty() { line } else { format!("  {line}") });
                 parts.push([format!("{name} {{")].into_iter().chain(inner).chain(["}".to_owned()]).collect());
             }
         }
@@ -55,7 +60,9 @@ impl PlannedBlock<'_> {
     fn instances(&self, path: &Path) -> Vec<Path> {
         let is_unwritten = self.written(path).values().is_some_and(|blocks| blocks.is_empty());
         match self.resource.after.at(path).exposed() {
-            Value::List(blocks) if !is_unwritten => (0..blocks.len()).map(|index| path.child(Step::Index(index))).collect(),
+            Value::List(blocks) if !is_unwritten => {
+                (0..blocks.len()).map(|index| path.child(Step::Index(index))).collect()
+            }
             Value::Map(_) if !is_unwritten => vec![path.clone()],
             _ => Vec::new(),
         }
@@ -73,6 +80,10 @@ impl PlannedBlock<'_> {
         let value = match self.overrides.iter().find(|(own, _)| own == path) {
             Some((_, value)) => value,
             None if written.is_unset() || may_be_unset && planned.is_empty() => &Value::Null,
+            // The plan leaves out a write-only value.
+            None if *planned == Value::Null && written.text().is_some_and(|text| !text.is_empty()) => {
+                return Err(PatchError::Secret);
+            }
             None if !planned.holds_unknown() => planned,
             None if may_be_unset && !self.following.iter().any(|own| own.overlaps(path)) => &Value::Null,
             None => self.resource.before.at(path),
@@ -87,8 +98,11 @@ impl PlannedBlock<'_> {
     /// A secret is handed on as the root hands it to the pool, if that is by a plain name.
     fn reference(&self, written: &Traced) -> Option<String> {
         let root = self.evaluation.module_instance(&[])?;
-        let handed_on = written.places().filter(|place| place.is_whole && matches!(place.role, PlaceRole::Setting | PlaceRole::Argument | PlaceRole::Entry));
-        let place = handed_on.filter(|place| root.module.files.iter().any(|file| file.path() == place.file.path())).last()?;
+        let handed_on = written.places().filter(|place| {
+            place.is_whole && matches!(place.role, PlaceRole::Setting | PlaceRole::Argument | PlaceRole::Entry)
+        });
+        let place =
+            handed_on.filter(|place| root.module.files.iter().any(|file| file.path() == place.file.path())).last()?;
         let name = &place.file.text()[place.value.as_ref()?.range.clone()];
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c));
         (is_plain && ["var.", "local.", "data."].iter().any(|start| name.starts_with(start))).then(|| name.to_owned())
@@ -104,10 +118,16 @@ fn literal(value: &Value) -> Vec<String> {
     let (open, items, close) = match value {
         _ if whole.len() <= LONGEST_VALUE => return vec![whole],
         Value::List(items) => ("[", items.iter().map(|item| format!("{item},")).collect(), "]"),
-        Value::Map(map) => ("{", aligned(map.iter().map(|(key, item)| (text::quoted(key), item.to_string())).collect()), "}"),
+        Value::Map(map) => {
+            ("{", aligned(map.iter().map(|(key, item)| (text::quoted(key), item.to_string())).collect()), "}")
+        }
         _ => return vec![whole],
     };
-    [open.to_owned()].into_iter().chain(items.into_iter().map(|item| format!("  {item}"))).chain([close.to_owned()]).collect()
+    [open.to_owned()]
+        .into_iter()
+        .chain(items.into_iter().map(|item| format!("  {item}")))
+        .chain([close.to_owned()])
+        .collect()
 }
 
 /// As `terraform fmt` lines them up.

@@ -17,8 +17,13 @@ pub struct RootProvider {
     pub requirement: Option<Edit>,
 }
 
-/// A new `terraform` block goes into `file`.
-pub fn in_root(verifier: &PatchVerifier<'_>, resource: &Resource, address: &Address, file: &File) -> Result<RootProvider, PatchError> {
+/// A new `terraform` block gets a file beside `file`.
+pub fn in_root(
+    verifier: &PatchVerifier<'_>,
+    resource: &Resource,
+    address: &Address,
+    file: &File,
+) -> Result<RootProvider, PatchError> {
     let name = resource.kind.split('_').next().unwrap_or_default();
     let reference = reference(verifier, address, name).ok_or(PatchError::NoCopy)?;
     let is_needed = !address.modules.is_empty() && reference.is_none();
@@ -49,10 +54,19 @@ fn reference(verifier: &PatchVerifier<'_>, address: &Address, default: &str) -> 
 }
 
 /// Without an entry, Terraform would look for the provider among HashiCorp's own.
-fn requirement(verifier: &PatchVerifier<'_>, name: &str, source: &str, file: &File) -> Result<Option<Edit>, PatchError> {
-    let source = source.split_once('/').filter(|(host, _)| host.starts_with("registry.")).map_or(source, |(_, short)| short);
+fn requirement(
+    verifier: &PatchVerifier<'_>,
+    name: &str,
+    source: &str,
+    file: &File,
+) -> Result<Option<Edit>, PatchError> {
+    let source =
+        source.split_once('/').filter(|(host, _)| host.starts_with("registry.")).map_or(source, |(_, short)| short);
     let root = verifier.evaluation.module_instance(&[]).ok_or(PatchError::NoSource)?;
-    let mut lists = root.module.all(&["terraform"]).iter().flat_map(|settings| settings.item().body.get_blocks("required_providers").map(move |list| (settings, list)));
+    let mut lists =
+        root.module.all(&["terraform"]).iter().flat_map(|settings| {
+            settings.item().body.get_blocks("required_providers").map(move |list| (settings, list))
+        });
     let entry = [format!("{name} = {{"), format!("  source = {}", quoted(source)), "}".to_owned()];
     match lists.next() {
         _ if source.starts_with("hashicorp/") || source.contains("/builtin/") || !source.contains('/') => Ok(None),
@@ -63,9 +77,10 @@ fn requirement(verifier: &PatchVerifier<'_>, name: &str, source: &str, file: &Fi
             lifecycle::append(&settings.file, list, step, &entry).map(Some).ok_or(PatchError::NoSource)
         }
         None => {
-            let opening = ["", "terraform {", "  required_providers {"].map(str::to_owned);
-            let lines = [&opening[..], &entry.map(|line| format!("    {line}")), &["  }", "}"].map(str::to_owned)].concat();
-            Ok(Some(Edit::insert_lines(file, file.text().len(), &lines)))
+            let opening = ["terraform {", "  required_providers {"].map(str::to_owned);
+            let lines =
+                [&opening[..], &entry.map(|line| format!("    {line}")), &["  }", "}"].map(str::to_owned)].concat();
+            Edit::new_file(file, "spare_provider.tf", &lines).map(Some).ok_or(PatchError::NoName)
         }
     }
 }

@@ -53,7 +53,9 @@ impl Attempt<'_> {
             let edits: Vec<Edit> = pins.iter().cloned().chain([copy]).collect();
             let tried = self.verifier.trial(&edits);
             match tried.and_then(|trial| Ok((self.names_added(&trial, is_renamed)?, self.companions(&trial)?))) {
-                Ok((added, companions)) => return Ok(Draft { edits, copied: Some(self.target.clone()), added, companions, spare: None }),
+                Ok((added, companions)) => {
+                    return Ok(Draft { edits, copied: Some(self.target.clone()), added, companions, spare: None });
+                }
                 Err(found) if version == VERSIONS[0] => error = found,
                 Err(_) => {}
             }
@@ -97,14 +99,21 @@ impl Attempt<'_> {
         let Some((path, _)) = &self.pool.count else { return Ok(None) };
         let place_of = |resource: &Resource| {
             let settings = self.verifier.evaluation.settings(&address_of(resource).ok()?)?;
-            settings.at(path, &resource.after).places().find(|place| place.is_whole && self.target.holds(place)).cloned()
+            settings
+                .at(path, &resource.after)
+                .places()
+                .find(|place| place.is_whole && self.target.holds(place))
+                .cloned()
         };
         let Some(place) = place_of(self.pool.resource) else {
             return self.pool.needed_count().map_or(Ok(None), |_| Err(PatchError::NotWritten(path.clone())));
         };
-        let sharing = self.verifier.grown.iter().filter(|(other, _)| place_of(other).is_some_and(|own| own.is_at(&place)));
+        let sharing =
+            self.verifier.grown.iter().filter(|(other, _)| place_of(other).is_some_and(|own| own.is_at(&place)));
         let count = sharing.map(|(_, count)| count).max();
-        Ok(count.zip(place.value.as_ref()).map(|(count, value)| Edit::replace(&place.file, value.range.clone(), count.to_string())))
+        Ok(count
+            .zip(place.value.as_ref())
+            .map(|(count, value)| Edit::replace(&place.file, value.range.clone(), count.to_string())))
     }
 
     /// The types of what the copy makes beside pools, if all of that belongs to a pool.
@@ -120,11 +129,20 @@ impl Attempt<'_> {
     fn takes_the_same_pods(&self, trial: &EditEffect) -> Result<bool, PatchError> {
         let is_pool = |address: &&Address| address.kind == self.pool.resource.kind;
         let (present, own) = (self.verifier.present()?, address_of(self.pool.resource)?);
-        let olds = Vec::from_iter(trial.changed.keys().chain([&own]).filter(is_pool).filter_map(|address| present.get(address)));
+        let olds = Vec::from_iter(
+            trial.changed.keys().chain([&own]).filter(is_pool).filter_map(|address| present.get(address)),
+        );
         let is_alike = |old: &Traced, new: &Traced| {
-            self.pool.placement.iter().all(|path| old.at(path, &self.pool.resource.after).is_like(&new.at(path, &self.pool.resource.after)))
+            self.pool
+                .placement
+                .iter()
+                .all(|path| old.at(path, &self.pool.resource.after).is_like(&new.at(path, &self.pool.resource.after)))
         };
-        Ok(trial.added.iter().filter(|(address, _)| is_pool(address)).all(|(_, new)| olds.iter().any(|old| is_alike(old, new))))
+        Ok(trial
+            .added
+            .iter()
+            .filter(|(address, _)| is_pool(address))
+            .all(|(_, new)| olds.iter().any(|old| is_alike(old, new))))
     }
 
     /// The copy, and whether it was given a name of its own.

@@ -1,4 +1,4 @@
-//! Where no block can be copied: a spare pool in the root, as a plain resource with the planned values.
+//! Where no block can be copied: a spare pool in a new file of the root, as a plain resource with the planned values.
 
 use std::rc::Rc;
 
@@ -7,16 +7,21 @@ use super::lifecycle::Lifecycle;
 use super::planned_block::{PlannedBlock, aligned};
 use super::verifier::{Draft, PatchVerifier};
 use super::{Patch, PatchError, SecondPool, Spare, address_of, provider};
-use crate::terraform::plan::{Address, Key, Path, Value};
+use crate::terraform::plan::{Address, Change, Key, Path, Resource, Value};
 
 const SUFFIX: &str = "spare";
 
 /// `obstacle` is why there is no copy. It stands unless a spare pool can be written, or is written already.
-pub fn patch(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchError) -> Result<Rc<Patch>, PatchError> {
+pub fn patch(
+    verifier: &PatchVerifier<'_>,
+    pool: &SecondPool<'_>,
+    obstacle: PatchError,
+) -> Result<Rc<Patch>, PatchError> {
     if matches!(obstacle, PatchError::Stale(_) | PatchError::NoSource) {
         return Err(obstacle);
     }
-    let made = draft(verifier, pool, obstacle.clone()).and_then(|draft| verifier.finish(draft, pool.resource, &Default::default()));
+    let made = draft(verifier, pool, obstacle.clone())
+        .and_then(|draft| verifier.finish(draft, pool.resource, &Default::default()));
     made.map_err(|error| if matches!(error, PatchError::SpareWritten(_)) { error } else { obstacle })
 }
 
@@ -34,6 +39,10 @@ fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchErr
     }
 
     let lifecycle = Lifecycle::of(evaluation, &address)?;
+    // No plan shows what a provisioner does to the nodes.
+    if lifecycle.block.item().body.has_blocks("provisioner") {
+        return Err(PatchError::Secret);
+    }
     let name = name(verifier, pool)?;
     let renamed = name.iter().map(|(path, name)| (path.clone(), Value::String(name.clone())));
     let resized = pool.needed_count().map(|(path, count)| (path.clone(), Value::Number(count.into())));
@@ -41,17 +50,21 @@ fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchErr
     let overrides = renamed.chain(resized).chain(unnamed).collect();
     let block = PlannedBlock { evaluation, resource, settings, overrides, following: &pool.following };
     let provider = provider::in_root(verifier, resource, &address, file)?;
-    let meta = [("count", stage_count(verifier)?), ("provider", provider.reference)];
+    let meta = [("count", stage_count(verifier, pool)?), ("provider", provider.reference)];
     let meta = aligned(meta.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect());
     let ignored = pool.count.iter().filter(|(path, _)| lifecycle.ignores(path));
-    let ignored = ignored.flat_map(|(path, _)| ["lifecycle {".to_owned(), format!("  ignore_changes = [{}]", path.hcl()), "}".to_owned()]);
+    let ignored = ignored.flat_map(|(path, _)| {
+        ["lifecycle {".to_owned(), format!("  ignore_changes = [{}]", path.hcl()), "}".to_owned()]
+    });
 
     let mut parts = vec![meta, block.lines(lifecycle.block.item())?, ignored.collect()];
     parts.retain(|part| !part.is_empty());
-    let body = parts.join(&String::new()).into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
-    let header = [String::new(), format!("resource \"{}\" \"{label}\" {{", resource.kind)];
+    let body =
+        parts.join(&String::new()).into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
+    let header = [format!("resource \"{}\" \"{label}\" {{", resource.kind)];
     let lines = Vec::from_iter(header.into_iter().chain(body).chain(["}".to_owned()]));
-    let edits = provider.requirement.into_iter().chain([Edit::insert_lines(file, file.text().len(), &lines)]).collect();
+    let own_file = Edit::new_file(file, &format!("{label}.tf"), &lines).ok_or(PatchError::NoName)?;
+    let edits = provider.requirement.into_iter().chain([own_file]).collect();
     Ok(Draft { edits, added: Vec::from_iter(name.map(|(_, name)| name)), spare: Some(spare), ..Draft::default() })
 }
 
@@ -78,12 +91,25 @@ fn name(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>) -> Result<Option<(P
     let name = if name.len() <= naming.longest { name } else { format!("{own}{}s", naming.joiner) };
     let has_it = |side: &Value| side.at(&naming.path).exposed_text().as_ref() == Some(&name);
     let is_taken = verifier.planned.resources.values().any(|other| has_it(&other.before) || has_it(&other.after));
-    if is_taken || name.len() > naming.longest { Err(PatchError::NoName) } else { Ok(Some((naming.path.clone(), name))) }
+    if is_taken || name.len() > naming.longest {
+        Err(PatchError::NoName)
+    } else {
+        Ok(Some((naming.path.clone(), name)))
+    }
 }
 
 /// Keeps the pool out of the other stages, if there are any.
-fn stage_count(verifier: &PatchVerifier<'_>) -> Result<Option<String>, PatchError> {
-    let others = verifier.evaluation.other_stages();
-    let count = || Some(format!("{} ? 1 : 0", verifier.evaluation.stage_condition()?));
-    others.exist().then(|| count().ok_or_else(|| PatchError::OtherStages(others.names()))).transpose()
+fn stage_count(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>) -> Result<Option<String>, PatchError> {
+    let (evaluation, others) = (verifier.evaluation, verifier.evaluation.other_stages());
+    // An edited value that comes from outside shows that there may be stages which no file names.
+    let varies = |(resource, change): &(&Resource, Change)| {
+        verifier
+            .settings(resource, [])
+            .is_ok_and(|settings| evaluation.varies_by_stage(&settings.at(&change.path, &resource.after)))
+    };
+    if !others.exist() && !pool.required.iter().any(varies) {
+        return Ok(None);
+    }
+    let condition = evaluation.stage_condition().ok_or_else(|| PatchError::OtherStages(others.names()))?;
+    Ok(Some(format!("{condition} ? 1 : 0")))
 }

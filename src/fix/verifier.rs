@@ -62,7 +62,7 @@ impl<'a> PatchVerifier<'a> {
                 }
                 Repair::Count(count) => _ = counts.insert(count.resource.address.as_str(), count.count),
                 Repair::SecondPool(pool) => grown.extend(pool.needed_count().map(|(_, count)| (pool.resource, count))),
-Repair::Move { .. } | Repair::Forget { .. } => {}
+                Repair::Move { .. } | Repair::Forget { .. } => {}
             }
         }
         PatchVerifier {
@@ -98,7 +98,8 @@ Repair::Move { .. } | Repair::Forget { .. } => {}
         let settings = self.evaluation.settings(&address).ok_or(PatchError::NoSource)?;
         let is_gone = self.evaluation.declares(&address) == Some(false);
         let changes = Vec::from_iter(changes);
-        let unexplained = changes.iter().find(|change| freshness::differs(&settings.at(&change.path, &resource.after), change));
+        let unexplained =
+            changes.iter().find(|change| freshness::differs(&settings.at(&change.path, &resource.after), change));
         match freshness::stale_file(resource, &settings, &changes, &block.file) {
             Some(file) => Err(PatchError::Stale(file.path().to_owned())),
             None if is_gone => Err(PatchError::Stale(block.file.path().to_owned())),
@@ -115,7 +116,9 @@ Repair::Move { .. } | Repair::Forget { .. } => {}
             {
                 Err(PatchError::Unwritable(file.path().to_owned()))
             }
-            FileOwner::User if !self.evaluation.is_in_repository(file) => Err(PatchError::Shared(file.path().to_owned())),
+            FileOwner::User if !self.evaluation.is_in_repository(file) => {
+                Err(PatchError::Shared(file.path().to_owned()))
+            }
             FileOwner::User => Ok(()),
         }
     }
@@ -207,7 +210,13 @@ Repair::Move { .. } | Repair::Forget { .. } => {}
     }
 
     /// `also_reaches` is asked once for each distinct patch.
-    pub fn finish_with(&self, draft: Draft, resource: &Resource, settings: &Traced, also_reaches: impl FnOnce() -> Vec<String>) -> Result<Rc<Patch>, PatchError> {
+    pub fn finish_with(
+        &self,
+        draft: Draft,
+        resource: &Resource,
+        settings: &Traced,
+        also_reaches: impl FnOnce() -> Vec<String>,
+    ) -> Result<Rc<Patch>, PatchError> {
         let Draft { edits, copied, added, spare, companions } = draft;
         once(&self.patches, &edits, || {
             self.rewritten(&edits)?;
@@ -220,7 +229,16 @@ Repair::Move { .. } | Repair::Forget { .. } => {}
                 copied.as_ref().map(|target| target.range.clone()),
             )?;
             let diff = edit::apply(&edits).iter().map(|rewrite| diff::of(rewrite, &showable)).collect();
-            Ok(Patch { diff, added, copied: copied.as_ref().map(CopyTarget::kind), spare, companions, also_reaches: also_reaches(), edits: edits.clone(), showable })
+            Ok(Patch {
+                diff,
+                added,
+                copied: copied.as_ref().map(CopyTarget::kind),
+                spare,
+                companions,
+                also_reaches: also_reaches(),
+                edits: edits.clone(),
+                showable,
+            })
         })
     }
 }

@@ -74,7 +74,8 @@ fn diff_from(files: &[FileDiff], base: &Path) -> String {
         let path = text::printable(&relative(&diff.file, base)).into_owned();
         // `patch` ends a name at a blank, unless a tab follows it.
         let end = if path.contains(' ') { "\t" } else { "" };
-        format!("--- a/{path}{end}\n+++ b/{path}{end}\n{}", diff.hunks)
+        let old = if diff.is_new { "/dev/null".to_owned() } else { format!("a/{path}{end}") };
+        format!("--- {old}\n+++ b/{path}{end}\n{}", diff.hunks)
     };
     files.iter().map(of_file).collect()
 }

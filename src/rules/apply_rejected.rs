@@ -71,7 +71,9 @@ impl Detail for ApplyRejected<'_> {
 
     fn repair<'s>(&'s self, request: RepairRequest<'s>) -> Choice<'s> {
         match self.refusal {
-            ApplyRefusal::Unprepared { fact, .. } if !fact.keeps_disks => second_pool::choose(self.pool_change, request.context),
+            ApplyRefusal::Unprepared { fact, .. } if !fact.keeps_disks => {
+                second_pool::choose(self.pool_change, request.context)
+            }
             _ => Err(NoPatch::NeedsDecision),
         }
     }

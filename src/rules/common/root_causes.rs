@@ -251,7 +251,12 @@ fn of_losses<'a>(pool: &Pool<'a>, losses: &[&Loss<'a>]) -> Asking<'a> {
     let paths = taints.chain(losses.iter().filter(|loss| loss.edit.is_none()).flat_map(|loss| &loss.paths));
     let mut own = [changes_at(pool.resource, &pool.changes, paths), pool.deleting_changes()].concat();
     // Of two edits, the one that asks for no drain makes the error.
-    let harsh: Vec<&Path> = losses.iter().filter(|loss| !matches!(loss.manner, Manner::Drained)).flat_map(|loss| &loss.paths).take(Highlight::MOST).collect();
+    let harsh: Vec<&Path> = losses
+        .iter()
+        .filter(|loss| !matches!(loss.manner, Manner::Drained))
+        .flat_map(|loss| &loss.paths)
+        .take(Highlight::MOST)
+        .collect();
     own.sort_by_key(|change| !harsh.iter().any(|path| path.overlaps(&change.path)));
     let edits = losses.iter().flat_map(|loss| &loss.edit).map(|edit| (edit.resource, edit.changes.clone()));
     edits.chain([(pool.resource, own)]).collect()

@@ -49,7 +49,9 @@ pub fn choose<'a>(pool_change: &'a PoolChange<'a>, context: &'a PlanContext<'a>)
         upstream.iter().flat_map(|root| root.edit()).map(|(other, change)| (other, change.of_whole_block(other))),
     );
     let required = distinct_by(required, |(resource, change)| (&resource.address, change.path.clone()));
-    let is_following = |change: &&Change| change.after.holds_unknown() && !context.causes.behind(pool.resource, &change.path).is_empty();
+    let is_following = |change: &&Change| {
+        change.after.holds_unknown() && !context.causes.behind(pool.resource, &change.path).is_empty()
+    };
     let (names, naming) = (&pool.profile.attributes, naming(pool));
     let placement = [&names.labels, &names.taints].into_iter().flat_map(|names| &names.0).map(|name| name.path());
     Ok(Repair::SecondPool(SecondPool {
@@ -57,7 +59,11 @@ pub fn choose<'a>(pool_change: &'a PoolChange<'a>, context: &'a PlanContext<'a>)
         required,
         others,
         tags,
-        generated_name: names.name.pick(pool.values.before).filter(|_| naming.is_none()).and_then(|name| name.exact_path()),
+        generated_name: names
+            .name
+            .pick(pool.values.before)
+            .filter(|_| naming.is_none())
+            .and_then(|name| name.exact_path()),
         naming,
         placement: placement.collect(),
         count: count(pool_change),
@@ -68,7 +74,8 @@ pub fn choose<'a>(pool_change: &'a PoolChange<'a>, context: &'a PlanContext<'a>)
 fn count(pool_change: &PoolChange<'_>) -> Option<(Path, Option<u64>)> {
     let (pool, size) = (pool_change.pool, &pool_change.pool.new.size);
     let live = pool_change.live_nodes.count.known().filter(|_| !pool.hides_numbers());
-    let allowed = live.map(|live| size.total_max().filter(|_| size.autoscaled == Truth::Yes).map_or(live, |max| live.min(max)));
+    let allowed =
+        live.map(|live| size.total_max().filter(|_| size.autoscaled == Truth::Yes).map_or(live, |max| live.min(max)));
     // A count that the same edit lowers is meant.
     let is_lowered = size.total() < pool.old.size.total() && pool.refreshed.is_none();
     let needed = allowed.filter(|live| size.total().is_some_and(|planned| planned < *live) && !is_lowered);

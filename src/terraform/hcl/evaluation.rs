@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::expression::NameScope;
-use super::file::{File, FileOwner, FileText};
+use super::file::{File, FileEncoding, FileOwner, FileText};
 use super::installed::Installed;
 use super::module::{FoundBlock, ParsedModule};
 use super::stage::OtherStages;
-use super::workspace::Samples;
 use super::traced::{PlaceRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
+use super::workspace::Samples;
 use super::{Sources, terragrunt, variables};
 use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, Resource, Value, is_local_source};
 
@@ -89,9 +89,9 @@ impl Evaluation {
             resources: RefCell::default(),
             installed: OnceCell::new(),
             other_stages: OnceCell::new(),
-workspace: OnceCell::new(),
-workspace_names: RefCell::default(),
-samples: Samples::default(),
+            workspace: OnceCell::new(),
+            workspace_names: RefCell::default(),
+            samples: Samples::default(),
             assigned: RefCell::default(),
             provenance: OnceCell::new(),
             steps: Cell::new(0),
@@ -131,7 +131,9 @@ samples: Samples::default(),
     /// The collections over which the root's `import` blocks repeat.
     pub fn imports(&self) -> Vec<Traced> {
         let Some(root) = self.module_instance(&[]) else { return Vec::new() };
-        let repetition = |block: &FoundBlock| Some(self.scope(&root, &block.file).value(&block.item().body.get_attribute("for_each")?.value));
+        let repetition = |block: &FoundBlock| {
+            Some(self.scope(&root, &block.file).value(&block.item().body.get_attribute("for_each")?.value))
+        };
         root.module.all(&["import"]).iter().filter_map(repetition).collect()
     }
 
@@ -162,7 +164,10 @@ samples: Samples::default(),
 
     /// The user's file of which a patch has the text.
     pub fn parsed(&self, text: &FileText) -> Option<Rc<File>> {
-        self.file(text.path(), FileOwner::User)
+        match text.encoding {
+            FileEncoding::NewFile => Some(File::new_at(text.path())),
+            _ => self.file(text.path(), FileOwner::User),
+        }
     }
 
     fn current(&self, file: &Rc<File>) -> Rc<File> {
@@ -298,7 +303,8 @@ samples: Samples::default(),
         let entry = |(depth, (labels, instance)): (usize, (Vec<&str>, &Instance))| {
             let Some(Key::Name(key)) = &instance.key else { return None };
             let entry = member(&self.repetition(&*self.module_instance(&address.modules[..depth])?, &labels), key);
-            matches!(entry.supplier()?.shape, TracedValue::Map(_)).then_some(entry)
+            let entry = entry.written_under(key).unwrap_or(&entry);
+            matches!(entry.supplier()?.shape, TracedValue::Map(_)).then(|| entry.clone())
         };
         address.levels().enumerate().filter_map(entry).last()
     }

@@ -218,7 +218,9 @@ impl NameScope<'_> {
                 self.evaluation.note_workspaces(key, table);
                 self.chosen_by(key, result)
             }
-            ("file" | "filebase64" | "templatefile", _) => template_file::read_by(call, self).into_iter().fold(result, Traced::through),
+            ("file" | "filebase64" | "templatefile", _) => {
+                template_file::read_by(call, self).into_iter().fold(result, Traced::through)
+            }
             _ => result,
         }
     }
@@ -257,7 +259,9 @@ impl NameScope<'_> {
                 // The old form takes only attributes along, so an index after them is into the result.
                 TraversalOperator::AttrSplat(_) => {
                     let rest = &operators[position + 1..];
-                    let is_taken = |step: &&&TraversalOperator| matches!(step, TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_));
+                    let is_taken = |step: &&&TraversalOperator| {
+                        matches!(step, TraversalOperator::GetAttr(_) | TraversalOperator::LegacyIndex(_))
+                    };
                     let (taken, after) = rest.split_at(rest.iter().take_while(is_taken).count());
                     return self.steps(self.splat(value, taken), after);
                 }

@@ -36,6 +36,8 @@ pub enum FileEncoding {
     /// UTF-8 after this prefix.
     Utf8(&'static str),
     OtherEncoding,
+    /// It has no bytes yet, since a patch makes it.
+    NewFile,
 }
 
 pub struct File {
@@ -77,6 +79,11 @@ impl File {
             _ => FileEncoding::OtherEncoding,
         };
         File::parse(path, text.into_owned(), owner, encoding)
+    }
+
+    pub fn new_at(path: &Path) -> Rc<File> {
+        let source = Rc::new(FileText { lines: Lines::new(path, String::new()), encoding: FileEncoding::NewFile });
+        Rc::new(File { source, body: Body::new(), json: None, owner: FileOwner::User, repeated_keys: Vec::new() })
     }
 
     /// The same file with another text. None if that does not parse.
@@ -122,7 +129,10 @@ fn parse_body(text: &str, repeated_keys: &mut Vec<usize>) -> Result<Body, hcl_ed
         };
         let start = error.location().offset();
         let first = start + usize::from(text[start..].starts_with('"'));
-        let Some(letter) = letters.next().filter(|_| text[first..].starts_with(|c: char| c.is_ascii_alphanumeric())) else { return Err(error) };
+        let Some(letter) = letters.next().filter(|_| text[first..].starts_with(|c: char| c.is_ascii_alphanumeric()))
+        else {
+            return Err(error);
+        };
         text.to_mut().replace_range(first..=first, &letter.to_string());
         repeated_keys.push(start);
     }

@@ -39,8 +39,12 @@ impl Traced {
     /// How many of its values differ from the plan's.
     pub fn differences(&self, value: &Value) -> usize {
         match (&self.shape, value.exposed()) {
-            (TracedValue::Map(map), Value::Map(_)) => map.iter().map(|(key, part)| part.differences(value.at(&Path::key(key)))).sum(),
-            (TracedValue::List(items), Value::List(planned)) if items.len() == 1 && planned.len() == 1 => items[0].differences(&planned[0]),
+            (TracedValue::Map(map), Value::Map(_)) => {
+                map.iter().map(|(key, part)| part.differences(value.at(&Path::key(key)))).sum()
+            }
+            (TracedValue::List(items), Value::List(planned)) if items.len() == 1 && planned.len() == 1 => {
+                items[0].differences(&planned[0])
+            }
             _ => usize::from(self.fit(value) == Fit::Differs),
         }
     }

@@ -79,7 +79,12 @@ impl<'a> Locator<'a> {
     }
 
     /// For each change of `resource`, the place that supplies its new value. `siblings` are other instances of its block.
-    pub fn origins(&self, resource: &'a Resource, changes: &[&Change], siblings: &[&'a Resource]) -> Vec<Option<Origin>> {
+    pub fn origins(
+        &self,
+        resource: &'a Resource,
+        changes: &[&Change],
+        siblings: &[&'a Resource],
+    ) -> Vec<Option<Origin>> {
         let declared = self.declared(resource);
         let origin = |change: &&Change| {
             let WrittenResource { address, settings, screen, .. } = declared.as_ref()?;
@@ -91,7 +96,10 @@ impl<'a> Locator<'a> {
             }
             let entry = self.falls_back(&made, change, siblings).then(|| self.evaluation.entry_of(address)).flatten();
             let mut origin = match entry {
-                Some(entry) => Origin { name: None, ..self.origin(&entry, screen, &format!("leaves {} to a default: {shown}", change.path))? },
+                Some(entry) => Origin {
+                    name: None,
+                    ..self.origin(&entry, screen, &format!("leaves {} to a default: {shown}", change.path))?
+                },
                 None => self.origin(&made, screen, &label)?,
             };
             if holds_secret(resource, &change.path) {
@@ -123,7 +131,11 @@ impl<'a> Locator<'a> {
             let left = self.evaluation.repetition(&module_instance, &labels);
             left.lacks(instance.key.as_ref()?).then_some(left)
         })?;
-        self.origin(repetition.written_collection(), &ExcerptFilter::new(resource, self.secrets), "no longer includes it")
+        self.origin(
+            repetition.written_collection(),
+            &ExcerptFilter::new(resource, self.secrets),
+            "no longer includes it",
+        )
     }
 
     fn origin(&self, value: &Traced, screen: &ExcerptFilter<'_>, label: &str) -> Option<Origin> {

@@ -8,9 +8,9 @@ use crate::terraform::plan::{Change, Path, Step, Value};
 impl Traced {
     /// The places that gave the value, without those that only bear on it.
     pub fn places(&self) -> impl Iterator<Item = &TracePlace> {
-        self.trail
-            .iter()
-            .filter(|place| !matches!(place.role, PlaceRole::Overruled | PlaceRole::Outside | PlaceRole::Selector | PlaceRole::FileRead))
+        self.trail.iter().filter(|place| {
+            !matches!(place.role, PlaceRole::Overruled | PlaceRole::Outside | PlaceRole::Selector | PlaceRole::FileRead)
+        })
     }
 
     /// The value whose trail starts at the user's own line. Where an installed module computes this
@@ -28,11 +28,21 @@ impl Traced {
 
     /// The collection as the user lists it, where this one is only made from that.
     pub fn written_collection(&self) -> &Traced {
-        let mut sources = self.operands.iter().filter(|operand| operand.values().is_some() && operand.supplier().is_some());
+        let mut sources =
+            self.operands.iter().filter(|operand| operand.values().is_some() && operand.supplier().is_some());
         match (sources.next(), sources.next()) {
             (Some(only), None) => only.written_collection(),
             _ => self,
         }
+    }
+
+    /// This value or one that was merged into it, whichever is written as the entry `key`.
+    pub fn written_under(&self, key: &str) -> Option<&Traced> {
+        let is_entry = self
+            .places()
+            .next()
+            .is_some_and(|place| place.is_whole && place.role == PlaceRole::Entry && &*place.name == key);
+        is_entry.then_some(self).or_else(|| self.operands.iter().find_map(|operand| operand.written_under(key)))
     }
 
     /// The innermost line of the outermost module argument that the value came through.
@@ -92,7 +102,8 @@ impl Traced {
     /// For a `dynamic` block that repeats over `condition ? [...] : []`, the variable or local in that condition.
     fn switch(&self) -> Option<Traced> {
         let [collection] = &*self.operands else { return None };
-        let is_dynamic = matches!(self.shape, TracedValue::List(_)) && collection.places().any(|place| place.role == PlaceRole::Setting && &*place.name == "for_each");
+        let is_dynamic = matches!(self.shape, TracedValue::List(_))
+            && collection.places().any(|place| place.role == PlaceRole::Setting && &*place.name == "for_each");
         let selector = collection.trail.iter().rfind(|place| is_dynamic && place.role == PlaceRole::Selector)?;
         Some(Traced::default().through(TracePlace { role: PlaceRole::Variable, ..selector.clone() }))
     }

@@ -1,6 +1,6 @@
 //! Stages: the deployments of one root, each with a variable file or a workspace of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::evaluation::Evaluation;
@@ -10,7 +10,11 @@ use super::traced::{PlaceRole, Traced};
 use super::variable_files::{self, Assignments};
 use super::workspace;
 use crate::terraform::plan::{Value, is_secret_name};
+use crate::util::grouping::distinct;
 use crate::util::text;
+
+/// The usual names of a variable that says which stage this is.
+const STAGE_VARIABLES: [&str; 6] = ["stage", "env", "environment", "cluster", "cluster_name", "cluster_id"];
 
 /// How the plan was made, as far as the user said.
 #[derive(Clone, Default)]
@@ -25,6 +29,8 @@ pub struct Stage {
 pub struct OtherStages {
     files: BTreeMap<PathBuf, Assignments>,
     has_workspaces: bool,
+    /// The variables that the plan's own files set. A stage that is not at hand may set them too.
+    own_variables: HashSet<String>,
 }
 
 impl OtherStages {
@@ -52,23 +58,39 @@ impl Evaluation {
         let (root, own) = (self.module_instance(&[])?, self.named_var_files());
         let is_declared = |name: &String| !root.module.all(&["variable", name]).is_empty();
         let differs = |(name, value): (&String, &Traced)| {
-            is_declared(name) && self.inputs.variables.get(name).is_none_or(|planned| value.fit(planned) == Fit::Differs)
+            is_declared(name)
+                && self.inputs.variables.get(name).is_none_or(|planned| value.fit(planned) == Fit::Differs)
         };
-        let candidates = variable_files::below(self.sources.folder()).into_iter().chain(own.iter().flat_map(|file| variable_files::like(file)));
-        let others = candidates.filter(|file| !own.contains(file) && !variable_files::is_example(file));
+        let own_variables =
+            Vec::from_iter(own.iter().flat_map(|file| variable_files::read(file, self, &root).into_keys()));
+        // Two files that explain the plan alike are two stages, of which either may be the plan's.
+        let is_undecided =
+            self.sources.stage.var_files.is_empty() && distinct(&own_variables).len() < own_variables.len();
+        let candidates = variable_files::below(self.sources.folder())
+            .into_iter()
+            .chain(own.iter().flat_map(|file| variable_files::like(file)));
+        let others =
+            candidates.filter(|file| (is_undecided || !own.contains(file)) && !variable_files::is_example(file));
         let files = others.map(|file| (variable_files::read(&file, self, &root), file));
         let is_named = self.sources.stage.workspace.as_ref().is_some_and(|name| name != workspace::DEFAULT);
         Some(OtherStages {
-            files: files.filter(|(values, _)| values.iter().any(differs)).map(|(values, file)| (file, values)).collect(),
+            files: files
+                .filter(|(values, file)| own.contains(file) || values.iter().any(differs))
+                .map(|(values, file)| (file, values))
+                .collect(),
+            own_variables: HashSet::from_iter(own_variables),
             has_workspaces: is_named || root.module.files.iter().any(|file| file.text().contains(workspace::NAME)),
         })
     }
 
     /// Whether another stage may give `value` another value.
     pub fn varies_by_stage(&self, value: &Traced) -> bool {
+        let others = self.other_stages();
         value.rests_on(&|place| {
-            let is_variable = matches!(place.role, PlaceRole::Variable | PlaceRole::Selector) || place.file.json.is_some();
-            place.role == PlaceRole::Outside || is_variable && self.other_stages().set(&place.name)
+            let is_variable =
+                matches!(place.role, PlaceRole::Variable | PlaceRole::Selector) || place.file.json.is_some();
+            place.role == PlaceRole::Outside
+                || is_variable && (others.set(&place.name) || others.own_variables.contains(&*place.name))
         })
     }
 
@@ -78,27 +100,51 @@ impl Evaluation {
         let own_entry = || {
             let name = self.workspace().filter(|name| *name != workspace::DEFAULT)?;
             let mut trail = value.trail.iter().take_while(|place| !workspace::is_workspace(place));
-            trail.find(|place| place.role == PlaceRole::Entry && &*place.name == name && std::ptr::eq(&*place.file, file))
+            trail.find(|place| {
+                place.role == PlaceRole::Entry && &*place.name == name && std::ptr::eq(&*place.file, file)
+            })
         };
-        self.stage_file().is_some_and(|own| own == file.path()) || value.trail.iter().any(workspace::is_workspace) && own_entry().is_some()
+        self.stage_file().is_some_and(|own| own == file.path())
+            || value.trail.iter().any(workspace::is_workspace) && own_entry().is_some()
     }
 
     /// Of the files that were named, the last in whose place another stage has its own. The others may be common to all.
     fn stage_file(&self) -> Option<PathBuf> {
         let (root, others) = (self.module_instance(&[])?, self.other_stages());
-        let has_counterpart = |file: &PathBuf| variable_files::read(file, self, &root).keys().any(|name| others.set(name));
-        self.named_var_files().into_iter().rfind(|file| !others.exist() || has_counterpart(file))
+        let has_counterpart =
+            |file: &PathBuf| variable_files::read(file, self, &root).keys().any(|name| others.set(name));
+        self.named_var_files()
+            .into_iter()
+            .rfind(|file| !others.files.contains_key(file) && (!others.exist() || has_counterpart(file)))
     }
 
     /// An expression that is true in this stage and false in every other, if one is known.
     pub fn stage_condition(&self) -> Option<String> {
         let (root, others) = (self.module_instance(&[])?, self.other_stages());
         let is_own = |name: &str, text: &String| {
-            let differs = |file: &Assignments| file.get(name).and_then(Traced::text).is_some_and(|other| other != *text);
+            let differs =
+                |file: &Assignments| file.get(name).and_then(Traced::text).is_some_and(|other| other != *text);
             !is_secret_name(name) && !self.is_sensitive(&root, name) && others.files.values().all(differs)
         };
-        let texts = self.inputs.variables.iter().filter_map(|(name, value)| Some((name, value.public_text().filter(|_| matches!(value, Value::String(_)))?)));
-        let by_variable = texts.filter(|(name, text)| !others.files.is_empty() && is_own(name, text)).min_by_key(|(_, text)| text.len());
+        let texts = self.inputs.variables.iter().filter_map(|(name, value)| {
+            Some((name, value.public_text().filter(|_| matches!(value, Value::String(_)))?))
+        });
+        let file_words = Vec::from_iter(
+            self.stage_file()
+                .into_iter()
+                .flat_map(|file| Vec::from_iter(text::words(&variable_files::short_name(&file)))),
+        );
+        // A setting that merely differs today may be the same tomorrow.
+        let rank = |name: &str, value: &str| {
+            let is_in_file_name = text::words(value).any(|word| file_words.contains(&word));
+            let is_named_so = STAGE_VARIABLES.contains(&name);
+            (is_in_file_name || is_named_so).then_some((!is_named_so, !is_in_file_name, value.len()))
+        };
+        let own = texts.filter(|(name, text)| !others.files.is_empty() && is_own(name, text));
+        let by_variable = own
+            .filter_map(|(name, text)| Some((rank(name, &text)?, name, text)))
+            .min()
+            .map(|(_, name, text)| (name, text));
         let by_workspace = || {
             let is_certain = |name: &&str| *name != workspace::DEFAULT || self.sources.stage.workspace.is_some();
             self.workspace().filter(is_certain).map(|name| (workspace::NAME.to_owned(), name.to_owned()))
@@ -115,7 +161,8 @@ impl Evaluation {
 
     /// True also where the root is in no repository.
     pub fn is_in_repository(&self, file: &File) -> bool {
-        file.owner == FileOwner::User && repository_of(self.sources.folder()).is_none_or(|top| file.path().starts_with(top))
+        file.owner == FileOwner::User
+            && repository_of(self.sources.folder()).is_none_or(|top| file.path().starts_with(top))
     }
 }
 

@@ -31,7 +31,10 @@ pub fn read_by(call: &FuncCall, scope: &NameScope<'_>) -> Option<TracePlace> {
         other => scope.value(other).text()?,
     };
     let path = scope.evaluation.sources.folder().join(path);
-    Some(TracePlace { is_whole: false, ..TracePlace::new(scope.file, call.span()?, path.to_str()?, None, PlaceRole::FileRead) })
+    Some(TracePlace {
+        is_whole: false,
+        ..TracePlace::new(scope.file, call.span()?, path.to_str()?, None, PlaceRole::FileRead)
+    })
 }
 
 /// The first line of a file behind `value` that the new value has and the old one lacks. It may be part of a

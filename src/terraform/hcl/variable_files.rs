@@ -53,9 +53,15 @@ fn search(top: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
         let is_other_root = || entry.file_type().is_dir() && super::has_sources(entry.path());
         entry.depth() == 0 || !name.starts_with('.') && name != "node_modules" && !is_other_root()
     };
-    let is_wanted = |path: &PathBuf| [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending)) && path.is_file();
+    let is_wanted = |path: &PathBuf| {
+        [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending)) && path.is_file()
+    };
     let entries = WalkDir::new(top).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_open).flatten();
-    entries.take(MOST_ENTRIES).map(DirEntry::into_path).filter(is_wanted).filter_map(|file| std::fs::canonicalize(file).ok())
+    entries
+        .take(MOST_ENTRIES)
+        .map(DirEntry::into_path)
+        .filter(is_wanted)
+        .filter_map(|file| std::fs::canonicalize(file).ok())
 }
 
 /// With its folder, since that may be all that tells it from another stage's.
@@ -74,7 +80,11 @@ pub fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assi
     let scope = evaluation.scope(root, &file);
     match &file.json {
         Some(json) => entries(&scope.value(json)),
-        None => file.body.attributes().map(|item| (item.key.to_string(), scope.attribute(item, PlaceRole::Variable))).collect(),
+        None => file
+            .body
+            .attributes()
+            .map(|item| (item.key.to_string(), scope.attribute(item, PlaceRole::Variable)))
+            .collect(),
     }
 }
 

@@ -39,7 +39,8 @@ impl Assigned {
         let named: Vec<Assignments> = provenance.named.iter().map(|path| read(path, evaluation, root)).collect();
         for (name, value) in named.iter().flatten() {
             // Of two files that were only inferred, nothing says which came last.
-            let is_settled = !evaluation.sources.stage.var_files.is_empty() || named.iter().filter(|file| file.contains_key(name)).count() == 1;
+            let is_settled = !evaluation.sources.stage.var_files.is_empty()
+                || named.iter().filter(|file| file.contains_key(name)).count() == 1;
             values.insert(name.clone(), if is_settled { value.clone() } else { Traced::default() });
         }
         Assigned { values, provenance }
@@ -53,7 +54,8 @@ impl Assigned {
 }
 
 fn files_that_were_named(evaluation: &Evaluation, root: &ModuleInstance, assigned: &Assignments) -> Vec<PathBuf> {
-    let (planned, folder, given) = (&evaluation.inputs.variables, evaluation.sources.folder(), &evaluation.sources.stage.var_files);
+    let (planned, folder, given) =
+        (&evaluation.inputs.variables, evaluation.sources.folder(), &evaluation.sources.stage.var_files);
     if !given.is_empty() {
         return given.clone();
     }

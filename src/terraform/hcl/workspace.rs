@@ -21,7 +21,9 @@ pub fn is_workspace(place: &TracePlace) -> bool {
 impl Evaluation {
     /// The one that was named, or else the only one that explains the plan.
     pub fn workspace(&self) -> Option<&str> {
-        self.workspace.get_or_init(|| self.sources.stage.workspace.clone().or_else(|| self.explaining_workspace())).as_deref()
+        self.workspace
+            .get_or_init(|| self.sources.stage.workspace.clone().or_else(|| self.explaining_workspace()))
+            .as_deref()
     }
 
     /// Where the workspace is a key of `other`, or is compared with it, that names workspaces.
@@ -61,13 +63,20 @@ impl Evaluation {
 
     /// A table that lacks a workspace fails there, and so sets nothing.
     fn decides(&self, samples: &Samples, unsettled: &Evaluation) -> bool {
-        let failures = |evaluation: &Evaluation| -> usize { samples.iter().filter_map(|(address, _)| evaluation.settings(address)).map(|settings| missing_in(&settings)).sum() };
+        let failures = |evaluation: &Evaluation| -> usize {
+            samples
+                .iter()
+                .filter_map(|(address, _)| evaluation.settings(address))
+                .map(|settings| missing_in(&settings))
+                .sum()
+        };
         failures(self) <= failures(unsettled)
     }
 
     fn differences(&self, samples: &Samples) -> usize {
         let of_sample = |(address, planned): &(Address, Value)| {
-            usize::from(self.declares(address) == Some(false)) + self.settings(address).map_or(0, |settings| settings.differences(planned))
+            usize::from(self.declares(address) == Some(false))
+                + self.settings(address).map_or(0, |settings| settings.differences(planned))
         };
         samples.iter().map(of_sample).sum()
     }

@@ -40,9 +40,13 @@ impl Plan<'_> {
                 Ok(Action::Delete) => _ = created_and_deleted.deleted.insert(address, name(entry.change.before)),
                 Ok(Action::Create) => _ = created_and_deleted.created.insert(address, name(entry.change.after)),
                 _ => {
-                    created_and_deleted.inhabited.extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec()));
+                    created_and_deleted
+                        .inhabited
+                        .extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec()));
                     if address.resource.key.is_some() {
-                        created_and_deleted.kept.insert(Address { resource: Instance::named(&address.resource.name), ..address });
+                        created_and_deleted
+                            .kept
+                            .insert(Address { resource: Instance::named(&address.resource.name), ..address });
                     }
                 }
             }
@@ -76,7 +80,9 @@ impl CreatedAndDeleted {
     pub fn keeps_call(&self, module: &[Instance]) -> bool {
         let Some((call, outer)) = module.split_last() else { return true };
         let first = [outer, &[Instance::named(&call.name)]].concat();
-        let is_of_call = |other: &Vec<Instance>| other.starts_with(outer) && other.get(outer.len()).is_some_and(|own| own.name == call.name);
+        let is_of_call = |other: &Vec<Instance>| {
+            other.starts_with(outer) && other.get(outer.len()).is_some_and(|own| own.name == call.name)
+        };
         self.inhabited.range(first..).next().is_some_and(is_of_call)
     }
 

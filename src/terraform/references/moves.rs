@@ -101,19 +101,31 @@ impl Causes {
     /// One block for a repeated resource that only got another name. It also moves the instances of other stages.
     fn whole_resource(&self, from: &Address, to: &Address) -> Option<Move> {
         let plan = &self.created_and_deleted;
-        let named = |address: &Address, name: &str, key| Address { resource: Instance { name: name.to_owned(), key }, ..address.clone() };
+        let named = |address: &Address, name: &str, key| Address {
+            resource: Instance { name: name.to_owned(), key },
+            ..address.clone()
+        };
         let (old, new) = (named(from, &from.resource.name, None), named(to, &to.resource.name, None));
-        let instances = plan.deleted.range(&old..).map(|(other, _)| other).take_while(|other| named(other, &other.resource.name, None) == old);
+        let instances = plan
+            .deleted
+            .range(&old..)
+            .map(|(other, _)| other)
+            .take_while(|other| named(other, &other.resource.name, None) == old);
         let is_renamed = from.resource.key.is_some() && from.resource.key == to.resource.key && old != new;
-        let follows = |other: &Address| plan.created.contains_key(&named(to, &to.resource.name, other.resource.key.clone()));
-        (is_renamed && !plan.keeps_some_of(from) && !plan.keeps_some_of(to) && all_of_few(instances, follows)).then(|| Move { from: old.to_string(), to: new.to_string() })
+        let follows =
+            |other: &Address| plan.created.contains_key(&named(to, &to.resource.name, other.resource.key.clone()));
+        (is_renamed && !plan.keeps_some_of(from) && !plan.keeps_some_of(to) && all_of_few(instances, follows))
+            .then(|| Move { from: old.to_string(), to: new.to_string() })
     }
 
     /// The same for a repeated module call.
     fn whole_call(&self, from: &[Instance], to: &[Instance]) -> Option<Move> {
         let plan = &self.created_and_deleted;
         let ((old, outer), (new, new_outer)) = (from.split_last()?, to.split_last()?);
-        let inside = plan.deleted_in(outer).map(|(other, _)| other).filter(|other| other.modules.get(outer.len()).is_some_and(|call| call.name == old.name));
+        let inside = plan
+            .deleted_in(outer)
+            .map(|(other, _)| other)
+            .filter(|other| other.modules.get(outer.len()).is_some_and(|call| call.name == old.name));
         let follows = |other: &Address| {
             let mut counterpart = other.clone();
             counterpart.modules[outer.len()].name.clone_from(&new.name);
@@ -121,7 +133,8 @@ impl Causes {
         };
         let is_renamed = old.key.is_some() && old.key == new.key && outer == new_outer;
         let whole = |call: &Instance| ModuleAddress(&[outer, &[Instance::named(&call.name)]].concat()).to_string();
-        (is_renamed && !plan.keeps_call(from) && !plan.keeps_call(to) && all_of_few(inside, follows)).then(|| Move { from: whole(old), to: whole(new) })
+        (is_renamed && !plan.keeps_call(from) && !plan.keeps_call(to) && all_of_few(inside, follows))
+            .then(|| Move { from: whole(old), to: whole(new) })
     }
 
     /// The two module instances, if all of one became the other.
