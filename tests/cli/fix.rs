@@ -140,7 +140,6 @@ fn where_no_patch_is_certain_it_says_why_and_offers_none() {
     for (case, reason) in [
         ("otc/pool-removed", "whether the deletion is meant"),
         ("otc/tainted", "No edit of the pool asks"),
-        ("otc/password-rotated", "may be secret"),
         ("otc/import-with-other-flavor", "nobody's edit"),
         ("causes/tag-added-in-locals", "installed module"),
         ("causes/eks-first-group-dropped-from-list", "shifted"),
@@ -215,7 +214,7 @@ fn no_diff_shows_a_secret() {
         "x = \"https://me:hunter2@example.com/a\"",
     ] {
         let scenario = with_line(line);
-        fix(&scenario).exits(1).never_says("hunter2");
+        fix(&scenario).never_says("hunter2").never_says("workers_v2");
         FORMATS.iter().for_each(|format| _ = scenario.format(format).never_says("hunter2"));
     }
     let marked = with_line("agency_name = lower(\"HUNTER2\")").both("agency_name", json!("hunter2"));
@@ -246,7 +245,7 @@ fn a_files_mode_and_link_are_kept_and_a_locked_one_is_not_written() {
 }
 
 /// `grown`, whose plan has no copy of the configuration to hold an edited file against.
-fn grown_by(expression: &str) -> Scenario {
+pub fn grown_by(expression: &str) -> Scenario {
     let mut scenario = grown().rewrite("main.tf", "= 300", &format!("= {expression}"));
     scenario.plan["configuration"] = json!({});
     scenario.plan["variables"] = json!({ "disk": { "value": 300 }, "stage": { "value": "prod" } });
@@ -270,13 +269,12 @@ fn a_value_that_differs_between_stages_is_not_fixed_for_all_of_them() {
             fix(&scenario).exits(1).says("another workspace or variable file");
         }
     }
-    fix(&grown_by("local.disks[terraform.workspace]")).exits(1).says("another workspace");
     let picked = grown_by("local.disks[var.stage]").file("terraform.tfvars", "stage = \"prod\"\n");
     picked.human().says("put local.disks.prod (or stage, which chooses it) back");
 }
 
 #[test]
-fn the_old_pool_is_spared_every_other_edit_or_there_is_no_patch() {
+fn the_old_pool_is_spared_every_other_edit_or_it_is_not_copied() {
     let shrunk = |count: &str| {
         grown_by("300").after("initial_node_count", json!(1)).rewrite(
             "main.tf",
@@ -285,7 +283,7 @@ fn the_old_pool_is_spared_every_other_edit_or_there_is_no_patch() {
         )
     };
     assert!(changed(fix(&shrunk("1")).exits(0)).starts_with("- initial_node_count = 1\n+ initial_node_count = 3\n"));
-    fix(&shrunk("ceil(0.5)")).exits(1).says("initial_node_count may have another value");
+    fix(&shrunk("ceil(0.5)")).never_says("workers_v2").says("initial_node_count may have another value");
 }
 
 #[test]
@@ -298,7 +296,7 @@ fn a_count_inside_a_nested_block_is_a_setting() {
 
 #[test]
 fn a_value_in_a_variable_file_is_patched_there() {
-    for (file, other) in [("terraform.tfvars", "disk = 50\n"), ("prod.tfvars", "disk = 50\npools = {}\n")] {
+    for (file, other) in [("terraform.tfvars", ""), ("prod.tfvars", "disk = 50\npools = {}\n")] {
         let pools = "pools = {\n  workers = { disk = 300 }\n}\n";
         let mut scenario = grown_by("each.value.disk")
             .rewrite("main.tf", "\"workers\"\n", "each.key\n  for_each = var.pools\n")

@@ -28,6 +28,8 @@ mod secrets;
 mod short_report;
 mod small_cluster;
 mod sources;
+mod spare_pools;
+mod staged_roots;
 mod stages;
 mod storage;
 mod storage_deletions;

@@ -30,14 +30,14 @@ const TELLING_FORMS: &[&str] = &[
 /// What the module does with its input `extra`, each of which makes that a secret or a part of a script.
 const SECRET_USES: &[&str] = &[
     "variable \"extra\" { sensitive = true }",
-    "variable \"extra\" {}\nresource \"aws_instance\" \"a\" { user_data = base64encode(var.extra) }",
-    "variable \"extra\" {}\nresource \"aws_instance\" \"a\" { user_data = templatefile(\"a.sh\", { x = var.extra }) }",
-    "variable \"extra\" {}\nlocals { a = \"x ${var.extra}\" }\nresource \"aws_db_instance\" \"a\" { password = local.a }",
+    "variable \"extra\" {}\nresource \"aws_launch_template\" \"a\" { user_data = base64encode(var.extra) }",
+    "variable \"extra\" {}\nresource \"aws_launch_template\" \"a\" { user_data = templatefile(\"a.sh\", { x = var.extra }) }",
+    "variable \"extra\" {}\nlocals { a = \"x ${var.extra}\" }\nresource \"terraform_data\" \"a\" { password = local.a }",
     "variable \"extra\" {}\ndata \"cloudinit_config\" \"a\" {\n  part { content = var.extra }\n}",
     "variable \"extra\" {}\nmodule \"inner\" {\n  source = \"./inner\"\n  hidden = var.extra\n}",
 ];
 
-const PLAIN_USE: &str = "variable \"extra\" {}\nresource \"aws_sqs_queue\" \"a\" { policy = var.extra }";
+const PLAIN_USE: &str = "variable \"extra\" {}\nresource \"aws_iam_policy\" \"a\" { policy = var.extra }";
 
 /// The module call has `extra = value` as its line number `position`.
 fn calling_with(value: &str, position: usize, usage: &str) -> Scenario {
@@ -52,6 +52,7 @@ fn calling_with(value: &str, position: usize, usage: &str) -> Scenario {
     lines.insert(position, &extra);
     let call = format!("module \"workers\" {{\n  {}\n}}\n", lines.join("\n  "));
     Scenario::with_sources(CASE)
+        .rewrite("pool/main.tf", "aws_ssm_parameter", "terraform_data")
         .file("main.tf", call)
         .file("variables.tf", "variable \"bootstrap\" {}\nvariable \"license\" {}\n")
         .file("pool/extra.tf", usage)

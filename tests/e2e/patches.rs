@@ -245,7 +245,11 @@ impl Project {
 
     /// The entries that change something.
     fn plan(&self) -> Vec<Value> {
-        self.terraform("plan -refresh=false -out tfplan");
+        self.plan_with("")
+    }
+
+    fn plan_with(&self, flags: &str) -> Vec<Value> {
+        self.terraform(format!("plan -refresh=false -out tfplan {flags}").trim_end());
         std::fs::write(self.0.path("plan.json"), self.terraform("show -json tfplan")).unwrap();
         self.planned()
     }
@@ -323,6 +327,46 @@ fn a_disk_that_grows_in_a_modules_template_gets_a_second_entry() {
             r#"["create"] module.groups.aws_launch_template.this["storage-v2"]"#
         ]
     );
+}
+
+#[test]
+fn an_installed_modules_pool_gets_a_spare_in_its_own_stage_alone() {
+    let module = tempfile::tempdir().unwrap();
+    let pool = GROUP.replace("= 100", "= var.disk");
+    std::fs::write(module.path().join("main.tf"), format!("variable \"disk\" {{}}\n\n{pool}")).unwrap();
+    for line in
+        ["init --quiet", "add --all", "-c user.name=CI -c user.email=ci@example.com commit --quiet --message=Add"]
+    {
+        succeed(program("git", module.path()).args(line.split(' ')));
+    }
+    let call = format!(
+        "variable \"stage\" {{}}\nvariable \"disk\" {{}}\n\nmodule \"pool\" {{\n  source = \"git::file://{}\"\n  disk   = var.disk\n}}\n",
+        module.path().display()
+    );
+    let stage = |name: &str| format!("stage = \"{name}\"\ndisk  = 100\n");
+    let files = [
+        ("main.tf", &*call),
+        ("terraform.tfvars", &stage("dev")),
+        ("dev.tfvars", &stage("dev")),
+        ("prod.tfvars", &stage("prod")),
+    ];
+    let project = Project::made_up(&files, |_| ()).edit("prod.tfvars", "100", "300");
+
+    project.plan_with("-var-file=prod.tfvars");
+    project.poolguard("fix plan.json --write").exits(0).says("-target=aws_eks_node_group.spare_pool_storage");
+    project.terraform("fmt -check");
+    let spare = project.plan_with("-var-file=prod.tfvars -target=aws_eks_node_group.spare_pool_storage");
+    let (running, new) = (json!({ "node.longhorn.io/create-default-disk": "true" }), &spare[0]["change"]["after"]);
+    assert!(
+        spare.len() == 1
+            && new["labels"] == running
+            && new["disk_size"] == 300
+            && new["node_group_name"] == "storage-spare"
+    );
+    project.poolguard("check plan.json --fail-on warning").exits(0);
+    project.plan_with("-var-file=prod.tfvars");
+    project.poolguard("check plan.json").exits(1).says("stateful-destroy");
+    assert_eq!(project.plan_with("-var-file=dev.tfvars"), [Value::Null; 0]);
 }
 
 #[test]
