@@ -17,7 +17,7 @@ pub fn patch(
     pool: &SecondPool<'_>,
     obstacle: PatchError,
 ) -> Result<Rc<Patch>, PatchError> {
-    if matches!(obstacle, PatchError::Stale(_) | PatchError::NoSource) {
+    if matches!(obstacle, PatchError::Stale(_) | PatchError::NoSource | PatchError::TooMuch) {
         return Err(obstacle);
     }
     let made = draft(verifier, pool, obstacle.clone())

@@ -90,7 +90,7 @@ fn holding_machine<'a>(pool_change: &PoolChange<'a>) -> Choice<'a> {
 
     let changes = pool_change.changes_at(&paths);
     (!pool.profile.only_configures() && !paths.is_empty())
-        .then(|| Repair::Ignore { resource: pool.resource, paths, changes })
+        .then_some(Repair::Ignore { resource: pool.resource, paths, changes })
         .ok_or(NoPatch::NeedsDecision)
 }
 

@@ -104,7 +104,7 @@ impl Site {
     /// The stage that grew is blocked at its own file, and the other has nothing to say.
     #[track_caller]
     fn blocks_only_prod(&self, pipeline: &Run) {
-        pipeline.says("No findings. Checked 1 node pool");
+        pipeline.says("The plan is clean");
         let comments = self.forge.bodies();
         let is_right =
             |body: &String| body.contains("blocks this plan") && body.contains("--var-file envs/prod.tfvars");
