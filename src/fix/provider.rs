@@ -76,6 +76,10 @@ fn requirement(
             let step = lifecycle::indent_step(&settings.file, settings.item());
             lifecycle::append(&settings.file, list, step, &entry).map(Some).ok_or(PatchError::NoSource)
         }
+        // A module may have only one such list.
+        None if let Some(json) = verifier.evaluation.json_file_with("required_providers") => {
+            Err(PatchError::Unwritable(json))
+        }
         None => {
             let opening = ["terraform {", "  required_providers {"].map(str::to_owned);
             let lines =

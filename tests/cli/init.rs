@@ -168,3 +168,41 @@ fn it_fits_the_pipeline_that_is_there_or_says_what_to_change() {
         .says("the top folder.")
         .says("poolguard check tfplan");
 }
+
+#[test]
+fn stage_files_are_told_from_layers_defaults_and_backends() {
+    let commands = |files: &[(&str, &str)]| {
+        let root = format!("# We do not use terraform.workspace.\nvariable \"zone\" {{}}\n{POOL_ROOT}");
+        let said = init(&repository(files).file("main.tf", root), &["--ci", "other"]).stdout;
+        let flags = |line: &str| {
+            line.split(' ')
+                .filter(|word| word.starts_with("-var-file") || word.starts_with("-backend") || word.starts_with("TF_"))
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        said.lines().filter(|line| line.contains("(cd ")).map(flags).collect::<Vec<_>>()
+    };
+    let (size, zone) = ("size = 1", "zone = 1");
+    assert_eq!(commands(&[("terraform.tfvars", size), ("staging.tfvars", size)]), ["", "-var-file=staging.tfvars"]);
+    assert_eq!(
+        commands(&[
+            ("prod.tfvars", size),
+            ("non-prod.tfvars", size),
+            ("non-prod.tfbackend", ""),
+            ("backend.tfvars", zone)
+        ]),
+        ["-backend-config=non-prod.tfbackend -var-file=non-prod.tfvars", "-var-file=prod.tfvars"]
+    );
+    assert_eq!(
+        commands(&[("a.tfvars", size), ("a.secrets.tfvars", zone), ("b.tfvars", size), ("b.secrets.tfvars", zone)]),
+        ["-var-file=a.secrets.tfvars -var-file=a.tfvars", "-var-file=b.secrets.tfvars -var-file=b.tfvars"]
+    );
+    let layered = commands(&[
+        ("envs/dev.tfvars", size),
+        ("envs/prod.tfvars", size),
+        ("zones/eu.tfvars", zone),
+        ("zones/us.tfvars", zone),
+    ]);
+    assert!(layered.len() == 4 && layered[3] == "-var-file=envs/prod.tfvars -var-file=zones/us.tfvars", "{layered:?}");
+    assert_eq!(commands(&[("dev/eu/terraform.tfvars", size), ("prod/eu/terraform.tfvars", size)]).len(), 2);
+}

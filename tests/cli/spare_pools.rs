@@ -36,6 +36,7 @@ fn a_spare_pool_uses_the_provider_that_the_module_is_given() {
         "  providers = { opentelekomcloud = opentelekomcloud.eu }\n  zones ",
     );
     fix(&aliased).exits(0).says("+ provider = opentelekomcloud.eu");
+    fix(&installed().file("versions.tf.json", r#"{ "terraform": { "required_providers": {} } }"#)).exits(1);
     let listing = installed().file("versions.tf", "terraform {\n  required_providers {\n    random = {}\n  }\n}\n");
     write(&listing).exits(0);
     assert!(

@@ -111,3 +111,40 @@ fn the_origin_may_be_the_switch_of_a_dynamic_block_or_a_line_of_a_template() {
     assert_eq!(origin(&script), "boot.sh:2");
     script.human().never_says("hunter2");
 }
+
+#[test]
+fn the_condition_tells_the_stage_from_every_other_in_any_layout() {
+    let with_region = |stage_files: [&str; 2]| {
+        let mut scenario = grown_by("300")
+            .file(stage_files[0], PROD)
+            .file(stage_files[1], DEV)
+            .file("region.tf", "variable \"region\" {}\n");
+        scenario.plan["variables"]["region"] = json!({ "value": "eu" });
+        scenario
+    };
+    let flat = || with_region(["envs/prod.tfvars", "envs/dev.tfvars"]);
+    let nested = with_region(["envs/prod/eu/terraform.tfvars", "envs/dev/eu/terraform.tfvars"]);
+    let layered = flat().file("regions/eu.tfvars", "region = \"eu\"").file("regions/us.tfvars", "region = \"us\"");
+    for (scenario, condition) in [
+        (nested, "var.stage == \"prod\""),
+        (layered, "var.stage == \"prod\" && var.region == \"eu\""),
+        (flat().args(&["--workspace", "eu"]), "terraform.workspace == \"eu\" && var.stage == \"prod\""),
+        (flat().file(".terraform/environment", "prod"), "terraform.workspace == \"prod\""),
+    ] {
+        fix(&scenario).exits(0).says(&format!("count = {condition} ? 1 : 0")).never_says("workers_v2");
+    }
+}
+
+#[test]
+fn a_file_that_several_stages_read_gets_no_copy() {
+    let mut scenario = grown_by("each.value.disk")
+        .rewrite("main.tf", "\"workers\"\n", "each.key\n  for_each = var.pools\n")
+        .field("address", json!(format!("{POOL}[\"workers\"]")))
+        .file("pools.tf", "variable \"pools\" {}\n")
+        .file("common.tfvars", "disk = 300\npools = { workers = { disk = 300 } }\n")
+        .file("envs/prod.tfvars", PROD)
+        .file("envs/dev.tfvars", DEV)
+        .args(&["--var-file", "envs/prod.tfvars", "--var-file", "common.tfvars"]);
+    scenario.plan["variables"]["pools"] = json!({ "value": { "workers": { "disk": 300 } } });
+    fix(&scenario).exits(0).never_says("workers-v2").says("var.stage == \"prod\"");
+}

@@ -42,7 +42,7 @@ pub fn of_root(root: &Path, name: &str) -> Vec<Job> {
     stages.iter().map(job).collect()
 }
 
-/// The one file whose path has the stage's name and the word "backend".
+/// The one file whose path has the word "backend", and that is named after the stage or is in a folder that is.
 fn backend_file(root: &Path, stage: &str) -> Option<String> {
     let walk = WalkDir::new(root).max_depth(3).into_iter();
     let entries = walk
@@ -51,9 +51,13 @@ fn backend_file(root: &Path, stage: &str) -> Option<String> {
     let files = entries.filter(|entry| {
         entry.path().extension().is_some_and(|ending| BACKEND_ENDINGS.iter().any(|own| ending == *own))
     });
-    let names_stage = |path: &String| text::words(stage).all(|own| text::words(path).any(|word| word == own));
-    let mut found =
-        files.map(|entry| relative(entry.path(), root)).filter(|path| path.contains("backend") && names_stage(path));
+    let is_its_name = |part: &str| {
+        text::words(part).filter(|word| !["backend", "config"].contains(&word.as_str())).eq(text::words(stage))
+    };
+    let names_stage = |path: &String| path.split(['/', '.']).any(is_its_name);
+    let mut found = files
+        .map(|entry| relative(entry.path(), root))
+        .filter(|path| path.contains("backend") && (stage.is_empty() || names_stage(path)));
     found.next().filter(|_| found.next().is_none())
 }
 

@@ -9,13 +9,14 @@ use std::rc::Rc;
 use super::expression::NameScope;
 use super::file::{File, FileEncoding, FileOwner, FileText};
 use super::installed::Installed;
-use super::module::{FoundBlock, ParsedModule};
+use super::module::{FoundBlock, ParsedModule, source_files};
 use super::stage::OtherStages;
 use super::traced::{PlaceRole, Traced, TracedValue};
 use super::variables::{Assigned, Provenance};
 use super::workspace::Samples;
 use super::{Sources, terragrunt, variables};
 use crate::terraform::plan::{Address, Inputs, Instance, Key, Mode, Resource, Value, is_local_source};
+use crate::util::input;
 
 /// Locals may refer to one another in a circle, and loops may nest. Past these, values are unknown.
 const DEEPEST: usize = 96;
@@ -126,6 +127,13 @@ impl Evaluation {
     /// The files that `-var-file` named.
     pub fn named_var_files(&self) -> Vec<PathBuf> {
         self.module_instance(&[]).map(|root| self.assigned(&root).provenance.named.clone()).unwrap_or_default()
+    }
+
+    /// A JSON file of the root that has `word`. Such files are not read as configuration.
+    pub fn json_file_with(&self, word: &str) -> Option<PathBuf> {
+        let mut files = source_files(self.sources.folder(), self.inputs.maker).into_iter();
+        let has_it = |file: &PathBuf| input::read_text(file, input::SOURCE).is_ok_and(|text| text.contains(word));
+        files.find(|file| file.extension().is_some_and(|ending| ending == "json") && has_it(file))
     }
 
     /// The collections over which the root's `import` blocks repeat.

@@ -1,6 +1,6 @@
 //! Stages: the deployments of one root, each with a variable file or a workspace of its own.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::evaluation::Evaluation;
@@ -68,9 +68,9 @@ impl Evaluation {
             self.sources.stage.var_files.is_empty() && distinct(&own_variables).len() < own_variables.len();
         let candidates = variable_files::below(self.sources.folder())
             .into_iter()
-            .chain(own.iter().flat_map(|file| variable_files::like(file)));
+            .chain(own.iter().flat_map(|file| variable_files::like(file, self.sources.folder())));
         let others =
-            candidates.filter(|file| (is_undecided || !own.contains(file)) && !variable_files::is_example(file));
+            candidates.filter(|file| (is_undecided || !own.contains(file)) && !variable_files::is_of_no_stage(file));
         let files = others.map(|file| (variable_files::read(&file, self, &root), file));
         let is_named = self.sources.stage.workspace.as_ref().is_some_and(|name| name != workspace::DEFAULT);
         Some(OtherStages {
@@ -79,7 +79,7 @@ impl Evaluation {
                 .map(|(values, file)| (file, values))
                 .collect(),
             own_variables: HashSet::from_iter(own_variables),
-            has_workspaces: is_named || root.module.files.iter().any(|file| file.text().contains(workspace::NAME)),
+            has_workspaces: is_named || self.selected_workspace().is_some() || self.uses_workspaces(),
         })
     }
 
@@ -104,54 +104,77 @@ impl Evaluation {
                 place.role == PlaceRole::Entry && &*place.name == name && std::ptr::eq(&*place.file, file)
             })
         };
-        self.stage_file().is_some_and(|own| own == file.path())
-            || value.trail.iter().any(workspace::is_workspace) && own_entry().is_some()
+        let (others, is_one_choice) = (self.other_stages(), self.workspace_names_file());
+        let is_in_own_file = self.stage_file().is_some_and(|own| own == file.path());
+        let is_in_own_entry = value.trail.iter().any(workspace::is_workspace) && own_entry().is_some();
+        is_in_own_file && (is_one_choice || !others.has_workspaces)
+            || is_in_own_entry && (is_one_choice || others.files.is_empty())
     }
 
-    /// Of the files that were named, the last in whose place another stage has its own. The others may be common to all.
+    /// Whether the workspace and the variable file go together. Else one may be a region, and the other an environment.
+    fn workspace_names_file(&self) -> bool {
+        let names = |file: PathBuf| {
+            variable_files::short_name(&file).split(['/', '.']).any(|part| Some(part) == self.workspace())
+        };
+        self.stage_file().is_some_and(names)
+    }
+
+    /// The one named file in whose place other stages have their own. Of two such, each may serve several stages.
     fn stage_file(&self) -> Option<PathBuf> {
         let (root, others) = (self.module_instance(&[])?, self.other_stages());
         let has_counterpart =
             |file: &PathBuf| variable_files::read(file, self, &root).keys().any(|name| others.set(name));
-        self.named_var_files()
-            .into_iter()
-            .rfind(|file| !others.files.contains_key(file) && (!others.exist() || has_counterpart(file)))
+        let mut own = self.named_var_files();
+        own.retain(|file| {
+            !others.files.contains_key(file)
+                && !variable_files::is_common(file)
+                && (others.files.is_empty() || has_counterpart(file))
+        });
+        own.pop().filter(|_| own.is_empty())
     }
 
     /// An expression that is true in this stage and false in every other, if one is known.
     pub fn stage_condition(&self) -> Option<String> {
-        let (root, others) = (self.module_instance(&[])?, self.other_stages());
-        let is_own = |name: &str, text: &String| {
-            let differs =
-                |file: &Assignments| file.get(name).and_then(Traced::text).is_some_and(|other| other != *text);
-            !is_secret_name(name) && !self.is_sensitive(&root, name) && others.files.values().all(differs)
-        };
-        let texts = self.inputs.variables.iter().filter_map(|(name, value)| {
-            Some((name, value.public_text().filter(|_| matches!(value, Value::String(_)))?))
-        });
-        let file_words = Vec::from_iter(
-            self.stage_file()
-                .into_iter()
-                .flat_map(|file| Vec::from_iter(text::words(&variable_files::short_name(&file)))),
-        );
-        // A setting that merely differs today may be the same tomorrow.
-        let rank = |name: &str, value: &str| {
-            let is_in_file_name = text::words(value).any(|word| file_words.contains(&word));
-            let is_named_so = STAGE_VARIABLES.contains(&name);
-            (is_in_file_name || is_named_so).then_some((!is_named_so, !is_in_file_name, value.len()))
-        };
-        let own = texts.filter(|(name, text)| !others.files.is_empty() && is_own(name, text));
-        let by_variable = own
-            .filter_map(|(name, text)| Some((rank(name, &text)?, name, text)))
-            .min()
-            .map(|(_, name, text)| (name, text));
-        let by_workspace = || {
+        let others = self.other_stages();
+        let mut tests = Vec::new();
+        if others.has_workspaces {
             let is_certain = |name: &&str| *name != workspace::DEFAULT || self.sources.stage.workspace.is_some();
-            self.workspace().filter(is_certain).map(|name| (workspace::NAME.to_owned(), name.to_owned()))
+            tests.push((workspace::NAME.to_owned(), self.workspace().filter(is_certain)?.to_owned()));
+        }
+        let naming = self.naming_variables();
+        for file in others.files.values().filter(|_| !(others.has_workspaces && self.workspace_names_file())) {
+            let differs = |(name, own): &&(String, String)| {
+                file.get(name).and_then(Traced::text).is_some_and(|other| other != *own)
+            };
+            let (name, own) = naming.iter().find(differs)?;
+            tests.push((format!("var.{name}"), own.clone()));
+        }
+        let tests = distinct(tests)
+            .into_iter()
+            .map(|(name, value)| format!("{name} == {}", text::without_templates(&text::quoted(&value))));
+        Some(tests.collect::<Vec<_>>().join(" && ")).filter(|condition| !condition.is_empty())
+    }
+
+    /// The variables that say which stage this is, with their values, the plainest first. A setting that merely
+    /// differs today may be the same tomorrow.
+    fn naming_variables(&self) -> Vec<(String, String)> {
+        let Some(root) = self.module_instance(&[]) else { return Vec::new() };
+        let file_words = Vec::from_iter(
+            self.named_var_files()
+                .iter()
+                .flat_map(|file| Vec::from_iter(text::words(&variable_files::short_name(file)))),
+        );
+        let ranked = |(name, value): (&String, &Value)| {
+            let value = value.public_text().filter(|_| {
+                matches!(value, Value::String(_)) && !is_secret_name(name) && !self.is_sensitive(&root, name)
+            })?;
+            let is_in_file_name = text::words(&value).any(|word| file_words.contains(&word));
+            let is_named_so = STAGE_VARIABLES.contains(&name.as_str());
+            (is_in_file_name || is_named_so)
+                .then(|| ((!is_named_so, !is_in_file_name, value.len()), name.clone(), value))
         };
-        let by_workspace = others.has_workspaces.then(by_workspace).flatten();
-        let (name, value) = by_workspace.or(by_variable.map(|(name, text)| (format!("var.{name}"), text)))?;
-        Some(format!("{name} == {}", text::without_templates(&text::quoted(&value))))
+        let all: BTreeSet<_> = self.inputs.variables.iter().filter_map(ranked).collect();
+        all.into_iter().map(|(_, name, value)| (name, value)).collect()
     }
 
     /// Whether a file serves this root alone, as far as its place tells.

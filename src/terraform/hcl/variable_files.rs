@@ -12,12 +12,14 @@ use super::stage::repository_of;
 use super::traced::{PlaceRole, Traced};
 use crate::util::text;
 
-/// How far below the root and below the top of the repository, and how many, files are tried.
-const DEEPEST_IN_ROOT: usize = 3;
-const DEEPEST_IN_REPOSITORY: usize = 5;
+/// How far below the root or the top of the repository, and how many, files are tried.
+const DEEPEST: usize = 6;
 const MOST_FILES: usize = 200;
 const MOST_ENTRIES: usize = 20_000;
-const EXAMPLE_WORDS: [&str; 5] = ["example", "examples", "sample", "template", "tests"];
+const OTHER_PURPOSES: [&str; 7] = ["example", "examples", "sample", "template", "tests", "backend", "backends"];
+
+/// A file with one of these names serves every stage.
+const COMMON_NAMES: [&str; 6] = ["common", "shared", "base", "global", "default", "defaults"];
 
 pub type Assignments = HashMap<String, Traced>;
 
@@ -30,21 +32,21 @@ pub fn automatic(folder: &Path) -> Vec<PathBuf> {
 /// Those of a root that are read only when `-var-file` names them.
 pub fn below(root: &Path) -> Vec<PathBuf> {
     let automatic = Vec::from_iter(automatic(root).into_iter().filter_map(|file| std::fs::canonicalize(file).ok()));
-    search(root, DEEPEST_IN_ROOT).filter(|file| !automatic.contains(file)).take(MOST_FILES).collect()
+    search(root, DEEPEST).filter(|file| !automatic.contains(file)).take(MOST_FILES).collect()
 }
 
 /// Those in the folders of the root's repository that belong to no root.
 pub fn outside(root: &Path) -> Vec<PathBuf> {
     let Some((top, root)) = repository_of(root).zip(std::fs::canonicalize(root).ok()) else { return Vec::new() };
     let is_free = |file: &PathBuf| !file.starts_with(&root) && !file.parent().is_some_and(super::has_sources);
-    search(&top, DEEPEST_IN_REPOSITORY).filter(is_free).take(MOST_FILES).collect()
+    search(&top, DEEPEST).filter(is_free).take(MOST_FILES).collect()
 }
 
-/// Where other stages would have theirs: beside `file`, or under its name in a folder beside its own.
-pub fn like(file: &Path) -> Vec<PathBuf> {
+/// Where other stages would have theirs: beside `file`, or under its name in another folder.
+pub fn like(file: &Path, root: &Path) -> Vec<PathBuf> {
     let Some(folder) = file.parent().filter(|folder| !super::has_sources(folder)) else { return Vec::new() };
     let is_like = |other: &PathBuf| other.parent() == Some(folder) || other.file_name() == file.file_name();
-    search(folder.parent().unwrap_or(folder), 2).filter(is_like).take(MOST_FILES).collect()
+    search(folder.parent().unwrap_or(folder), 2).chain(outside(root)).filter(is_like).take(MOST_FILES).collect()
 }
 
 fn search(top: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
@@ -71,8 +73,18 @@ pub fn short_name(file: &Path) -> String {
     names.collect::<Vec<_>>().join("/")
 }
 
-pub fn is_example(file: &Path) -> bool {
-    text::words(&short_name(file)).any(|word| EXAMPLE_WORDS.contains(&word.as_str()))
+/// Its name up to the first dot, so that `prod.secrets.tfvars` goes with `prod.tfvars`.
+pub fn stem(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().split('.').next().unwrap_or_default().to_owned()
+}
+
+pub fn is_common(file: &Path) -> bool {
+    COMMON_NAMES.contains(&stem(file).as_str())
+}
+
+/// An example, or the settings of a backend, which may share the ending.
+pub fn is_of_no_stage(file: &Path) -> bool {
+    text::words(&short_name(file)).any(|word| OTHER_PURPOSES.contains(&word.as_str()))
 }
 
 pub fn read(path: &Path, evaluation: &Evaluation, root: &ModuleInstance) -> Assignments {
