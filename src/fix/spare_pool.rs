@@ -22,7 +22,9 @@ pub fn patch(
     }
     let made = draft(verifier, pool, obstacle.clone())
         .and_then(|draft| verifier.finish(draft, pool.resource, &Default::default()));
-    made.map_err(|error| if matches!(error, PatchError::SpareWritten(_)) { error } else { obstacle })
+    made.map_err(
+        |error| if matches!(error, PatchError::SpareWritten(_) | PatchError::TooMuch) { error } else { obstacle },
+    )
 }
 
 fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchError) -> Result<Draft, PatchError> {
@@ -38,6 +40,7 @@ fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchErr
         return Err(PatchError::SpareWritten(spare.address));
     }
 
+    verifier.allows_spare().then_some(()).ok_or(PatchError::TooMuch)?;
     let lifecycle = Lifecycle::of(evaluation, &address)?;
     // No plan shows what a provisioner does to the nodes.
     if lifecycle.block.item().body.has_blocks("provisioner") {

@@ -18,6 +18,8 @@ const LEAST_TRIALS: usize = 2;
 const MOST_TRIALS: usize = 48;
 const MOST_EVALUATED: usize = 5000;
 const MOST_BYTES: usize = 2 << 20;
+/// Each spare pool is a file, and its name is held against every other pool's.
+const MOST_SPARES: usize = 48;
 
 type ResourceSettings = BTreeMap<Address, Traced>;
 type ByEdits<T> = RefCell<HashMap<Vec<EditKey>, Result<Rc<T>, PatchError>>>;
@@ -39,6 +41,7 @@ pub struct PatchVerifier<'a> {
     trials: ByEdits<EditEffect>,
     patches: ByEdits<Patch>,
     bytes: Cell<usize>,
+    spares: Cell<usize>,
     has_finished: Cell<bool>,
 }
 
@@ -78,6 +81,7 @@ impl<'a> PatchVerifier<'a> {
             trials: RefCell::default(),
             patches: RefCell::default(),
             bytes: Cell::new(0),
+            spares: Cell::new(0),
             has_finished: Cell::new(false),
         }
     }
@@ -166,6 +170,11 @@ impl<'a> PatchVerifier<'a> {
             Some(places)
         };
         self.secret_places.get_or_init(find).as_ref().map(|places| places.0.as_slice()).ok_or(PatchError::TooMuch)
+    }
+
+    /// Counts one more spare pool, and says whether the plan may have it.
+    pub fn allows_spare(&self) -> bool {
+        self.spares.replace(self.spares.get() + 1) < MOST_SPARES
     }
 
     pub fn trial(&self, edits: &[Edit]) -> Result<Rc<EditEffect>, PatchError> {
