@@ -14,7 +14,7 @@ use crate::report::{Format, Places, PlanReport, Report};
 use crate::rules::FailOn;
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator, Sources};
-use crate::terraform::plan::{self, Address, Secrecy};
+use crate::terraform::plan::{self, Address};
 use crate::terraform::references::Causes;
 
 pub fn address(text: &str) {
