@@ -92,3 +92,9 @@ pub fn let_gate_in(folder: &Path) {
 pub fn gate(folder: &Path, command: &mut Command) -> Run {
     run(with_path(command).env("KUBECONFIG", folder.join("kubeconfig")))
 }
+
+/// A report's commands carry the context of the gate, which may only read.
+pub fn for_admin(report: &str) -> String {
+    assert!(report.contains("kubectl --context gate "), "{report}");
+    report.replace("kubectl --context gate ", "kubectl ")
+}

@@ -55,7 +55,8 @@ fn a_new_storage_class_blocks_until_the_volume_is_retained() {
     let blocked = check(&["--kube-context", "gate"]);
     blocked.exits(1).says("default/uploads loses its last copy");
 
-    let advice = blocked.stdout.lines().map(str::trim).find(|line| line.starts_with("kubectl patch")).unwrap();
+    let report = api_server::for_admin(&blocked.stdout);
+    let advice = report.lines().map(str::trim).find(|line| line.starts_with("kubectl patch")).unwrap();
     kubectl(folder, &shlex::split(advice).unwrap()[1..].join(" ").replace("VOLUME", "disk"));
     check(&["--kube-context", "gate"]).exits(0).says("no volume that is erased with it");
 }

@@ -20,7 +20,8 @@ fn a_migration_passes_only_once_the_replicas_have_moved() {
     let gate = |command: &mut std::process::Command| api_server::gate(folder, command);
     let check = |context| gate(scenario.command("check").args(["--kube-context", context]));
     let run_advice = |report: &Run, start: &str| {
-        let lines: Vec<&str> = report.stdout.lines().map(str::trim).filter(|line| line.starts_with(start)).collect();
+        let text = api_server::for_admin(&report.stdout);
+        let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| line.starts_with(start)).collect();
         assert!(!lines.is_empty(), "{}", report.stdout);
         for line in lines {
             succeed(admin(folder).args(&shlex::split(line).unwrap()[1..]));
