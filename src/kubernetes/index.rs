@@ -24,6 +24,8 @@ pub struct Index<'f> {
     budgets: HashMap<(&'f str, Option<Needed<'f>>), Vec<&'f DisruptionBudget>>,
     volumes_by_claim: HashMap<&'f str, Vec<&'f Volume>>,
     objects: HashMap<&'f str, Vec<&'f Object>>,
+    /// The nodes of each zone.
+    pub zones: HashMap<&'f str, Vec<NodeId>>,
     pub pod_namespaces: usize,
     /// Whether a pod runs on a node that the facts do not list.
     pub has_unlisted_nodes: bool,
@@ -48,6 +50,7 @@ impl<'f> Index<'f> {
                 facts.volumes.iter().filter_map(|volume| Some((volume.claim.as_deref()?, volume))),
             ),
             objects: grouped(facts.objects.iter().map(|object| (object.resource.as_str(), object))),
+            zones: grouped(nodes().filter_map(|(id, node)| Some((node.zone()?, id)))),
             pod_namespaces: facts.pods.iter().map(|pod| &pod.namespace).collect::<HashSet<_>>().len(),
             has_unlisted_nodes: pods_by_node.keys().any(|node| !nodes_by_name.contains_key(node)),
             nodes_by_name,

@@ -20,7 +20,7 @@ use deleted_volumes::VolumeIndex;
 pub use deleted_volumes::{AffectedVolume, Caveat, DeletedVolumes};
 use jiff::Timestamp;
 use node_risk::NodesAtRisk;
-use rehearsal::{Rehearsal, Unrehearsed};
+use rehearsal::{Rehearsal, Setup, Unrehearsed};
 use storage::Placement;
 pub use stranding::StrandedClaim;
 use stranding::ZonesAfterwards;
@@ -66,6 +66,29 @@ impl<'f> ClusterModel<'f> {
 
     /// `network_drivers` are those that the user says keep their data off the nodes.
     pub fn play(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
+        let rehearse = || Ok(Setup::of(&[disruption], self)?.rehearser(self).rehearse(0));
+        Outcome {
+            rehearsal: (!disruption.groups.is_empty()).then(rehearse),
+            ..self.play_on_storage(disruption, network_drivers)
+        }
+    }
+
+    /// Plays each disruption by itself on today's cluster, and hands its outcome to `take` with its position.
+    pub fn play_each(
+        &'f self,
+        disruptions: &[&Disruption],
+        network_drivers: &[String],
+        mut take: impl FnMut(usize, Outcome<'f>),
+    ) {
+        let setup = Setup::of(disruptions, self);
+        let rehearser = setup.as_ref().map(|setup| setup.rehearser(self));
+        for (position, disruption) in disruptions.iter().enumerate() {
+            let rehearsal = rehearser.as_ref().map(|rehearser| rehearser.rehearse(position)).map_err(|cause| **cause);
+            take(position, Outcome { rehearsal: Some(rehearsal), ..self.play_on_storage(disruption, network_drivers) });
+        }
+    }
+
+    fn play_on_storage(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
         let storage = self.placement.under(&NodesAtRisk::of(disruption));
         let zones = ZonesAfterwards::of(disruption, self);
         let volumes = LazyCell::new(|| VolumeIndex::new(self));
@@ -95,7 +118,7 @@ impl<'f> ClusterModel<'f> {
         Outcome {
             groups: disruption.groups.iter().map(of_group).collect(),
             deleted: disruption.deleted.iter().map(of_deleted).collect(),
-            rehearsal: (!disruption.groups.is_empty()).then(|| rehearsal::rehearse(disruption, self)),
+            rehearsal: None,
         }
     }
 }

@@ -6,6 +6,7 @@ use super::{ClusterModel, NodeContents};
 use crate::disruption::{Certainty, Disruption, GroupScope, NodeAction, NodeGroup, Step, Zones};
 use crate::kubernetes::facts::namespace_of;
 use crate::kubernetes::{Index, NodeId};
+use crate::util::grouping::grouped;
 
 #[derive(Debug, PartialEq)]
 pub struct StrandedClaim<'f> {
@@ -24,11 +25,10 @@ impl<'d, 'f> ZonesAfterwards<'d, 'f> {
     pub fn of(disruption: &'d Disruption, model: &ClusterModel<'f>) -> ZonesAfterwards<'d, 'f> {
         let index = model.index;
         let leaving: HashSet<NodeId> = disruption.groups.iter().flat_map(|group| leaving_nodes(group, index)).collect();
-        let staying = (0..index.facts.nodes.len()).filter(|node| !leaving.contains(node));
-        let kept: HashSet<&str> = staying.filter_map(|node| index.node(node).zone()).collect();
-        let mut emptied: HashSet<&str> = leaving.iter().filter_map(|node| index.node(*node).zone()).collect();
-        emptied
-            .retain(|zone| !kept.contains(zone) && !disruption.groups.iter().any(|group| supplies(group, zone, model)));
+        let by_zone = grouped(leaving.into_iter().filter_map(|node| Some((index.node(node).zone()?, node))));
+        let is_supplied = |zone: &str| disruption.groups.iter().any(|group| supplies(group, zone, model));
+        let left_by_all = by_zone.into_iter().filter(|(zone, nodes)| nodes.len() == index.zones[zone].len());
+        let emptied = left_by_all.map(|(zone, _)| zone).filter(|zone| !is_supplied(zone)).collect();
         ZonesAfterwards { index, emptied, ended_namespaces: disruption.ended_namespaces() }
     }
 

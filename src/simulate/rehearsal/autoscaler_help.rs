@@ -8,20 +8,16 @@ use super::trials::{Records, Trials};
 use super::{Autoscaler, pending_reason};
 use crate::kubernetes::facts::Requirement;
 use crate::profiles::scheduling::SCHEDULING;
-use crate::simulate::{ClusterModel, WorkloadName};
+use crate::simulate::WorkloadName;
 
 pub(super) struct AutoscalerHelp<'h, 'w, 'a> {
-    trials: &'h Trials<'w, 'a>,
+    trials: &'h Trials<'h, 'w, 'a>,
     /// The sources whose own controller is left with nowhere to run.
     stopped: Vec<NodeSource>,
 }
 
 impl<'h, 'w, 'a> AutoscalerHelp<'h, 'w, 'a> {
-    pub fn new(
-        trials: &'h Trials<'w, 'a>,
-        records: &Records<'_>,
-        model: &ClusterModel<'_>,
-    ) -> AutoscalerHelp<'h, 'w, 'a> {
+    pub fn new(trials: &'h Trials<'h, 'w, 'a>, records: &Records<'_>) -> AutoscalerHelp<'h, 'w, 'a> {
         let always_down = records
             .stranded
             .keys()
@@ -32,7 +28,14 @@ impl<'h, 'w, 'a> AutoscalerHelp<'h, 'w, 'a> {
             SCHEDULING.provisioners.iter().any(|provisioner| workload.name.ends_with(&provisioner.workload))
         };
         let stopped = [
-            model.autoscalers.0.iter().all(|autoscaler| down.contains(autoscaler)).then_some(NodeSource::AutoscalerPod),
+            trials
+                .rehearser
+                .model
+                .autoscalers
+                .0
+                .iter()
+                .all(|autoscaler| down.contains(autoscaler))
+                .then_some(NodeSource::AutoscalerPod),
             down.iter().any(is_provisioner).then_some(NodeSource::Provisioner),
         ];
         AutoscalerHelp { trials, stopped: stopped.into_iter().flatten().collect() }
@@ -46,12 +49,12 @@ impl<'h, 'w, 'a> AutoscalerHelp<'h, 'w, 'a> {
     }
 
     fn takes(&self, offer: &NodeOffer<'_>, class: &PodClass<'_>) -> bool {
-        let node = &self.trials.timeline.nodes[offer.node];
+        let node = &self.trials.start.nodes[offer.node];
         match offer.source {
             NodeSource::Provisioner => may_be_made_for(class, node),
             NodeSource::Service | NodeSource::AutoscalerPod => {
                 failed_node_filter(class, node).is_none()
-                    && pending_reason::held_by_new(class, offer.node, &self.trials.start) > 0
+                    && pending_reason::held_by_new(class, offer.node, self.trials.start) > 0
             }
         }
     }

@@ -14,6 +14,7 @@ mod preemption;
 mod removal_choice;
 mod scheduler;
 mod seed;
+mod setup;
 mod state;
 mod timeline;
 mod trial;
@@ -25,8 +26,10 @@ use std::collections::BTreeSet;
 pub use eviction::EvictionRefusal;
 pub use pending_reason::{InsufficientResource, PendingReason};
 
-use super::{ClusterModel, WorkloadName};
-use crate::disruption::{Disruption, GroupId};
+pub(super) use setup::Setup;
+
+use super::WorkloadName;
+use crate::disruption::GroupId;
 use crate::kubernetes::facts::{DisruptionBudget, Kind};
 use crate::profiles::scheduling::LiftedBudget;
 
@@ -136,18 +139,11 @@ pub struct Rehearsal<'a> {
     pub lacks_budgets: bool,
 }
 
-pub(super) fn rehearse<'a>(disruption: &Disruption, model: &ClusterModel<'a>) -> Result<Rehearsal<'a>, Unrehearsed> {
-    let (index, facts) = (model.index, model.index.facts);
-    if facts.nodes.iter().all(|node| node.allocatable.is_empty()) {
-        return Err(Unrehearsed::NoAllocatable);
+impl<'a> setup::Rehearser<'_, 'a> {
+    /// Of the disruption at this position among those of the setup.
+    pub fn rehearse(&self, disruption: usize) -> Rehearsal<'a> {
+        let timeline = &self.timelines[disruption];
+        let lacks_budgets = timeline.drains() && !self.model.index.facts.has(Kind::Budgets);
+        verdict::of(&trials::Trials::new(self, timeline), lacks_budgets)
     }
-    if !facts.has(Kind::Pods) || facts.pods.iter().any(|pod| pod.workload.is_some() && pod.scheduling.is_none()) {
-        return Err(Unrehearsed::NoPods);
-    }
-    let order = order::NodeOrder::of(index);
-    let timeline = timeline::Timeline::of(disruption, model, &order);
-    let pods = pod_set::PodSet::of(index, &order, &timeline.nodes, &disruption.ended_namespaces());
-    let start = state::ClusterState::new(&pods, &timeline.nodes, &order.nodes);
-    let trials = trials::Trials::new(&timeline, start, eviction::Quotas::of(&pods, operators::lifts(&pods, model)));
-    Ok(verdict::of(&trials, model, timeline.drains() && !facts.has(Kind::Budgets)))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Unknown;
 use super::order::NodeOrder;
 use crate::disruption::{GroupId, MachineType, NodeEdit, NodeTemplate, PlannedNodeTaint, Zones};
-use crate::kubernetes::facts::{Labels, Node, Requirement, is_zone, is_zone_key, zone_of};
+use crate::kubernetes::facts::{Labels, Node, Requirement, is_zone, is_zone_key, marks_outage, zone_of};
 use crate::kubernetes::scheduling_spec::{Amounts, Taint};
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::scheduling::{SCHEDULING, StartupTaint};
@@ -57,6 +57,10 @@ impl SimulatedNode {
     pub fn without_state(mut self) -> SimulatedNode {
         self.taints.retain(|own| !SCHEDULING.state_taints.iter().any(|start| own.taint.key.starts_with(start)));
         SimulatedNode { is_cordoned: false, ..self }
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.taints.iter().any(|own| marks_outage(&own.taint))
     }
 
     /// With the taints that the control plane gives a node that does not answer.

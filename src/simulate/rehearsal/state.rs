@@ -12,7 +12,6 @@ use super::pending::{PendingKey, PendingPods, PendingSince};
 use super::pod_set::{Health, PodClass, PodKind, PodSet, SimulatedPod, WorkloadId};
 use crate::disruption::GroupId;
 use crate::kubernetes::NodeId;
-use crate::kubernetes::facts::marks_outage;
 
 /// A position in [`ClusterState::pods`].
 pub(super) type PodId = usize;
@@ -63,6 +62,9 @@ pub(super) struct ClusterState<'w, 'a> {
     pub gone: BTreeSet<WorkloadId>,
     /// If set, the displaced pods of every other workload vanish, which is the best case for this one.
     pub only_workload: Option<WorkloadId>,
+    /// What has been touched since the start, some of it more than once.
+    changed_pods: Vec<PodId>,
+    changed_nodes: Vec<NodeId>,
 }
 
 impl<'w, 'a> ClusterState<'w, 'a> {
@@ -91,6 +93,8 @@ impl<'w, 'a> ClusterState<'w, 'a> {
             went_down: BTreeSet::new(),
             gone: BTreeSet::new(),
             only_workload: None,
+            changed_pods: Vec::new(),
+            changed_nodes: Vec::new(),
         };
         present.iter().for_each(|node| state.open(*node));
         state.openings.clear();
@@ -100,7 +104,36 @@ impl<'w, 'a> ClusterState<'w, 'a> {
                 None => state.enqueue(id),
             }
         }
-        state
+        ClusterState { changed_pods: Vec::new(), changed_nodes: Vec::new(), ..state }
+    }
+
+    /// Undoes a trial at the cost of what it changed. A copy of `start` would cost as much as the whole cluster.
+    pub fn rewind(&mut self, start: &ClusterState<'w, 'a>) {
+        let pods = take_distinct(&mut self.changed_pods);
+        pods.iter().for_each(|pod| self.unbind(*pod));
+        let nodes = take_distinct(&mut self.changed_nodes);
+        nodes.iter().for_each(|node| self.rewind_node(*node, &start.node_states[*node]));
+        self.pods.truncate(start.pods.len());
+        for pod in pods.into_iter().filter(|pod| *pod < start.pods.len()) {
+            self.pods[pod] = start.pods[pod];
+            start.pods[pod].node.into_iter().for_each(|node| self.count(pod, node, 1));
+        }
+        nodes.into_iter().for_each(|node| self.node_states[node].clone_from(&start.node_states[node]));
+        self.present.clone_from(&start.present);
+        self.pending.clone_from(&start.pending);
+        (self.openings, self.moved_by, self.went_down, self.gone) = Default::default();
+        (self.changed_pods, self.changed_nodes) = Default::default();
+    }
+
+    fn rewind_node(&mut self, node: NodeId, start: &NodeState) {
+        let NodeState { is_present, is_cordoned, .. } = self.node_states[node];
+        if is_present {
+            self.count_for_spread(node, is_cordoned, -1);
+        }
+        self.node_states[node].is_cordoned = start.is_cordoned;
+        if start.is_present {
+            self.count_for_spread(node, start.is_cordoned, 1);
+        }
     }
 
     pub fn class(&self, pod: PodId) -> &'w PodClass<'a> {
@@ -141,6 +174,8 @@ impl<'w, 'a> ClusterState<'w, 'a> {
 
     fn count(&mut self, pod: PodId, node: NodeId, by: i32) {
         let (class, terms) = (self.class(pod), &self.pod_set.terms);
+        self.changed_pods.push(pod);
+        self.changed_nodes.push(node);
         let add = |count: &mut u32| *count = count.saturating_add_signed(by);
         for (used, request) in self.node_states[node].used.iter_mut().zip(&class.requests) {
             *used = if by > 0 { used.saturating_add(*request) } else { used.saturating_sub(*request) };
@@ -185,6 +220,15 @@ impl<'w, 'a> ClusterState<'w, 'a> {
         }
     }
 
+    /// A pod that stays on a node that does not answer serves nobody, and nothing takes its place.
+    pub fn make_unready(&mut self, pod: PodId) {
+        let class = self.class(pod);
+        let was_ready = std::mem::replace(&mut self.pods[pod].health, Health::Unready) == Health::Ready;
+        if was_ready && class.kind == PodKind::Replaced && self.ready[class.workload] == 0 {
+            self.went_down.insert(class.workload);
+        }
+    }
+
     /// A new node joins, and its DaemonSets' pods come before any other.
     pub fn add(&mut self, node: NodeId) {
         self.open(node);
@@ -198,6 +242,7 @@ impl<'w, 'a> ClusterState<'w, 'a> {
     }
 
     pub fn open(&mut self, node: NodeId) {
+        self.changed_nodes.push(node);
         self.node_states[node].is_present = true;
         self.spread.count_node(node, self.node_states[node].is_cordoned, 1);
         self.present.push(node);
@@ -206,14 +251,17 @@ impl<'w, 'a> ClusterState<'w, 'a> {
 
     /// Some spread constraints leave a cordoned node and its pods out, so both are counted anew.
     pub fn cordon(&mut self, node: NodeId) {
-        if std::mem::replace(&mut self.node_states[node].is_cordoned, true) {
-            return;
+        self.changed_nodes.push(node);
+        if !std::mem::replace(&mut self.node_states[node].is_cordoned, true) {
+            self.count_for_spread(node, true, 1);
+            self.count_for_spread(node, false, -1);
         }
-        for (is_cordoned, by) in [(true, 1), (false, -1)] {
-            self.spread.count_node(node, is_cordoned, by);
-            for pod in &self.node_states[node].pods {
-                self.spread.count_pod(&self.pod_set.classes[self.pods[*pod].class], node, is_cordoned, by);
-            }
+    }
+
+    fn count_for_spread(&mut self, node: NodeId, is_cordoned: bool, by: i32) {
+        self.spread.count_node(node, is_cordoned, by);
+        for pod in &self.node_states[node].pods {
+            self.spread.count_pod(&self.pod_set.classes[self.pods[*pod].class], node, is_cordoned, by);
         }
     }
 
@@ -237,9 +285,15 @@ impl<'w, 'a> ClusterState<'w, 'a> {
     }
 
     pub fn free_capacity(&self) -> FreeCapacity {
-        let is_down = |node: NodeId| self.nodes[node].taints.iter().any(|own| marks_outage(&own.taint));
+        let is_down = |node: NodeId| self.nodes[node].is_down();
         let open = || self.present.iter().filter(|node| !self.node_states[**node].is_cordoned && !is_down(**node));
         let free = |resource| open().try_fold(0u64, |sum, node| Some(sum.saturating_add(self.free(*node, resource)?)));
         FreeCapacity { nodes: self.present.len(), free_millicores: free(CPU), free_bytes: free(MEMORY) }
     }
+}
+
+fn take_distinct(ids: &mut Vec<usize>) -> Vec<usize> {
+    ids.sort_unstable();
+    ids.dedup();
+    std::mem::take(ids)
 }

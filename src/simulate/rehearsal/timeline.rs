@@ -1,6 +1,6 @@
 //! The disruption's steps in their order, with every node that may arrive built in advance.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::nodes::{self, NodeBuilder, SimulatedNode, Slot};
 use super::order::NodeOrder;
@@ -42,8 +42,6 @@ pub(super) struct TimedEvent {
 
 #[derive(Default)]
 pub(super) struct Timeline<'a> {
-    /// Today's nodes under their own ids, and then all that may arrive.
-    pub nodes: Vec<SimulatedNode>,
     pub events: Vec<TimedEvent>,
     pub unknowns: BTreeSet<Unknown>,
     pub autoscalers: Vec<NodeOffer<'a>>,
@@ -64,44 +62,65 @@ pub(super) enum NodeSource {
     Provisioner,
 }
 
-impl<'a> Timeline<'a> {
-    pub fn of(disruption: &Disruption, model: &ClusterModel<'a>, order: &NodeOrder) -> Timeline<'a> {
-        let index = model.index;
-        let nodes = index.facts.nodes.iter().enumerate().map(|(id, node)| SimulatedNode::of(id, node)).collect();
-        let mut timeline = Timeline { nodes, ..Timeline::default() };
-        let mut builder = NodeBuilder::new(index, order);
-        for (id, group) in
-            disruption.groups.iter().enumerate().filter(|(_, group)| group.scope == GroupScope::InCluster)
-        {
-            let can_grow = model.autoscalers.grow(group).is_some();
-            GroupWriter { timeline: &mut timeline, builder: &mut builder, order, id, group, can_grow }.write();
-        }
-        timeline.events.sort_by_key(|event| event.phase);
-        timeline.add_provisioners(disruption, index);
-        timeline
-    }
-
+impl Timeline<'_> {
     pub fn drains(&self) -> bool {
         self.events.iter().any(|timed| match timed.event {
             Event::Remove { eviction, .. } | Event::Replace { eviction, .. } => eviction != Eviction::None,
             Event::Add(_) | Event::Relabel(_) => false,
         })
     }
+}
 
-    /// Those whose nodes are in no group.
-    fn add_provisioners(&mut self, disruption: &Disruption, index: &'a Index<'a>) {
-        let grouped: BTreeSet<NodeId> = disruption.groups.iter().flat_map(|group| &group.nodes).copied().collect();
-        for provisioner in &SCHEDULING.provisioners {
-            let nodes = index.nodes_labelled(&provisioner.label, None).iter().filter(|node| !grouped.contains(node));
-            let by_pool: BTreeMap<&str, NodeId> = nodes
-                .filter_map(|node| Some((index.node(*node).labels.get(&provisioner.label)?.as_str(), *node)))
-                .collect();
-            for (pool, like) in by_pool {
-                let node = self.add_node(self.nodes[like].clone().without_state());
-                let autoscaler = Autoscaler::Provisioner { name: &provisioner.name, pool };
-                self.autoscalers.push(NodeOffer { autoscaler, node, source: NodeSource::Provisioner });
-            }
+/// Writes the timelines of any number of disruptions, which share one list of nodes.
+pub(super) struct TimelineWriter<'w, 'a> {
+    /// Today's nodes under their own ids, and then all that may arrive.
+    pub nodes: Vec<SimulatedNode>,
+    builder: NodeBuilder<'w>,
+    order: &'w NodeOrder,
+    model: &'w ClusterModel<'a>,
+    /// The nodes that each provisioner's pools have now, and the new node that is like one of them.
+    provisioned: BTreeMap<Autoscaler<'a>, Vec<NodeId>>,
+    offered_like: HashMap<NodeId, NodeId>,
+}
+
+impl<'w, 'a> TimelineWriter<'w, 'a> {
+    pub fn new(model: &'w ClusterModel<'a>, order: &'w NodeOrder) -> TimelineWriter<'w, 'a> {
+        let index = model.index;
+        TimelineWriter {
+            nodes: index.facts.nodes.iter().enumerate().map(|(id, node)| SimulatedNode::of(id, node)).collect(),
+            builder: NodeBuilder::new(index, order),
+            order,
+            model,
+            provisioned: provisioned_nodes(index),
+            offered_like: HashMap::new(),
         }
+    }
+
+    pub fn write(&mut self, disruption: &Disruption) -> Timeline<'a> {
+        let mut timeline = Timeline::default();
+        for (id, group) in
+            disruption.groups.iter().enumerate().filter(|(_, group)| group.scope == GroupScope::InCluster)
+        {
+            GroupWriter { timeline: &mut timeline, shared: self, id, group }.write();
+        }
+        timeline.events.sort_by_key(|event| event.phase);
+        timeline.autoscalers.extend(self.offers_of_provisioners(disruption));
+        timeline
+    }
+
+    /// Of those whose nodes are in no group.
+    fn offers_of_provisioners(&mut self, disruption: &Disruption) -> Vec<NodeOffer<'a>> {
+        let grouped: BTreeSet<NodeId> = disruption.groups.iter().flat_map(|group| &group.nodes).copied().collect();
+        let mut offers = Vec::new();
+        for (autoscaler, nodes) in &self.provisioned {
+            let Some(like) = nodes.iter().rfind(|node| !grouped.contains(node)) else { continue };
+            let node = *self.offered_like.entry(*like).or_insert_with(|| {
+                self.nodes.push(self.nodes[*like].clone().without_state());
+                self.nodes.len() - 1
+            });
+            offers.push(NodeOffer { autoscaler: *autoscaler, node, source: NodeSource::Provisioner });
+        }
+        offers
     }
 
     fn add_node(&mut self, node: SimulatedNode) -> NodeId {
@@ -110,14 +129,23 @@ impl<'a> Timeline<'a> {
     }
 }
 
+fn provisioned_nodes<'a>(index: &Index<'a>) -> BTreeMap<Autoscaler<'a>, Vec<NodeId>> {
+    let mut by_pool: BTreeMap<Autoscaler<'a>, Vec<NodeId>> = BTreeMap::new();
+    for provisioner in &SCHEDULING.provisioners {
+        for node in index.nodes_labelled(&provisioner.label, None) {
+            let Some(pool) = index.node(*node).labels.get(&provisioner.label) else { continue };
+            by_pool.entry(Autoscaler::Provisioner { name: &provisioner.name, pool }).or_default().push(*node);
+        }
+    }
+    by_pool
+}
+
 /// Writes one group's events.
 struct GroupWriter<'w, 'a, 'b> {
     timeline: &'w mut Timeline<'a>,
-    builder: &'w mut NodeBuilder<'b>,
-    order: &'w NodeOrder,
+    shared: &'w mut TimelineWriter<'b, 'a>,
     id: GroupId,
     group: &'w NodeGroup,
-    can_grow: bool,
 }
 
 impl GroupWriter<'_, '_, '_> {
@@ -144,12 +172,12 @@ impl GroupWriter<'_, '_, '_> {
         Some(match &step.action {
             NodeAction::Restart { .. } => return None,
             NodeAction::Add { count, zones } => {
-                let slots = self.builder.slots(&self.group.nodes, zones).into_iter().cycle();
+                let slots = self.shared.builder.slots(&self.group.nodes, zones).into_iter().cycle();
                 let slots = slots.take(*count.min(&MOST_NEW_NODES) as usize);
                 Event::Add(slots.filter_map(|slot| self.new_node(slot, zones)).collect())
             }
             NodeAction::Remove { among, fewest, eviction, .. } => {
-                Event::Remove { among: self.order.sorted(among), count: *fewest, eviction: *eviction }
+                Event::Remove { among: self.shared.order.sorted(among), count: *fewest, eviction: *eviction }
             }
             NodeAction::Replace { nodes, zones, eviction, surges } => {
                 self.replacement(nodes, zones, *eviction, *surges)
@@ -164,8 +192,8 @@ impl GroupWriter<'_, '_, '_> {
     }
 
     fn replacement(&mut self, nodes: &[NodeId], zones: &Zones, eviction: Eviction, surges: bool) -> Event {
-        let nodes = self.order.sorted(nodes);
-        let slots = self.builder.slots(&nodes, zones).into_iter().cycle();
+        let nodes = self.shared.order.sorted(nodes);
+        let slots = self.shared.builder.slots(&nodes, zones).into_iter().cycle();
         let pair =
             |(old, slot): (&NodeId, Slot<'_>)| Some((*old, self.new_node(Slot { model: Some(*old), ..slot }, zones)?));
         match nodes.iter().zip(slots).map(pair).collect() {
@@ -175,34 +203,36 @@ impl GroupWriter<'_, '_, '_> {
     }
 
     fn relabelling(&mut self, nodes: &[NodeId], edit: impl Fn(SimulatedNode) -> SimulatedNode) -> Event {
-        let pair = |old: NodeId| (old, self.timeline.add_node(edit(self.timeline.nodes[old].clone())));
-        Event::Relabel(self.order.sorted(nodes).into_iter().map(pair).collect())
+        let nodes = self.shared.order.sorted(nodes);
+        let pair = |old: NodeId| (old, self.shared.add_node(edit(self.shared.nodes[old].clone())));
+        Event::Relabel(nodes.into_iter().map(pair).collect())
     }
 
     /// None if the group's new nodes do not join the cluster.
     fn new_node(&mut self, slot: Slot<'_>, zones: &Zones) -> Option<NodeId> {
         let template = self.group.template.as_ref()?;
-        let node = self.builder.build(self.id, template, slot);
+        let node = self.shared.builder.build(self.id, template, slot);
         self.timeline.unknowns.extend(nodes::unknowns(self.id, &node, template, zones));
-        Some(self.timeline.add_node(node))
+        Some(self.shared.add_node(node))
     }
 
     /// It adds no node in the rehearsal, so what is unknown of its nodes decides nothing there.
     fn write_autoscaler(&mut self) {
-        let Some(template) = self.group.template.as_ref().filter(|_| self.can_grow) else { return };
+        let can_grow = self.shared.model.autoscalers.grow(self.group).is_some();
+        let Some(template) = self.group.template.as_ref().filter(|_| can_grow) else { return };
         let source = match self.group.autoscaler {
             Some(Autoscaling::ByPod) => NodeSource::AutoscalerPod,
             _ if template.machine_type == MachineType::OnDemand => NodeSource::Provisioner,
             _ => NodeSource::Service,
         };
         let mut zones_tried = BTreeSet::new();
-        for slot in self.builder.slots(&self.group.nodes, &self.group.zones) {
-            let node = self.builder.build(self.id, template, slot);
+        for slot in self.shared.builder.slots(&self.group.nodes, &self.group.zones) {
+            let node = self.shared.builder.build(self.id, template, slot);
             // The slots go through every zone before they come back to one.
             if !zones_tried.insert(zone_of(&node.labels).map(str::to_owned)) {
                 break;
             }
-            let node = self.timeline.add_node(node);
+            let node = self.shared.add_node(node);
             self.timeline.autoscalers.push(NodeOffer { autoscaler: Autoscaler::Group(self.id), node, source });
         }
     }

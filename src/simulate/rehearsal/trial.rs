@@ -33,10 +33,10 @@ enum Successor {
     After(NodeId),
 }
 
-pub(super) struct Trial<'w, 'a> {
-    pub state: ClusterState<'w, 'a>,
-    pub refused: BTreeMap<BudgetId, RefusedEviction>,
-    quotas: &'w Quotas,
+pub(super) struct Trial<'t, 'w, 'a> {
+    state: &'t mut ClusterState<'w, 'a>,
+    refused: BTreeMap<BudgetId, RefusedEviction>,
+    quotas: &'t Quotas,
     seed: TrialSeed,
     choice: RemovalChoice,
     /// What a relabelled node has become.
@@ -45,14 +45,15 @@ pub(super) struct Trial<'w, 'a> {
     stopped: Vec<GroupId>,
 }
 
-impl<'w, 'a> Trial<'w, 'a> {
+impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
+    /// Leaves `state` as the trial ends, and returns the budgets that refused.
     pub fn run(
         timeline: &Timeline<'_>,
-        state: ClusterState<'w, 'a>,
-        quotas: &'w Quotas,
+        state: &'t mut ClusterState<'w, 'a>,
+        quotas: &'t Quotas,
         seed: TrialSeed,
         choice: RemovalChoice,
-    ) -> Trial<'w, 'a> {
+    ) -> BTreeMap<BudgetId, RefusedEviction> {
         let (refused, became, stopped) = Default::default();
         let mut trial = Trial { state, refused, quotas, seed, choice, became, stopped };
         for phase in timeline.events.chunk_by(|a, b| a.phase == b.phase) {
@@ -62,11 +63,11 @@ impl<'w, 'a> Trial<'w, 'a> {
             }
             trial.settle();
         }
-        trial
+        trial.refused
     }
 
     fn settle(&mut self) {
-        scheduler::settle(&mut self.state, &mut self.seed);
+        scheduler::settle(self.state, &mut self.seed);
     }
 
     /// None if the node is gone.
@@ -96,13 +97,16 @@ impl<'w, 'a> Trial<'w, 'a> {
 
     fn relabel(&mut self, node: NodeId, new: NodeId, group: GroupId) {
         let Some(old) = self.now(node) else { return };
-        let (nodes, state) = (self.state.nodes, &mut self.state);
+        let (nodes, state) = (self.state.nodes, &mut *self.state);
         let taints = nodes[new].taints.iter().map(|own| &own.taint);
         let added: Vec<_> = taints.filter(|taint| nodes[old].taints.iter().all(|own| own.taint != **taint)).collect();
         state.open(new);
         for pod in state.node_states[old].pods.clone() {
             if !added.iter().any(|taint| taints::evicts(taint, state.class(pod).scheduling)) {
                 state.unbind(pod);
+                if nodes[new].is_down() {
+                    state.make_unready(pod);
+                }
                 state.bind(pod, new);
             }
         }
@@ -146,7 +150,7 @@ impl<'w, 'a> Trial<'w, 'a> {
 
     /// Returns whether its budget allows that.
     fn evict(&mut self, pod: PodId, group: GroupId) -> bool {
-        let is_allowed = self.quotas.refusal(pod, &self.state).is_none();
+        let is_allowed = self.quotas.refusal(pod, self.state).is_none();
         if is_allowed {
             self.state.displace(pod, group);
         }
@@ -156,7 +160,7 @@ impl<'w, 'a> Trial<'w, 'a> {
     /// Returns whether an operator may lift every budget that holds these pods.
     fn record_refusals(&mut self, held: &[PodId], group: GroupId) -> bool {
         let mut gives_way = true;
-        for (pod, refusal) in held.iter().filter_map(|pod| Some((*pod, self.quotas.refusal(*pod, &self.state)?))) {
+        for (pod, refusal) in held.iter().filter_map(|pod| Some((*pod, self.quotas.refusal(*pod, self.state)?))) {
             for budget in &self.state.class(pod).budgets {
                 let class = self.state.pods[pod].class;
                 // No operator mends a second budget over its pods.

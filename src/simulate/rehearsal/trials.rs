@@ -1,13 +1,14 @@
 //! Runs the trials, and records what happened in each.
 
+use std::cell::RefMut;
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 
-use super::eviction::Quotas;
 use super::pod_set::{BudgetId, ClassId, WorkloadId};
 use super::removal_choice::{self, RemovalChoice};
 use super::seed::TrialSeed;
+use super::setup::Rehearser;
 use super::state::{ClusterState, PodId};
 use super::timeline::Timeline;
 use super::trial::{RefusedEviction, Trial};
@@ -20,14 +21,18 @@ const FEWEST_ROUNDS: usize = 2;
 const PODS_IN_ALL_TRIALS: usize = 60_000;
 
 /// A round tries every choice of nodes under one manner of scheduling.
-pub(super) struct Trials<'w, 'a> {
-    pub timeline: &'w Timeline<'a>,
-    pub start: ClusterState<'w, 'a>,
-    quotas: Quotas,
-    pending_before: BTreeMap<WorkloadId, Vec<PodId>>,
+pub(super) struct Trials<'t, 'w, 'a> {
+    pub timeline: &'t Timeline<'a>,
+    pub start: &'t ClusterState<'w, 'a>,
+    pub rehearser: &'t Rehearser<'w, 'a>,
     pub rounds: usize,
     /// The ways to choose the nodes that go. None if there are too many, and each round takes one at random.
     pub choices: Option<usize>,
+}
+
+struct TrialEnd<'t, 'w, 'a> {
+    state: RefMut<'t, ClusterState<'w, 'a>>,
+    refused: BTreeMap<BudgetId, RefusedEviction>,
 }
 
 /// What all trials showed.
@@ -59,25 +64,19 @@ pub(super) struct StrandedPod<'a> {
     pub reason: PendingReason<'a>,
 }
 
-impl<'w, 'a> Trials<'w, 'a> {
-    pub fn new(timeline: &'w Timeline<'a>, start: ClusterState<'w, 'a>, quotas: Quotas) -> Trials<'w, 'a> {
+impl<'t, 'w, 'a> Trials<'t, 'w, 'a> {
+    pub fn new(rehearser: &'t Rehearser<'w, 'a>, timeline: &'t Timeline<'a>) -> Trials<'t, 'w, 'a> {
+        let start = &rehearser.start;
         let affordable = (PODS_IN_ALL_TRIALS / start.pods.len().max(1)).clamp(FEWEST_ROUNDS, MOST_TRIALS);
         let choices =
             usize::try_from(removal_choice::count(timeline)).ok().filter(|ways| (1..=affordable).contains(ways));
-        Trials {
-            timeline,
-            quotas,
-            pending_before: start.pending_by_workload(),
-            rounds: (affordable / choices.unwrap_or(1)).max(FEWEST_ROUNDS),
-            choices,
-            start,
-        }
+        Trials { timeline, rehearser, rounds: (affordable / choices.unwrap_or(1)).max(FEWEST_ROUNDS), choices, start }
     }
 
     pub fn run_all(&self) -> Records<'a> {
         let mut records = Records::default();
         for number in 0..self.rounds * self.choices.unwrap_or(1) {
-            let Trial { state, refused, .. } = self.run(number, None);
+            let TrialEnd { state, refused } = self.run(number, None);
             let stranded = self.stranded(&state);
             for (workload, (_, pod)) in &stranded {
                 records.stranded.entry(*workload).or_insert_with(|| StrandedPod {
@@ -107,19 +106,23 @@ impl<'w, 'a> Trials<'w, 'a> {
         self.choices.is_some_and(|choices| (0..choices).all(is_stranded))
     }
 
-    fn run(&self, number: usize, only_workload: Option<WorkloadId>) -> Trial<'_, 'a> {
+    fn run(&self, number: usize, only_workload: Option<WorkloadId>) -> TrialEnd<'t, 'w, 'a> {
         let (round, choice) = match self.choices {
             Some(choices) => (number / choices, RemovalChoice::Numbered((number % choices) as u64)),
             None => (number, RemovalChoice::Random(Rng::with_seed(!(number as u64)))),
         };
-        let state = ClusterState { only_workload, ..self.start.clone() };
-        Trial::run(self.timeline, state, &self.quotas, TrialSeed::of(round, number), choice)
+        let mut state = self.rehearser.working.borrow_mut();
+        state.rewind(self.start);
+        state.only_workload = only_workload;
+        let refused =
+            Trial::run(self.timeline, &mut state, &self.rehearser.quotas, TrialSeed::of(round, number), choice);
+        TrialEnd { state, refused }
     }
 
     /// The workloads with more Pending pods than before: how many more, and one of them.
     fn stranded(&self, state: &ClusterState<'_, '_>) -> BTreeMap<WorkloadId, (u64, PodId)> {
         let newly = |(workload, pending): (WorkloadId, Vec<PodId>)| {
-            let before = self.pending_before.get(&workload).map_or(0, Vec::len);
+            let before = self.rehearser.pending_before.get(&workload).map_or(0, Vec::len);
             let more = pending.len().checked_sub(before).filter(|more| *more > 0)?;
             Some((workload, (more as u64, pending.into_iter().find(|pod| state.moved_by.contains_key(pod))?)))
         };

@@ -12,18 +12,18 @@ use super::{BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, U
 use crate::disruption::GroupId;
 use crate::kubernetes::facts::is_zone_key;
 use crate::profiles::scheduling::SCHEDULING;
-use crate::simulate::{ClusterModel, WorkloadName};
+use crate::simulate::WorkloadName;
 use crate::util::grouping::grouped;
 
 struct Verdict<'v, 'w, 'a> {
-    trials: &'v Trials<'w, 'a>,
+    trials: &'v Trials<'v, 'w, 'a>,
     records: &'v Records<'a>,
     help: AutoscalerHelp<'v, 'w, 'a>,
 }
 
-pub(super) fn of<'a>(trials: &Trials<'_, 'a>, model: &ClusterModel<'_>, lacks_budgets: bool) -> Rehearsal<'a> {
+pub(super) fn of<'a>(trials: &Trials<'_, '_, 'a>, lacks_budgets: bool) -> Rehearsal<'a> {
     let records = trials.run_all();
-    let verdict = Verdict { trials, records: &records, help: AutoscalerHelp::new(trials, &records, model) };
+    let verdict = Verdict { trials, records: &records, help: AutoscalerHelp::new(trials, &records) };
     let harm = |trial: &TrialRecord| (trial.stranded.values().sum::<u64>(), trial.refused.len());
     let worst = verdict.worst_trial(harm);
     let of_moved_pods = worst.moved.iter().flat_map(|class| unknowns_of(&trials.start.pod_set.classes[*class]));
@@ -36,7 +36,7 @@ pub(super) fn of<'a>(trials: &Trials<'_, 'a>, model: &ClusterModel<'_>, lacks_bu
         gone_for_good: verdict.workloads(|trial| &trial.gone),
         unknowns: trials.timeline.unknowns.iter().copied().chain(of_moved_pods).collect(),
         pods_moved: worst.moved.len(),
-        before: trials.start.free_capacity(),
+        before: trials.rehearser.free_before,
         after: worst.after,
         lacks_budgets,
     }
@@ -128,7 +128,7 @@ impl<'v, 'a> Verdict<'v, '_, 'a> {
         };
         // The reason tells of the nearest node alone, which need not be a new one.
         let tolerates = |group: GroupId| {
-            let mut new = self.trials.timeline.nodes.iter().filter(|node| node.made_by == Some(group));
+            let mut new = self.trials.start.nodes.iter().filter(|node| node.made_by == Some(group));
             new.any(|node| taints::untolerated(class.scheduling, node).is_none())
         };
         match unknown {
