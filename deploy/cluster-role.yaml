@@ -1,5 +1,5 @@
-# All that `poolguard check --kube-context` and `poolguard snapshot` need. It only lists, and reads
-# no Secret. The rules for a system that the cluster does not have are idle, and may be left out.
+# All that poolguard needs for --kube-context. It only lists, and reads no Secret.
+# The rules for a system that the cluster does not have are idle, and may be left out.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -12,7 +12,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list]
   - apiGroups: [longhorn.io]
-    resources: [replicas, volumes, settings, backuptargets, shards, shardgroups]
+    resources: [replicas, volumes, settings, nodes, backuptargets, shards, shardgroups]
     verbs: [list]
   # Rook runs each OSD and mon as a Deployment.
   - apiGroups: [apps]

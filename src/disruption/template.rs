@@ -10,6 +10,8 @@ pub struct NodeTemplate {
     pub machine_type: MachineType,
     /// None to keep that of the machine type.
     pub max_pods: Option<u64>,
+    /// Whether its disks may differ in size or number from those of the present nodes.
+    pub may_have_other_disks: bool,
 }
 
 /// What is removed goes before what is set.

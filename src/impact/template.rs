@@ -6,8 +6,9 @@ use super::taints;
 use crate::disruption::{MachineType, NodeEdit, NodeTemplate, PlannedNodeTaint};
 use crate::inventory::{PlannedTaint, Pool};
 use crate::kubernetes::scheduling_spec::Taint;
+use crate::profiles::storage::STORAGE;
 use crate::profiles::{Names, Truth};
-use crate::terraform::plan::Value;
+use crate::terraform::plan::{Change, Value};
 
 pub(super) fn of_running_nodes(pool: &Pool<'_>) -> NodeEdit {
     let mut edit = NodeEdit::default();
@@ -50,7 +51,12 @@ pub(super) fn of_new_nodes(pool: &Pool<'_>, has_nodes: bool, startup_taints: &BT
     edit_taints(&mut edit, pool);
     edit.taints.retain(|planned| !startup_taints.contains(&planned.taint.key));
     add_what_the_service_adds(&mut edit, pool);
-    NodeTemplate { edit, machine_type, max_pods }
+    let is_of_disks = |change: &Change| {
+        let path = change.path.to_string().to_lowercase();
+        STORAGE.cluster.disk_words.iter().any(|word| path.contains(word))
+    };
+    let may_have_other_disks = machine_type != MachineType::Unchanged || pool.changes.iter().any(is_of_disks);
+    NodeTemplate { edit, machine_type, max_pods, may_have_other_disks }
 }
 
 /// An id that is not known yet gets a value that no pod selects.

@@ -196,7 +196,7 @@ impl Object {
     }
 
     /// The fields under `path`, each with the rest of its own path.
-    pub fn under(&self, path: &str) -> impl Iterator<Item = (&str, &str)> {
+    pub fn under<'o, 'p>(&'o self, path: &'p str) -> impl Iterator<Item = (&'o str, &'o str)> + use<'o, 'p> {
         self.fields
             .iter()
             .filter_map(move |(key, value)| Some((key.strip_prefix(path)?.strip_prefix('.')?, value.as_str())))

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 
-use super::facts::{Facts, Node, Pod};
+use super::facts::{Facts, Node, Object, Pod};
+use crate::profiles::storage::STORAGE;
 
 impl Facts {
     /// The objects that stand alone in one dump add up to one list.
@@ -69,7 +70,8 @@ impl Facts {
         sort_distinct(&mut self.volumes);
         sort_distinct(&mut self.claims);
         sort_distinct(&mut self.budgets);
-        sort_distinct(&mut self.objects);
+        self.objects.sort_by(|a, b| (a.key(), b.fields.len(), a).cmp(&(b.key(), a.fields.len(), b)));
+        self.objects.dedup_by(|later, kept| is_part_of(later, kept));
     }
 
     /// A claim that was made again is no longer that of the volume it left behind.
@@ -89,6 +91,22 @@ fn are_alike(a: &Node, b: &Node) -> bool {
         (Some(_), Some(_)) => a == b,
         _ => lasting(a) == lasting(b),
     }
+}
+
+/// An older snapshot kept fewer of an object's fields, and contradicts no dump by that.
+fn is_part_of(part: &Object, whole: &Object) -> bool {
+    (part.key(), &part.labels, &part.release, part.is_deleting)
+        == (whole.key(), &whole.labels, &whole.release, whole.is_deleting)
+        && whole
+            .fields
+            .iter()
+            .all(|(path, value)| part.fields.get(path).map_or(is_later_field(whole, path), |own| own == value))
+        && part.fields.keys().all(|path| whole.fields.contains_key(path))
+}
+
+fn is_later_field(object: &Object, path: &str) -> bool {
+    let kind = STORAGE.kinds.iter().find(|kind| kind.resource == object.resource);
+    kind.is_some_and(|kind| kind.later_fields.iter().any(|field| path.starts_with(field)))
 }
 
 /// A pod that two files show on different nodes counts on both.

@@ -26,11 +26,12 @@ pub enum QueryError {
     HttpResponse(#[from] DumpError),
 }
 
-/// Whether a role that may not list the resource is an error, or leaves a doubt.
+/// Whether a role that may not list the resource is an error, leaves a doubt, or does neither.
 #[derive(Clone, Copy, PartialEq)]
 enum Need {
     Required,
     Optional,
+    Extra,
 }
 
 struct Kubectl<'a> {
@@ -73,13 +74,21 @@ impl Kubectl<'_> {
             Err(ProcessError::Failed(said)) if said.contains("forbidden") && need == Need::Optional => {
                 Ok(Facts { forbidden: named, ..Facts::default() })
             }
+            Err(ProcessError::Failed(said)) if said.contains("forbidden") && need == Need::Extra => {
+                Ok(Facts::default())
+            }
             printed => Ok(Facts { listed: named, ..super::read(printed?.as_slice())? }),
         }
     }
 
     fn list_together(&self, kinds: &[ListedKind]) -> Result<Vec<Facts>, QueryError> {
         let list = |kind: &ListedKind| {
-            self.list(&kind.resource, &kind.apps, if kind.required { Need::Required } else { Need::Optional })
+            let need = match () {
+                _ if kind.required => Need::Required,
+                _ if kind.extra => Need::Extra,
+                _ => Need::Optional,
+            };
+            self.list(&kind.resource, &kind.apps, need)
         };
         thread::scope(|scope| {
             let running: Vec<_> = kinds.iter().map(|kind| scope.spawn(move || list(kind))).collect();

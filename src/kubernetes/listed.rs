@@ -22,8 +22,8 @@ pub(super) fn object(kind: &ListedKind, metadata: Metadata, json: &str) -> Optio
     let at =
         |field: &str| field.split('.').try_fold(&whole, |value, key| value.get(key)).filter(|value| !value.is_null());
     let mut fields = Labels::new();
-    for field in &kind.fields {
-        at(field).into_iter().for_each(|value| flatten(field, value, &mut fields));
+    for field in kind.fields.iter().chain(&kind.later_fields) {
+        keep("", &whole, &Vec::from_iter(field.split('.')), &mut fields);
     }
     fields.extend(kind.flags.iter().filter(|flag| at(flag).is_some()).map(|flag| (flag.clone(), "true".to_owned())));
     let is_whole = !metadata.name.is_empty() && kind.needs.iter().all(|field| at(field).is_some_and(Value::is_string));
@@ -38,13 +38,18 @@ pub(super) fn object(kind: &ListedKind, metadata: Metadata, json: &str) -> Optio
     })
 }
 
-fn flatten(path: &str, value: &Value, fields: &mut Labels) {
-    match value {
-        Value::Null => {}
-        Value::Object(map) => map.iter().for_each(|(key, part)| flatten(&format!("{path}.{key}"), part, fields)),
-        Value::Array(list) => {
-            list.iter().enumerate().for_each(|(position, part)| flatten(&format!("{path}.{position}"), part, fields))
+/// Keeps each scalar at or under `wanted` in `value`, by its whole path.
+fn keep(path: &str, value: &Value, wanted: &[&str], fields: &mut Labels) {
+    let (next, rest) = wanted.split_first().map_or(("*", wanted), |(next, rest)| (*next, rest));
+    let mut descend = |key: &str, part: &Value| {
+        if next == "*" || next == key {
+            keep(&if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") }, part, rest, fields);
         }
+    };
+    match value {
+        Value::Object(map) => map.iter().for_each(|(key, part)| descend(key, part)),
+        Value::Array(list) => list.iter().enumerate().for_each(|(position, part)| descend(&position.to_string(), part)),
+        _ if value.is_null() || !wanted.is_empty() => {}
         Value::String(text) => _ = fields.insert(path.to_owned(), text.clone()),
         scalar => _ = fields.insert(path.to_owned(), scalar.to_string()),
     }

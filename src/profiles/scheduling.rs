@@ -50,7 +50,7 @@ pub struct Provisioner {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct LiftedBudget {
     pub by: String,
     pub key: String,
@@ -61,6 +61,8 @@ pub struct LiftedBudget {
     /// A clause on why the operator cannot lift it, and a sentence on what to do then.
     pub cannot: String,
     pub fix: String,
+    /// The same clause for a node whose replicas have nowhere to go. Set only for the system whose room is known.
+    pub cannot_without_room: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -26,6 +26,7 @@ pub struct StorageFacts {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ClusterStorage {
+    pub disk_words: Vec<String>,
     pub system_paths: Vec<String>,
     pub scratch_paths: Vec<String>,
     pub scratch_roles: Vec<String>,
@@ -132,7 +133,11 @@ pub struct ListedKind {
     /// `plural.group`
     pub resource: String,
     pub kind: String,
+    /// A `*` stands for every key of a map, and every position in a list.
     pub fields: Vec<String>,
+    /// More fields, which a snapshot of an earlier release lacks.
+    #[serde(default, rename = "later-fields")]
+    pub later_fields: Vec<String>,
     /// Fields of which only the presence is kept.
     #[serde(default)]
     pub flags: Vec<String>,
@@ -146,6 +151,9 @@ pub struct ListedKind {
     /// Whether a live query fails when it may not list the kind.
     #[serde(default)]
     pub required: bool,
+    /// Whether a role that may not list it leaves no doubt, since it only adds to what is reported.
+    #[serde(default)]
+    pub extra: bool,
 }
 
 /// The kinds of thing whose deletion can destroy volumes.

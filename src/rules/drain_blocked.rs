@@ -1,16 +1,16 @@
 //! `drain-blocked`: a drain meets a disruption budget that will never allow it.
 
 use super::messages::phrases::title;
-use super::messages::{contents, rehearsal};
+use super::messages::{budgets, contents, rehearsal, room};
 use super::repairs::{Choice, RepairRequest};
 use super::{
     AtRisk, Check, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
     Violation, repairs,
 };
 use crate::impact::Manner;
-use crate::simulate::rehearsal::{BlockedDrain, EvictionRefusal, Lift, Likelihood, Unknown};
+use crate::simulate::rehearsal::{BlockedDrain, Lift, Likelihood, Unknown};
 use crate::terraform::highlight::Highlight;
-use crate::util::text::{counted, listed};
+use crate::util::text::listed;
 
 pub(super) const RULE: Definition =
     Definition { role: Role::Consequence, supersedes: Supersedes::Nothing, checks: &[Check::Pool(check)] };
@@ -47,14 +47,15 @@ impl Detail for DrainBlocked<'_> {
         let explained = &blocked[..blocked.len().min(MOST_EXPLAINED)];
         let lines = |one: &&BlockedDrain<'_>| {
             [
-                Some(reason(one)),
-                one.lift.map(of_operator),
+                Some(budgets::reason(one)),
+                one.lift.map(budgets::of_operator),
                 one.autoscaler.map(|can| rehearsal::autoscaler(can, causes.context.pool_changes)),
             ]
             .into_iter()
             .flatten()
         };
-        let mut fix: Vec<String> = explained.iter().map(|one| remedy(one)).collect();
+        let obstacle = pool_change.contents.and_then(|contents| room::obstacle(&contents.unplaced));
+        let mut fix: Vec<String> = explained.iter().map(|one| budgets::remedy(one, obstacle)).collect();
         fix.dedup();
         Message {
             summary: format!(
@@ -66,7 +67,7 @@ impl Detail for DrainBlocked<'_> {
             highlights: vec![Highlight::resource("drains its nodes")],
             effect: effect.to_owned(),
             evidence: explained.iter().flat_map(lines).collect(),
-            reason: explained.first().map(|one| reason(one)),
+            reason: explained.first().map(|one| budgets::reason(one)),
             fix: fix.into_iter().map(Remedy::say).collect(),
             at_risk: Some("a drain that does not finish"),
             ..Message::default()
@@ -86,57 +87,6 @@ impl Detail for DrainBlocked<'_> {
 
     fn affected(&self) -> Vec<String> {
         self.blocked.iter().map(|drain| rehearsal::budget_name(drain.budget)).collect()
-    }
-}
-
-fn reason(drain: &BlockedDrain<'_>) -> String {
-    let cause = match drain.refusal {
-        EvictionRefusal::Overlaps => {
-            "covers a pod that another budget covers too, and the API evicts no such pod".to_owned()
-        }
-        EvictionRefusal::Uncountable => {
-            "sets no limit, or one that needs a number of replicas that its pods' controller does not state".to_owned()
-        }
-        EvictionRefusal::AllowsNone { pods } => {
-            format!("allows no disruption of its {}, even when all are healthy", counted(pods, "pod"))
-        }
-        EvictionRefusal::Spent { healthy, needed, unplaced } => format!(
-            "needs {}, and has {healthy} with none to spare, because {}",
-            counted(needed, "healthy pod"),
-            if unplaced > 0 { "a pod has nowhere to run" } else { "other pods are not ready" }
-        ),
-    };
-    format!("The disruption budget {} {cause}.", rehearsal::budget_name(drain.budget))
-}
-
-fn of_operator(lift: Lift) -> String {
-    let (operator, obstacle) = (&lift.operator.by, &lift.operator.cannot);
-    match lift.may_succeed() {
-        true => format!("{operator} lifts this budget unless {obstacle}, and the evidence does not rule that out."),
-        false => format!("{operator} cannot lift this budget, since {obstacle}."),
-    }
-}
-
-fn remedy(drain: &BlockedDrain<'_>) -> String {
-    let budget = rehearsal::budget_name(drain.budget);
-    match (drain.lift, drain.refusal) {
-        (Some(lift), _) => lift.operator.fix.clone(),
-        (_, EvictionRefusal::Overlaps) => "Narrow the selectors, so that one budget covers each pod.".to_owned(),
-        (_, EvictionRefusal::Uncountable) => {
-            format!("Give {budget} a minAvailable that is a whole number under its number of pods, or remove it.")
-        }
-        (_, EvictionRefusal::AllowsNone { pods }) if pods <= 1 => {
-            format!("Run a second replica, or set maxUnavailable: 1 in {budget} and accept a short outage.")
-        }
-        (_, EvictionRefusal::AllowsNone { .. }) => {
-            format!("Set maxUnavailable: 1 in {budget}, in the place of its present limit.")
-        }
-        (_, EvictionRefusal::Spent { unplaced: 0, .. }) => {
-            format!("Mend the pods under {budget} that are not ready, or raise its allowance by as many.")
-        }
-        (_, EvictionRefusal::Spent { .. }) => {
-            format!("Make room for the pods under {budget} first: add a node, or let the roll surge.")
-        }
     }
 }
 

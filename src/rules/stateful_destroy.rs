@@ -1,7 +1,7 @@
 //! `stateful-destroy`: the nodes of a pool with node-local data are destroyed.
 
 use super::messages::phrases::title;
-use super::messages::{contents, phrases, pool_loss, procedure, rename, volumes};
+use super::messages::{contents, phrases, pool_loss, procedure, rename, room, volumes};
 use super::repairs::{Choice, RepairRequest};
 use super::{
     Check, Data, Definition, Detail, Message, PoolChange, Remedy, Role, RootCauses, Rule, Severity, Supersedes,
@@ -47,12 +47,16 @@ impl Detail for StatefulDestroy<'_> {
         let waits = if matches!(cause, Cause::Roll(_)) { "A drain moves pods, and no data." } else { "" };
         let keep_cluster = "Keep the cluster (see its cluster-destroy finding), or back the data up and restore it elsewhere before apply.";
         let message = pool_loss::of_all_nodes(pool_change, violation, causes);
+        let unplaced = pool_change.contents.map_or(&[][..], |contents| &contents.unplaced);
         Message {
             summary: format!("{event}, and {loss}"),
             highlights: [message.highlights, phrases::highlights(pool, signs, "a sign of node-local data")].concat(),
             effect: phrases::sentences([&message.effect, waits]),
-            reason: if waits.is_empty() { message.reason } else { Some(waits.to_owned()) },
-            next: procedure::next_of_removal(pool_change),
+            reason: room::sentence(unplaced).or(if waits.is_empty() { message.reason } else { Some(waits.to_owned()) }),
+            next: room::obstacle(unplaced)
+                .map(room::remedy)
+                .map(Remedy::say)
+                .or(procedure::next_of_removal(pool_change)),
             evidence: [contents::grounds(pool_change), message.evidence].concat(),
             fix: match cause {
                 Cause::WithCluster => vec![Remedy::say(keep_cluster)],

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::storage::{DataHolder, StorageOutcome, Unlocated, VolumeOutcome};
+use super::storage::{DataHolder, StorageOutcome, Unlocated, UnplacedReplica, VolumeOutcome};
 use crate::kubernetes::facts::{DisruptionBudget, Pod, Workload};
 use crate::kubernetes::scheduling_spec::SchedulingSpec;
 use crate::kubernetes::{Index, NodeId};
@@ -47,6 +47,8 @@ pub struct NodeContents<'f> {
     pub emptied_systems: Vec<&'f str>,
     /// The volumes that their system's usual procedure does not move.
     pub immovable: Vec<&'f str>,
+    /// The replicas that have to leave these nodes, and have nowhere to go.
+    pub unplaced: Vec<UnplacedReplica<'f>>,
     pub data_paths: BTreeSet<(&'f str, WorkloadName<'f>)>,
     /// The emptyDirs that are known to hold an application's data, and those that look so.
     pub empty_dirs: BTreeSet<(&'f str, WorkloadName<'f>)>,

@@ -12,6 +12,7 @@ mod stranding;
 mod tests;
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use autoscaling::RunningAutoscalers;
 pub use availability::{Availability, LostQuorum, MemberSource, RestartReach, availability};
@@ -26,8 +27,8 @@ pub use stranding::StrandedClaim;
 use stranding::ZonesAfterwards;
 
 use crate::disruption::{DeletedObject, Disruption, NodeGroup};
-use crate::kubernetes::Index;
 use crate::kubernetes::facts::Node;
+use crate::kubernetes::{Index, NodeId};
 
 /// The facts, with what follows from them whatever the disruption.
 pub struct ClusterModel<'f> {
@@ -59,6 +60,14 @@ pub struct NodeProgress<'f> {
     pub contents: NodeContents<'f>,
 }
 
+impl Outcome<'_> {
+    /// Those that hold a replica which has to move before a drain ends, and has nowhere to go.
+    fn undrainable_nodes(&self) -> HashSet<NodeId> {
+        let unplaced = self.groups.iter().flatten().flat_map(|group| &group.contents.unplaced);
+        unplaced.filter(|replica| replica.blocks_drain).map(|replica| replica.node).collect()
+    }
+}
+
 impl<'f> ClusterModel<'f> {
     pub fn new(index: &'f Index<'f>, now: Timestamp) -> ClusterModel<'f> {
         ClusterModel { index, placement: storage::place(index, now), autoscalers: RunningAutoscalers::of(index) }
@@ -66,11 +75,9 @@ impl<'f> ClusterModel<'f> {
 
     /// `network_drivers` are those that the user says keep their data off the nodes.
     pub fn play(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
-        let rehearse = || Ok(Setup::of(&[disruption], self)?.rehearser(self).rehearse(0));
-        Outcome {
-            rehearsal: (!disruption.groups.is_empty()).then(rehearse),
-            ..self.play_on_storage(disruption, network_drivers)
-        }
+        let outcome = self.play_on_storage(disruption, network_drivers);
+        let rehearse = || Ok(Setup::of(&[disruption], self)?.rehearser(self).rehearse(0, &outcome.undrainable_nodes()));
+        Outcome { rehearsal: (!disruption.groups.is_empty()).then(rehearse), ..outcome }
     }
 
     /// Plays each disruption by itself on today's cluster, and hands its outcome to `take` with its position.
@@ -83,20 +90,25 @@ impl<'f> ClusterModel<'f> {
         let setup = Setup::of(disruptions, self);
         let rehearser = setup.as_ref().map(|setup| setup.rehearser(self));
         for (position, disruption) in disruptions.iter().enumerate() {
-            let rehearsal = rehearser.as_ref().map(|rehearser| rehearser.rehearse(position)).map_err(|cause| **cause);
-            take(position, Outcome { rehearsal: Some(rehearsal), ..self.play_on_storage(disruption, network_drivers) });
+            let outcome = self.play_on_storage(disruption, network_drivers);
+            let rehearsal =
+                rehearser.as_ref().map(|rehearser| rehearser.rehearse(position, &outcome.undrainable_nodes()));
+            take(position, Outcome { rehearsal: Some(rehearsal.map_err(|cause| **cause)), ..outcome });
         }
     }
 
     fn play_on_storage(&'f self, disruption: &Disruption, network_drivers: &[String]) -> Outcome<'f> {
         let storage = self.placement.under(&NodesAtRisk::of(disruption));
+        let unplaced = self.placement.unplaced_in(disruption);
         let zones = ZonesAfterwards::of(disruption, self);
         let volumes = LazyCell::new(|| VolumeIndex::new(self));
         let of_group = |group: &NodeGroup| {
             group.harmful_steps().next()?;
             let inline = group.inline_volumes.iter().flat_map(|handle| volumes.lost_with_disk(handle));
             let inline = inline.map(|volume| volume.outcome).collect();
-            let contents = NodeContents::of(&group.nodes_at_risk(), inline, &storage, self.index, network_drivers);
+            let nodes = group.nodes_at_risk();
+            let mut contents = NodeContents::of(&nodes, inline, &storage, self.index, network_drivers);
+            contents.unplaced.extend(unplaced.iter().filter(|replica| nodes.binary_search(&replica.node).is_ok()));
             let is_being_emptied =
                 group.loses_every_node() && group.nodes.iter().any(|node| self.index.node(*node).cordoned);
             let progress = group.nodes.iter().filter(|_| is_being_emptied).map(|node| NodeProgress {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{phrases, volumes};
+use super::{phrases, room, volumes};
 use crate::inventory::{Sign, SignKind};
 use crate::kubernetes::facts::DisruptionBudget;
 use crate::rules::{Data, PoolChange};
@@ -82,7 +82,13 @@ pub fn grounds(pool_change: &PoolChange<'_>) -> Vec<String> {
                 .unlocated
                 .iter()
                 .filter(|doubt| doubt.system().is_some_and(|system| contents.emptied_systems.contains(&system)));
-            volumes.into_iter().chain(others).chain(emptied).chain(doubts.map(volumes::unlocated)).collect()
+            volumes
+                .into_iter()
+                .chain(room::sentence(&contents.unplaced))
+                .chain(others)
+                .chain(emptied)
+                .chain(doubts.map(volumes::unlocated))
+                .collect()
         }
         (Some(Data::Declared), _) => vec!["The configuration file says that the pool is stateful.".to_owned()],
         (Some(_), _) => vec![format!(

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::room;
 use crate::profiles::storage::{STORAGE, System};
 use crate::rules::{Data, PoolChange, Remedy};
 use crate::simulate::NodeContents;
@@ -34,7 +35,8 @@ fn of_contents(contents: &NodeContents<'_>, nodes: &[&str]) -> Vec<Remedy> {
     let systems: BTreeMap<&str, Option<&str>> =
         emptied.chain(owners.into_iter().map(|owner| (owner.name, owner.namespace))).collect();
     let of_applications = STORAGE.applications.iter().filter(|known| applications.contains(known.name.as_str()));
-    let mut steps: Vec<Remedy> = of_applications.map(|application| Remedy::say(&application.evacuate)).collect();
+    let mut steps = Vec::from_iter(room::obstacle(&contents.unplaced).map(room::remedy).map(Remedy::say));
+    steps.extend(of_applications.map(|application| Remedy::say(&application.evacuate)));
     let mut has_other_data = !contents.data_paths.is_empty();
     for (name, namespace) in
         systems.into_iter().filter(|(name, _)| STORAGE.applications.iter().all(|known| known.name != *name))

@@ -21,7 +21,7 @@ mod trial;
 mod trials;
 mod verdict;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 pub use eviction::EvictionRefusal;
 pub use pending_reason::{InsufficientResource, PendingReason};
@@ -30,6 +30,7 @@ pub(super) use setup::Setup;
 
 use super::WorkloadName;
 use crate::disruption::GroupId;
+use crate::kubernetes::NodeId;
 use crate::kubernetes::facts::{DisruptionBudget, Kind};
 use crate::profiles::scheduling::LiftedBudget;
 
@@ -94,12 +95,14 @@ pub enum LiftProspect {
     Can,
     Unknown,
     Cannot,
+    /// It would move the node's replicas first, and they have nowhere to go.
+    LacksRoom,
 }
 
 impl Lift {
     /// Whether the drain may get through.
     pub fn may_succeed(self) -> bool {
-        self.prospect != LiftProspect::Cannot
+        matches!(self.prospect, LiftProspect::Can | LiftProspect::Unknown)
     }
 }
 
@@ -140,10 +143,11 @@ pub struct Rehearsal<'a> {
 }
 
 impl<'a> setup::Rehearser<'_, 'a> {
-    /// Of the disruption at this position among those of the setup.
-    pub fn rehearse(&self, disruption: usize) -> Rehearsal<'a> {
+    /// Of the disruption at this position among those of the setup. `undrainable` are the nodes whose
+    /// replicas have nowhere to go.
+    pub fn rehearse(&self, disruption: usize, undrainable: &HashSet<NodeId>) -> Rehearsal<'a> {
         let timeline = &self.timelines[disruption];
         let lacks_budgets = timeline.drains() && !self.model.index.facts.has(Kind::Budgets);
-        verdict::of(&trials::Trials::new(self, timeline), lacks_budgets)
+        verdict::of(&trials::Trials::new(self, timeline, undrainable), lacks_budgets)
     }
 }

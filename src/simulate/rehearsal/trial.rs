@@ -1,6 +1,6 @@
 //! One run through the timeline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use foldhash::HashMap;
 
@@ -37,6 +37,7 @@ pub(super) struct Trial<'t, 'w, 'a> {
     state: &'t mut ClusterState<'w, 'a>,
     refused: BTreeMap<BudgetId, RefusedEviction>,
     quotas: &'t Quotas,
+    undrainable: &'t HashSet<NodeId>,
     seed: TrialSeed,
     choice: RemovalChoice,
     /// What a relabelled node has become.
@@ -51,11 +52,12 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
         timeline: &Timeline<'_>,
         state: &'t mut ClusterState<'w, 'a>,
         quotas: &'t Quotas,
+        undrainable: &'t HashSet<NodeId>,
         seed: TrialSeed,
         choice: RemovalChoice,
     ) -> BTreeMap<BudgetId, RefusedEviction> {
         let (refused, became, stopped) = Default::default();
-        let mut trial = Trial { state, refused, quotas, seed, choice, became, stopped };
+        let mut trial = Trial { state, refused, quotas, undrainable, seed, choice, became, stopped };
         for phase in timeline.events.chunk_by(|a, b| a.phase == b.phase) {
             for timed in phase {
                 trial.state.acting_group = timed.group;
@@ -142,7 +144,7 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
             let before = left.len();
             left.retain(|pod| self.state.pods[*pod].node == Some(node) && !self.evict(*pod, group));
             if left.len() == before {
-                return self.record_refusals(&left, group);
+                return self.record_refusals(&left, node, group);
             }
             self.settle();
         }
@@ -157,14 +159,20 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
         is_allowed
     }
 
+    fn lift(&self, budget: BudgetId, node: NodeId) -> Option<Lift> {
+        let lift = self.quotas.lifts[budget]?;
+        let lacks_room = lift.operator.cannot_without_room.is_some() && self.undrainable.contains(&node);
+        Some(if lacks_room { Lift { prospect: LiftProspect::LacksRoom, ..lift } } else { lift })
+    }
+
     /// Returns whether an operator may lift every budget that holds these pods.
-    fn record_refusals(&mut self, held: &[PodId], group: GroupId) -> bool {
+    fn record_refusals(&mut self, held: &[PodId], node: NodeId, group: GroupId) -> bool {
         let mut gives_way = true;
         for (pod, refusal) in held.iter().filter_map(|pod| Some((*pod, self.quotas.refusal(*pod, self.state)?))) {
             for budget in &self.state.class(pod).budgets {
                 let class = self.state.pods[pod].class;
                 // No operator mends a second budget over its pods.
-                let lift = self.quotas.lifts[*budget].filter(|_| refusal != EvictionRefusal::Overlaps);
+                let lift = self.lift(*budget, node).filter(|_| refusal != EvictionRefusal::Overlaps);
                 if lift.is_none_or(|lift| lift.prospect != LiftProspect::Can) {
                     self.refused.entry(*budget).or_insert(RefusedEviction { group, refusal, class, lift });
                 }

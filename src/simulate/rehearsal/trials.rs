@@ -1,7 +1,7 @@
 //! Runs the trials, and records what happened in each.
 
 use std::cell::RefMut;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use fastrand::Rng;
 
@@ -14,6 +14,7 @@ use super::timeline::Timeline;
 use super::trial::{RefusedEviction, Trial};
 use super::{FreeCapacity, PendingReason, pending_reason};
 use crate::disruption::GroupId;
+use crate::kubernetes::NodeId;
 
 /// A small cluster gets the most trials, and a large one as many as this many pods allow.
 const MOST_TRIALS: usize = 360;
@@ -25,6 +26,7 @@ pub(super) struct Trials<'t, 'w, 'a> {
     pub timeline: &'t Timeline<'a>,
     pub start: &'t ClusterState<'w, 'a>,
     pub rehearser: &'t Rehearser<'w, 'a>,
+    undrainable: &'t HashSet<NodeId>,
     pub rounds: usize,
     /// The ways to choose the nodes that go. None if there are too many, and each round takes one at random.
     pub choices: Option<usize>,
@@ -65,12 +67,23 @@ pub(super) struct StrandedPod<'a> {
 }
 
 impl<'t, 'w, 'a> Trials<'t, 'w, 'a> {
-    pub fn new(rehearser: &'t Rehearser<'w, 'a>, timeline: &'t Timeline<'a>) -> Trials<'t, 'w, 'a> {
+    pub fn new(
+        rehearser: &'t Rehearser<'w, 'a>,
+        timeline: &'t Timeline<'a>,
+        undrainable: &'t HashSet<NodeId>,
+    ) -> Trials<'t, 'w, 'a> {
         let start = &rehearser.start;
         let affordable = (PODS_IN_ALL_TRIALS / start.pods.len().max(1)).clamp(FEWEST_ROUNDS, MOST_TRIALS);
         let choices =
             usize::try_from(removal_choice::count(timeline)).ok().filter(|ways| (1..=affordable).contains(ways));
-        Trials { timeline, rehearser, rounds: (affordable / choices.unwrap_or(1)).max(FEWEST_ROUNDS), choices, start }
+        Trials {
+            timeline,
+            rehearser,
+            undrainable,
+            rounds: (affordable / choices.unwrap_or(1)).max(FEWEST_ROUNDS),
+            choices,
+            start,
+        }
     }
 
     pub fn run_all(&self) -> Records<'a> {
@@ -114,8 +127,14 @@ impl<'t, 'w, 'a> Trials<'t, 'w, 'a> {
         let mut state = self.rehearser.working.borrow_mut();
         state.rewind(self.start);
         state.only_workload = only_workload;
-        let refused =
-            Trial::run(self.timeline, &mut state, &self.rehearser.quotas, TrialSeed::of(round, number), choice);
+        let refused = Trial::run(
+            self.timeline,
+            &mut state,
+            &self.rehearser.quotas,
+            self.undrainable,
+            TrialSeed::of(round, number),
+            choice,
+        );
         TrialEnd { state, refused }
     }
 

@@ -16,6 +16,7 @@ pub use backups::Backup;
 pub use fate::{StorageOutcome, VolumeOutcome};
 use jiff::Timestamp;
 pub use layout::VolumeFate;
+pub use longhorn::{Obstacle, UnplacedReplica};
 pub use placement::{DataHolder, DataKind, Placement, StorageOwner, Unlocated};
 
 use crate::kubernetes::facts::Volume;

@@ -6,6 +6,8 @@ use jiff::Timestamp;
 
 use super::backups::Backup;
 use super::layout::{Layout, LocationId, OFF_NODE};
+use super::longhorn::{LonghornDisks, UnplacedReplica};
+use crate::disruption::Disruption;
 use crate::kubernetes::facts::{Volume, marks_outage};
 use crate::kubernetes::{Index, NodeId};
 
@@ -133,6 +135,9 @@ pub struct Placement<'f> {
     pub(super) possible_holders: Vec<(&'f str, Vec<NodeId>)>,
     /// The volumes that their system's usual procedure does not move.
     pub(super) immovable: HashSet<&'f str>,
+    /// The volumes that have no healthy copy only because nothing has used them yet.
+    pub(super) unwritten: HashSet<&'f str>,
+    pub(super) longhorn_disks: Option<LonghornDisks<'f>>,
     location_ids: HashMap<Vec<NodeId>, LocationId>,
     volume_ids: HashMap<String, StoredId>,
     claims_by_volume: HashMap<&'f str, &'f str>,
@@ -162,6 +167,8 @@ impl<'f> Placement<'f> {
             undrainable: HashSet::new(),
             possible_holders: Vec::new(),
             immovable: HashSet::new(),
+            unwritten: HashSet::new(),
+            longhorn_disks: None,
             location_ids: HashMap::new(),
             volume_ids: HashMap::new(),
             claims_by_volume: claims.collect(),
@@ -188,6 +195,11 @@ impl<'f> Placement<'f> {
 
     pub fn refuses_drain(&self, system: &'f str, node: NodeId) -> bool {
         self.undrainable.contains(&(system, node))
+    }
+
+    /// The replicas that the disruption would have to move, and that have nowhere to go.
+    pub fn unplaced_in(&self, disruption: &Disruption) -> Vec<UnplacedReplica<'f>> {
+        self.longhorn_disks.iter().flat_map(|disks| disks.unplaced_in(disruption)).collect()
     }
 
     /// Whether the evidence leaves it open where the system's data is, or whether it is sound.

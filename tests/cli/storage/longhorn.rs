@@ -42,11 +42,10 @@ fn a_rebuild_needs_a_second_replica_and_an_attached_volume_or_its_own_setting() 
     let rolled = |objects: Vec<Value>| row(&volume_with(objects).rolled(), "shop/data");
     assert_eq!(rolled(vec![replica("w1"), state("attached")]), "lost, 1 to 0");
     let detached = |own: &str, for_all: &str| {
-        let setting = resource("Setting", "offline-replica-rebuilding").with("value", json!(for_all));
         rolled(vec![
             replica("w1"),
             replica("w2"),
-            setting,
+            setting("offline-replica-rebuilding", for_all),
             state("detached").with("spec.offlineRebuilding", json!(own)),
         ])
     };
@@ -80,4 +79,82 @@ fn a_backup_is_in_doubt_only_if_no_target_answers() {
     with_targets(&[false]).says("its target does not answer");
     with_targets(&[false, true]).says("Longhorn backup of").never_says("does not answer");
     with_targets(&[]).says("Longhorn backup of").never_says("does not answer");
+}
+
+const GI: i64 = 1 << 30;
+
+/// One disk of 100Gi, of which so much is promised to replicas, and so much is free.
+pub fn disk(node: &str, promised: i64, free: i64) -> Value {
+    let status = json!({
+        "storageMaximum": 100 * GI, "storageScheduled": promised * GI, "storageAvailable": free * GI,
+        "conditions": [{ "type": "Ready", "status": "True" }],
+    });
+    resource("Node", node)
+        .with("spec", json!({ "allowScheduling": true, "disks": { "disk.1": { "allowScheduling": true } } }))
+        .with("status.diskStatus", json!({ "disk.1": status }))
+}
+
+/// An attached volume of 40Gi, of which so much is written.
+pub fn sized(written: i64) -> Value {
+    state("attached").with("spec.size", json!((40 * GI).to_string())).with("status.actualSize", json!(written * GI))
+}
+
+pub fn setting(name: &str, value: &str) -> Value {
+    resource("Setting", name).with("value", json!(value))
+}
+
+const NO_ROOM: &str = "Longhorn has nowhere to put a replica of shop/data";
+
+#[test]
+fn an_eviction_needs_a_disk_that_longhorn_would_choose() {
+    let deleted = |volume: Value, spare: Value, more: &[Value]| {
+        let objects = [replica("w1"), replica("s2"), disk("w1", 40, 60), disk("s2", 40, 60), volume, spare];
+        volume_with([&objects, more].concat()).deleted().short()
+    };
+    deleted(sized(10), disk("s1", 60, 36), &[]).never_says(NO_ROOM);
+    for full in [disk("s1", 61, 90), disk("s1", 0, 35)] {
+        deleted(sized(10), full, &[]).says(NO_ROOM).says("too full").says("First make room");
+    }
+    deleted(sized(10), disk("s1", 61, 90), &[setting("storage-over-provisioning-percentage", "200")])
+        .never_says(NO_ROOM);
+    deleted(sized(10), disk("s1", 0, 35), &[setting("storage-minimal-available-percentage", "10")]).never_says(NO_ROOM);
+
+    let closed = || disk("s1", 0, 100).with("spec.allowScheduling", json!(false));
+    deleted(sized(10), closed(), &[]).says("every node that is left has one already");
+    deleted(sized(10), closed(), &[setting("replica-soft-anti-affinity", "true")]).never_says(NO_ROOM);
+    deleted(sized(10), disk("s1", 0, 100), &[setting("replica-zone-soft-anti-affinity", "false")]).says("every zone");
+
+    let selecting = || sized(10).with("spec.nodeSelector", json!(["ssd"]));
+    deleted(selecting(), disk("s1", 0, 100), &[]).says("the tags");
+    deleted(selecting(), disk("s1", 0, 100).with("spec.tags", json!(["ssd"])), &[]).never_says(NO_ROOM);
+}
+
+/// A replica on each worker, each under the budget of its instance manager.
+pub fn on_every_worker(written: i64, free: i64) -> Vec<Value> {
+    let labels = json!({ "longhorn.io/component": "instance-manager" });
+    let guard = budget("manager", "minAvailable", json!(3)).with("spec.selector.matchLabels", labels.clone());
+    let on =
+        |node| [replica(node), disk(node, 40, free), pod("manager", node, 0).with("metadata.labels", labels.clone())];
+    [["w1", "w2", "w3"].map(on).concat(), vec![sized(written), guard]].concat()
+}
+
+#[test]
+fn a_roll_of_nearly_full_disks_does_not_finish() {
+    let rolled = |free| volume_with(on_every_worker(35, free)).rolled();
+    rolled(26).finds(&["error stateful-destroy 3"]).never_says(NO_ROOM);
+    rolled(25).finds(&["error stateful-destroy 3", "error drain-blocked"]);
+    rolled(25).human().says(NO_ROOM).says("a replica on the node has nowhere to go");
+    rolled(25).after("os_disk_size_gb", json!(512)).human().never_says(NO_ROOM);
+    rolled(25)
+        .objects(|items| items.retain(|item| item["status"]["diskStatus"].is_null()))
+        .finds(&["error stateful-destroy 3"]);
+}
+
+#[test]
+fn a_drain_that_evicts_every_replica_needs_the_new_node_first() {
+    let evicting =
+        || volume_with(on_every_worker(10, 80)).object(setting("node-drain-policy", "block-for-eviction")).rolled();
+    evicting().human().never_says(NO_ROOM);
+    let without_surge = evicting().both("upgrade_settings", json!([{ "max_surge": "0", "max_unavailable": "1" }]));
+    without_surge.human().says("every node that is left has one already").says("drain-blocked");
 }

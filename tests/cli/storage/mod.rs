@@ -2,7 +2,7 @@
 
 mod applications;
 mod ceph;
-mod longhorn;
+pub mod longhorn;
 mod systems;
 
 use serde_json::{Value, json};

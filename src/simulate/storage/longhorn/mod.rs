@@ -1,6 +1,14 @@
 //! Longhorn, whose replicas and shards name the node that holds each piece.
 
+mod disks;
+mod room;
+mod settings;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+pub(super) use disks::LonghornDisks;
+pub use room::{Obstacle, UnplacedReplica};
+use settings::{LonghornSettings, is_strict_local};
 
 use super::layout::{Layout, LocationId};
 use super::placement::Stored;
@@ -37,6 +45,7 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         .map(|volume| handled(&volume).0)
         .collect();
     let (settings, mounted) = (LonghornSettings::of(index), mounted_claims(index));
+    let mut disks = LonghornDisks::of(index, &settings);
     for (handle, pieces) in pieces.into_iter().filter(|(handle, _)| !ephemeral.contains(handle)) {
         let (volume, state) = (volumes.get(handle).copied(), states.get(handle).copied());
         let name =
@@ -44,6 +53,11 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         let layout = pieces.layout(placement, index);
         let rebuilds = settings.can_move(state, mounted.contains(name), layout.pieces > layout.keeps_with);
         placement.immovable.extend(is_strict_local(state).then_some(name));
+        placement.unwritten.extend(pieces.were_never_written().then_some(name));
+        if let Some(disks) = disks.as_mut().filter(|_| pieces.data_chunks.is_none() && !is_strict_local(state)) {
+            let healthy = pieces.objects.iter().copied().filter(|piece| pieces.is_healthy(piece));
+            disks.add_volume(name, state, healthy, rebuilds);
+        }
         let holders: BTreeSet<LocationId> = layout.domains.iter().flatten().copied().collect();
         if holders.len() == 1 && !rebuilds && settings.protects_last_replica {
             let nodes = holders.iter().flat_map(|location| &placement.locations[*location].nodes);
@@ -63,6 +77,7 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
             placement.add_backup(name, Backup { is_unreachable: settings.has_no_backup_target, ..backup });
         }
     }
+    placement.longhorn_disks = disks;
 }
 
 fn pieces_by_volume<'f>(index: &Index<'f>) -> BTreeMap<&'f str, Pieces<'f>> {
@@ -94,6 +109,12 @@ impl Pieces<'_> {
         works && !piece.is_deleting
     }
 
+    /// A replica is first marked as healthy when its volume is first attached.
+    fn were_never_written(&self) -> bool {
+        let has_history = |piece: &&Object| piece.field("spec.healthyAt").or(piece.field("spec.failedAt")).is_some();
+        self.data_chunks.is_none() && !self.objects.iter().any(has_history)
+    }
+
     fn layout(&self, placement: &mut Placement<'_>, index: &Index<'_>) -> Layout {
         let (healthy, failed): (Vec<&Object>, Vec<&Object>) =
             self.objects.iter().partition(|piece| self.is_healthy(piece));
@@ -115,64 +136,4 @@ impl Pieces<'_> {
 
 fn mounted_claims(index: &Index<'_>) -> HashSet<String> {
     index.facts.pods.iter().filter(|pod| pod.node.is_some()).flat_map(Pod::claims).collect()
-}
-
-/// Such a volume's one replica is bound to the node where it is attached.
-fn is_strict_local(state: Option<&Object>) -> bool {
-    state.and_then(|state| state.field("spec.dataLocality")) == Some("strict-local")
-}
-
-struct LonghornSettings<'f> {
-    rebuilds_at_all: bool,
-    /// One value, or in newer versions a JSON object with one for each data engine.
-    offline_rebuilding: &'f str,
-    /// Whether a drain moves the replicas itself, those of detached volumes too.
-    evicts_on_drain: bool,
-    /// Whether a node that holds the last healthy replica of a volume is kept from being drained.
-    protects_last_replica: bool,
-    has_no_backup_target: bool,
-}
-
-impl<'f> LonghornSettings<'f> {
-    /// A setting that the evidence lacks has its default.
-    fn of(index: &Index<'f>) -> LonghornSettings<'f> {
-        let value = |name: &str| {
-            let setting = index.objects("settings.longhorn.io").iter().find(|setting| setting.name == name);
-            setting.and_then(|setting| setting.field("value")).unwrap_or_default()
-        };
-        let targets = index.objects("backuptargets.longhorn.io");
-        LonghornSettings {
-            rebuilds_at_all: value("concurrent-replica-rebuild-per-node-limit") != "0",
-            offline_rebuilding: value("offline-replica-rebuilding"),
-            evicts_on_drain: value("node-drain-policy").starts_with("block-for-eviction"),
-            protects_last_replica: !["always-allow", "allow-if-replica-is-stopped"]
-                .contains(&value("node-drain-policy")),
-            has_no_backup_target: !targets.is_empty() && targets.iter().all(|target| !target.is_on("status.available")),
-        }
-    }
-
-    /// A volume whose engine is not known may have any.
-    fn rebuilds_detached(&self, engine: Option<&str>) -> bool {
-        let Ok(by_engine) = serde_json::from_str::<BTreeMap<String, serde_json::Value>>(self.offline_rebuilding) else {
-            return self.offline_rebuilding == "true";
-        };
-        let is_on = |value: &serde_json::Value| *value == "true" || *value == true;
-        engine.map_or(!by_engine.is_empty() && by_engine.values().all(is_on), |engine| {
-            by_engine.get(engine).is_some_and(is_on)
-        })
-    }
-
-    /// Whether the volume can get onto new nodes during a drained roll. A rebuild needs a spare piece to copy from.
-    fn can_move(&self, state: Option<&Object>, is_mounted: bool, has_spare: bool) -> bool {
-        let field = |path: &str| state.and_then(|state| state.field(path));
-        let is_attached = field("status.state").map_or(is_mounted, |state| state == "attached");
-        let rebuilds_detached = match field("spec.offlineRebuilding") {
-            Some("enabled") => true,
-            Some("disabled") => false,
-            _ => self.rebuilds_detached(field("spec.dataEngine")),
-        };
-        self.rebuilds_at_all
-            && !is_strict_local(state)
-            && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
-    }
 }
