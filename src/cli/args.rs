@@ -7,11 +7,13 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::civil::Date;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 
+use crate::audit::ScenarioKind;
 use crate::cli::init::Ci;
 use crate::forge::{Commit, ForgeKind};
 use crate::policy::config;
 use crate::profiles;
 use crate::report::Format;
+use crate::report::audit::AuditFormat;
 use crate::rules::FailOn;
 
 /// Stops Terraform plans that destroy Kubernetes nodes or the data on them
@@ -38,6 +40,8 @@ pub enum Command {
     Waive(Box<WaiveArgs>),
     /// Check, then keep one pull-request comment up to date
     Comment(Box<CommentArgs>),
+    /// Say which lost node, roll, lost pool or zone outage a cluster would not survive. It needs no plan
+    Audit(AuditArgs),
     /// Set a repository up: write settings, a pipeline and a read-only cluster role. It overwrites nothing
     Init {
         /// The CI system to write a pipeline for; repeatable [default: those whose files the repository has]
@@ -150,6 +154,30 @@ pub struct WaiveArgs {
     pub prune: bool,
     #[command(flatten)]
     pub check: CheckArgs,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Exit codes: 0 no required scenario is known to fail, 1 one fails, 2 it could not audit.\n\nExample:\n  poolguard audit --kube-context production"
+)]
+pub struct AuditArgs {
+    /// Play only now, node:NAME, roll:POOL, pool:POOL or zone:ZONE; repeatable
+    #[arg(long, value_name = "NAME")]
+    pub scenario: Vec<String>,
+    /// The kinds of scenario that have to be survived [default: now,node,roll, or those of --scenario]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',')]
+    pub survive: Vec<ScenarioKind>,
+    /// The format of the report on standard output
+    #[arg(long, value_name = "F", default_value = "human")]
+    pub format: AuditFormat,
+    /// Print every row, everything to mend and every name; POOLGUARD_VERBOSE=1 does the same
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Settings, such as audit-ignore [default: the nearest .poolguard.toml]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub source: ClusterSource,
 }
 
 #[derive(Clone, Copy)]

@@ -35,10 +35,14 @@ pub fn gather(source: &ClusterSource, annotations: &BTreeSet<String>) -> Result<
     Ok((!parts.is_empty()).then(|| Facts::join(parts)))
 }
 
+/// For a command that has nothing else to work on.
+pub fn required(source: &ClusterSource, config: &Config, command: &str) -> Result<Facts, Failure> {
+    gather(source, &config.catalog.custom_node_annotations())?
+        .ok_or_else(|| Failure::new(command, "needs --kube-context NAME or --cluster PATH", None))
+}
+
 pub fn snapshot(source: &ClusterSource, config: &Config) -> Result<String, Failure> {
-    let facts = gather(source, &config.catalog.custom_node_annotations())?
-        .ok_or_else(|| Failure::new("snapshot", "needs --kube-context NAME or --cluster PATH", None))?;
-    Ok(snapshot::write(facts, Timestamp::now()))
+    Ok(snapshot::write(required(source, config, "snapshot")?, Timestamp::now()))
 }
 
 pub fn describe(facts: &Facts) -> String {

@@ -9,9 +9,11 @@ use crate::report::ReportStyle;
 use crate::util::text::shell_word;
 
 pub fn style(args: &CheckArgs) -> ReportStyle {
-    let by_variable =
-        std::env::var("POOLGUARD_VERBOSE").is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()));
-    ReportStyle { is_verbose: args.verbose || by_variable, arguments: arguments(args).join(" ") }
+    ReportStyle { is_verbose: is_verbose(args.verbose), arguments: arguments(args).join(" ") }
+}
+
+pub fn is_verbose(by_flag: bool) -> bool {
+    by_flag || std::env::var("POOLGUARD_VERBOSE").is_ok_and(|value| !["", "0", "false"].contains(&value.as_str()))
 }
 
 /// Those that bear on the findings. A waiver for one run is left out, since it is meant for no other.

@@ -1,6 +1,7 @@
 //! Arguments, input and output, and the exit code.
 
 mod args;
+mod audit;
 mod check;
 mod comment;
 mod console;
@@ -94,6 +95,7 @@ fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
             }
             return Ok(exit_code(&report));
         }
+        Command::Audit(args) => return audit::run(&args, console),
         Command::Init { ci } => init::run(&ci)?,
         Command::Snapshot { source, config } => evidence::snapshot(&source, &workspace::nearest_config(config)?)?,
         Command::Explain { rule } => manual::explain(&rule)?,

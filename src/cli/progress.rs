@@ -23,6 +23,10 @@ pub fn of_dump(bytes: u64) -> ProgressBar {
     styled(ProgressBar::new(bytes), "Reading the cluster evidence {wide_bar} {bytes} of {total_bytes}")
 }
 
+pub fn of_scenarios() -> ProgressBar {
+    styled(ProgressBar::no_length(), "Playing the scenarios {wide_bar} {pos} of {len}")
+}
+
 fn styled(bar: ProgressBar, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the templates are constants");
     bar.with_style(style).with_finish(ProgressFinish::AndClear)

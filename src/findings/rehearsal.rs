@@ -32,9 +32,9 @@ pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, analysis: &Analysis<'
         }
     };
     let names =
-        |workloads: &[(WorkloadName<'_>, Likelihood)]| sorted(workloads.iter().map(|(workload, _)| id(workload)));
+        |workloads: &[(WorkloadName<'_>, Likelihood)]| sorted(workloads.iter().map(|(workload, _)| workload.id()));
     let lists = RehearsalLists {
-        unschedulable: sorted(rehearsal.stranded.iter().map(|one| id(&one.workload))),
+        unschedulable: sorted(rehearsal.stranded.iter().map(|one| one.workload.id())),
         drain_blocked_by: sorted(rehearsal.blocked.iter().map(|drain| budget_name(drain.budget))),
         all_replicas_down: names(&rehearsal.all_replicas_down),
         gone_for_good: names(&rehearsal.gone_for_good),
@@ -52,10 +52,6 @@ pub fn report(played: Result<&Rehearsal<'_>, Unrehearsed>, analysis: &Analysis<'
 
 fn sorted(names: impl Iterator<Item = String>) -> Vec<String> {
     names.collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-fn id(workload: &WorkloadName<'_>) -> String {
-    format!("{}/{}/{}", workload.namespace, workload.kind, workload.name)
 }
 
 /// The workloads that have a volume which is lost, or may be, each with the worst off of those.
@@ -89,7 +85,7 @@ fn affected<'a>(
     without_data: BTreeMap<WorkloadName<'a>, (VolumeFate, String)>,
 ) -> Vec<AffectedWorkload> {
     let row = |workload: &WorkloadName<'_>, fate: String| AffectedWorkload {
-        workload: id(workload),
+        workload: workload.id(),
         fate,
         is_told_by_finding: false,
     };

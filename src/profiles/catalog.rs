@@ -10,7 +10,7 @@ use toml::Table;
 
 use super::attribute::Attribute;
 use super::dead_tables::{self, DeadTable};
-use super::profile::{AccessProfile, ClusterProfile, PoolProfile, ProfileFile, TypeProfile};
+use super::profile::{AccessProfile, ClusterProfile, NodeLabels, PoolProfile, ProfileFile, TypeProfile};
 use super::{guess, inheritance};
 
 /// Each file is named after the prefix of its resource types, and parsed only when a plan has one.
@@ -120,6 +120,15 @@ impl Catalog {
     pub fn custom_node_annotations(&self) -> BTreeSet<String> {
         let names = self.custom.keys().filter(|(section, _)| *section == "pool");
         names.filter_map(|(_, name)| self.pool(name).ok()?.nodes.id_annotation).collect()
+    }
+
+    /// How each kind of pool marks its nodes, the user's own first.
+    pub fn pool_node_labels(&self) -> Vec<NodeLabels> {
+        let profiles: Vec<Rc<TypeProfile>> = self.covered_types().iter().map(|kind| self.profile(kind)).collect();
+        let mut pools: Vec<&PoolProfile> = profiles.iter().flat_map(|profile| &profile.pools).collect();
+        pools.retain(|pool| !pool.single_node);
+        pools.sort_by_key(|pool| !pool.is_custom);
+        pools.into_iter().map(|pool| pool.nodes.clone()).collect()
     }
 
     /// Every resource type and Kubernetes kind that has a profile, sorted.

@@ -51,6 +51,7 @@ pub enum DirectoryContent {
     DatabaseOrCache,
     /// Metrics, silences and dashboards, which people often choose not to keep.
     Monitoring,
+    Cache,
 }
 
 #[derive(Default, Deserialize)]

@@ -29,10 +29,14 @@ pub fn render(report: &Report) -> String {
         suite.add_test_case(named(&sentence, &file, status));
         xml.add_test_suite(suite);
     }
+    finished(&xml)
+}
+
+pub(super) fn finished(xml: &quick_junit::Report) -> String {
     text::without_commands(&xml.to_string().expect("writing to memory cannot fail"))
 }
 
-fn named(name: &str, class: &str, status: TestCaseStatus) -> TestCase {
+pub(super) fn named(name: &str, class: &str, status: TestCaseStatus) -> TestCase {
     let mut case = TestCase::new(&*printable(name), status);
     case.set_classname(&*printable(class));
     case

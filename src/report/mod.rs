@@ -1,5 +1,6 @@
 //! Findings become text. Each format has a module, and none decides anything.
 
+pub mod audit;
 mod entries;
 mod excerpt;
 mod github;

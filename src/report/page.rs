@@ -90,13 +90,13 @@ impl Page<'_> {
 
     pub fn heading(&mut self, finding: &Finding, text: &str) {
         let tag = format!("{}[{}]", finding.severity.name(), finding.rule);
+        self.tagged(finding.severity, &tag, text);
+    }
+
+    pub fn tagged(&mut self, severity: Severity, tag: &str, text: &str) {
         for (position, line) in self.fill("", "  ", &format!("{tag}: {text}")).lines().enumerate() {
             let (start, rest) = line.split_at(if position == 0 { tag.len() } else { 0 });
-            self.line(&format!(
-                "{}{}",
-                self.paint(start, style(finding.severity)),
-                self.paint(rest, Style::new().bold())
-            ));
+            self.line(&format!("{}{}", self.paint(start, style(severity)), self.paint(rest, Style::new().bold())));
         }
     }
 

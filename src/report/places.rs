@@ -8,6 +8,7 @@ use crate::fix::FileDiff;
 use crate::util::span::Span;
 use crate::util::text;
 
+#[derive(Default)]
 pub struct Places {
     pub current: PathBuf,
     pub repository: PathBuf,

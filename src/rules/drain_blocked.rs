@@ -8,7 +8,7 @@ use super::{
     Violation, repairs,
 };
 use crate::impact::Manner;
-use crate::simulate::rehearsal::{BlockedDrain, Lift, Likelihood, Unknown};
+use crate::simulate::rehearsal::{BlockedDrain, Likelihood, Unknown};
 use crate::terraform::highlight::Highlight;
 use crate::util::text::listed;
 
@@ -26,9 +26,10 @@ fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let rehearsal = pool_change.rehearsal?;
     let blocked: Vec<&BlockedDrain<'_>> =
         rehearsal.blocked.iter().filter(|drain| drain.group == pool_change.position).collect();
-    let is_final = |drain: &&BlockedDrain<'_>| !drain.lift.is_some_and(Lift::may_succeed) && drain.autoscaler.is_none();
     let may_not_drain = rehearsal.unknowns.contains(&Unknown::WhetherItRolls(pool_change.position));
-    let severity = Severity::error_if(rehearsal.always_blocks && !may_not_drain && blocked.iter().any(is_final));
+    let severity = Severity::error_if(
+        rehearsal.always_blocks(|_| true) && !may_not_drain && blocked.iter().any(|drain| drain.is_final()),
+    );
     (!blocked.is_empty()).then(|| Violation::new(Rule::DrainBlocked, severity, DrainBlocked { pool_change, blocked }))
 }
 

@@ -30,8 +30,7 @@ fn check<'a>(pool_change: &'a PoolChange<'a>) -> Option<Violation<'a>> {
     let rehearsal = pool_change.rehearsal?;
     let stranded: Vec<&UnschedulableWorkload<'_>> =
         rehearsal.stranded.iter().filter(|one| one.group == pool_change.position).collect();
-    let is_final = |one: &&UnschedulableWorkload<'_>| one.autoscaler.is_none() && one.unknowns.is_empty();
-    let severity = Severity::error_if(rehearsal.always_strands && stranded.iter().any(is_final));
+    let severity = Severity::error_if(rehearsal.always_strands(|_| true) && stranded.iter().any(|one| one.is_final()));
     (!stranded.is_empty())
         .then(|| Violation::new(Rule::PodsUnschedulable, severity, PodsUnschedulable { pool_change, stranded }))
 }
@@ -102,10 +101,7 @@ impl Detail for PodsUnschedulable<'_> {
 
     /// Not how many pods, which moves with the load.
     fn affected(&self) -> Vec<String> {
-        self.stranded
-            .iter()
-            .map(|one| [one.workload.namespace, one.workload.kind, one.workload.name].join("/"))
-            .collect()
+        self.stranded.iter().map(|one| one.workload.id()).collect()
     }
 }
 

@@ -32,6 +32,11 @@ impl<'f> WorkloadName<'f> {
         WorkloadName { kind: &workload.kind, namespace: &pod.namespace, name: &workload.name }
     }
 
+    /// `namespace/Kind/name`, as JSON and the settings spell it.
+    pub fn id(&self) -> String {
+        format!("{}/{}/{}", self.namespace, self.kind, self.name)
+    }
+
     /// Also for a DaemonSet's pod and a storage system's own, which are no workload.
     pub fn of_owner(pod: &'f Pod, scheduling: &'f SchedulingSpec) -> WorkloadName<'f> {
         WorkloadName { kind: &scheduling.owner.0, namespace: &pod.namespace, name: &scheduling.owner.1 }
@@ -110,6 +115,7 @@ impl<'f> NodeContents<'f> {
         for (path, name) in owned(&workload.suspect_dirs, name) {
             match STORAGE.data_directory(path, name.name) {
                 Some((_, DirectoryContent::Monitoring)) => self.monitoring_dirs.insert((path, name)),
+                Some((_, DirectoryContent::Cache)) => continue,
                 _ => self.suspect_dirs.insert((path, name)),
             };
         }

@@ -11,18 +11,19 @@ mod stranding;
 #[cfg(test)]
 mod tests;
 
-use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::cell::{LazyCell, OnceCell};
+use std::collections::{BTreeSet, HashSet};
 
 use autoscaling::RunningAutoscalers;
+use availability::ShownMembers;
 pub use availability::{Availability, LostQuorum, MemberSource, RestartReach, availability};
 pub use contents::{NodeContents, Occupancy, WorkloadName};
 use deleted_volumes::VolumeIndex;
 pub use deleted_volumes::{AffectedVolume, Caveat, DeletedVolumes};
 use jiff::Timestamp;
 use node_risk::NodesAtRisk;
-use rehearsal::{Rehearsal, Setup, Unrehearsed};
-use storage::Placement;
+use rehearsal::{Rehearsal, Setup, Unrehearsed, UnschedulableWorkload};
+use storage::{Placement, Unlocated, UnplacedReplica, VolumeOutcome};
 pub use stranding::StrandedClaim;
 use stranding::ZonesAfterwards;
 
@@ -35,6 +36,7 @@ pub struct ClusterModel<'f> {
     pub index: &'f Index<'f>,
     placement: Placement<'f>,
     autoscalers: RunningAutoscalers<'f>,
+    etcd_members: OnceCell<ShownMembers>,
 }
 
 pub struct Outcome<'f> {
@@ -44,6 +46,14 @@ pub struct Outcome<'f> {
     pub deleted: Vec<DeletedVolumes<'f>>,
     /// None for a disruption with no group.
     pub rehearsal: Option<Result<Rehearsal<'f>, Unrehearsed>>,
+}
+
+/// What is broken before anything is played.
+pub struct PresentDamage<'f> {
+    pub volumes: Vec<VolumeOutcome<'f>>,
+    /// In the evictions that have been asked for.
+    pub unplaced: Vec<UnplacedReplica<'f>>,
+    pub pending: Vec<UnschedulableWorkload<'f>>,
 }
 
 pub struct GroupOutcome<'f> {
@@ -70,7 +80,38 @@ impl Outcome<'_> {
 
 impl<'f> ClusterModel<'f> {
     pub fn new(index: &'f Index<'f>, now: Timestamp) -> ClusterModel<'f> {
-        ClusterModel { index, placement: storage::place(index, now), autoscalers: RunningAutoscalers::of(index) }
+        ClusterModel {
+            index,
+            placement: storage::place(index, now),
+            autoscalers: RunningAutoscalers::of(index),
+            etcd_members: OnceCell::new(),
+        }
+    }
+
+    pub fn runs_autoscaler(&self) -> bool {
+        !self.autoscalers.0.is_empty()
+    }
+
+    /// By the evidence alone, for a disruption that names no hosts.
+    pub fn lost_quorum(&self, disruption: &Disruption) -> Option<LostQuorum<'f>> {
+        let members = self.etcd_members.get_or_init(|| ShownMembers::of(self.index));
+        availability::quorum_by_evidence(disruption, self.index, members)
+    }
+
+    /// `growth` has no steps. Its groups say what an autoscaler could add.
+    pub fn present_damage(&'f self, growth: &Disruption) -> PresentDamage<'f> {
+        let has_pending_pods = self.index.facts.pods.iter().any(|pod| pod.node.is_none() && pod.workload.is_some());
+        let setup = has_pending_pods.then(|| Setup::of(&[growth], self).ok()).flatten();
+        PresentDamage {
+            volumes: self.placement.broken_now(self.index),
+            unplaced: self.placement.unplaced_now(),
+            pending: setup.map(|setup| setup.rehearser(self).pending_now()).unwrap_or_default(),
+        }
+    }
+
+    /// What would have to be known to say where all data is.
+    pub fn unlocated(&self) -> BTreeSet<Unlocated<'f>> {
+        self.placement.all_unlocated()
     }
 
     /// `network_drivers` are those that the user says keep their data off the nodes.

@@ -125,7 +125,7 @@ fn the_figures_are_those_of_one_trial() {
     rehearse(&cluster, vec![remove(&[0, 1], 1)], |played| {
         assert_eq!(played.stranded.iter().map(|one| one.likelihood).collect::<Vec<_>>(), [Likelihood::May; 2]);
         assert_eq!(played.stranded.iter().map(|one| one.pods_in_worst_trial).sum::<u64>(), 1);
-        assert_eq!((played.always_strands, played.pods_moved, played.after.nodes), (true, 1, 1));
+        assert_eq!((played.always_strands(|_| true), played.pods_moved, played.after.nodes), (true, 1, 1));
     });
 }
 
@@ -170,7 +170,7 @@ fn a_pod_that_failed_is_tried_again_once_its_partner_has_a_node() {
 #[test]
 fn a_roll_stops_at_a_budget_and_strands_a_pod_on_a_local_volume() {
     let guarded = [node("n", "1", "a"), pod("web", "n1", 1), budget("web", 1)];
-    assert!(rehearse(&guarded, vec![roll(&[0])], |played| played.always_blocks));
+    assert!(rehearse(&guarded, vec![roll(&[0])], |played| played.always_blocks(|_| true)));
     let pinned = [node("n", "1", "a"), local_volume("data", "n1"), claiming("data", pod("db", "n1", 1))];
     assert_eq!(stranded(&pinned, vec![roll(&[0])]), [("db".to_owned(), 1)]);
 }

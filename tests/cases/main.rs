@@ -14,6 +14,7 @@ fn main() {
         let name = folder.strip_prefix(fixture("")).unwrap().display().to_string();
         Trial::test(name, move || {
             gets_its_verdict(&folder);
+            gets_its_audit(&folder);
             Ok(())
         })
     });
@@ -46,6 +47,17 @@ fn gets_its_verdict(folder: &Path) {
         assert_ne!(finding["effect"], "", "{finding:#}");
         assert!(!finding["fix"].as_array().unwrap().is_empty(), "no fix in {finding:#}");
         assert!(finding["waiver"].is_string(), "no waiver in {finding:#}");
+    }
+}
+
+fn gets_its_audit(folder: &Path) {
+    let case = read_json(&folder.join("case.json"));
+    for (name, wanted) in case["audit"].as_object().into_iter().flatten() {
+        let args = ["audit", "--cluster", "cluster.json", "--format", "json", "--scenario", name];
+        let report = run(poolguard(folder).args(args)).json();
+        for (field, value) in wanted.as_object().unwrap() {
+            assert_eq!(report["scenarios"][0][field], *value, "{field} of {name}");
+        }
     }
 }
 

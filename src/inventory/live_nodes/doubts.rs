@@ -49,10 +49,14 @@ pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<EvidenceDoubt<'static>>
         age if age < -CLOCK_SKEW => Some(EvidenceDoubt::FromTheFuture(taken_at)),
         _ => None,
     };
-    let lacks_nodes =
-        evidence.index.has_unlisted_nodes && !facts.nodes.is_empty() && !facts.asked.contains(&Kind::Nodes);
+    facts.taken_at.and_then(by_age).into_iter().chain(of_consistency(evidence.index)).collect()
+}
+
+/// Why the evidence cannot be all of one cluster at one moment.
+pub fn of_consistency(index: &Index<'_>) -> Vec<EvidenceDoubt<'static>> {
+    let facts = index.facts;
+    let lacks_nodes = index.has_unlisted_nodes && !facts.nodes.is_empty() && !facts.asked.contains(&Kind::Nodes);
     let doubts = [
-        facts.taken_at.and_then(by_age),
         lacks_nodes.then_some(EvidenceDoubt::UnlistedNodes),
         facts.has_conflict.then_some(EvidenceDoubt::FilesDisagree),
     ];
@@ -60,7 +64,7 @@ pub(super) fn of_evidence(evidence: Evidence<'_>) -> Vec<EvidenceDoubt<'static>>
 }
 
 /// Why the evidence may leave out some of the cluster's nodes, pods or volumes.
-pub(super) fn of_wholeness(index: &Index<'_>) -> Vec<EvidenceDoubt<'static>> {
+pub fn of_wholeness(index: &Index<'_>) -> Vec<EvidenceDoubt<'static>> {
     let missing: Vec<Kind> =
         [Kind::Nodes, Kind::Pods, Kind::Volumes].into_iter().filter(|kind| !index.facts.has(*kind)).collect();
     let is_of_one_namespace = index.pod_namespaces == 1 && !index.facts.asked.contains(&Kind::Pods);

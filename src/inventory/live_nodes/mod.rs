@@ -1,7 +1,7 @@
 //! Which of the cluster's nodes each pool holds now, how many, and how far that can be trusted.
 
 mod count;
-mod doubts;
+pub mod doubts;
 mod identity;
 mod members;
 mod object_doubts;

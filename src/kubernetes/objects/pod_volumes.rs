@@ -145,8 +145,8 @@ impl<'p> PodVolumes<'p> {
             for path in distinct(mounts.iter().map(|mount| &mount.mount_path)) {
                 match self.unbacked_directory(path, workload).filter(|_| !has_scratch_role(workload, labels)) {
                     Some(DirectoryContent::Database) if has_no_other_disk => found.with_data.push(path.clone()),
+                    Some(DirectoryContent::Cache) | None => {}
                     Some(_) => found.suspect.push(path.clone()),
-                    None => {}
                 }
             }
         }

@@ -24,6 +24,10 @@ pub struct ConfigFile {
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Option<Vec<String>>", !default))]
     pub network_drivers: Vec<Text>,
+    /// The claims and budgets (namespace/name) and the workloads (namespace/Kind/name) that fail no audit. * is the only wildcard.
+    #[serde(default)]
+    #[cfg_attr(test, schemars(with = "Option<Vec<String>>", !default))]
+    pub audit_ignore: Vec<Text>,
     /// The severity of each rule's errors and warnings.
     #[serde(default)]
     pub rules: BTreeMap<Rule, Level>,

@@ -36,6 +36,7 @@ pub struct Config {
     pub idle_tables: Vec<IdleTable>,
     pub pools: Vec<PoolSetting>,
     pool_addresses: Patterns,
+    audit_ignore: Patterns,
 }
 
 /// A table of a format 1 profile that can match nothing.
@@ -109,6 +110,7 @@ impl Config {
             levels: file.rules,
             network_drivers: file.network_drivers.into_iter().map(|driver| driver.0).collect(),
             pool_addresses: Patterns::new(pools.iter().map(|pool| pool.address.as_str())).map_err(too_many)?,
+            audit_ignore: Patterns::new(file.audit_ignore.iter().map(|name| name.0.as_str())).map_err(too_many)?,
             pools,
             waivers: Waivers::new(file.waiver, path, &lines).map_err(too_many)?,
             profile_files,
@@ -130,6 +132,10 @@ impl Config {
 
     pub fn is_stateful(&self, names: &[String]) -> Option<bool> {
         self.last_said(names, |pool| pool.stateful)
+    }
+
+    pub fn audit_ignores(&self, name: &str) -> bool {
+        !self.audit_ignore.matching(name).is_empty()
     }
 
     pub fn node_setting(&self, address: &str) -> NodeSetting<'_> {

@@ -30,7 +30,7 @@ fn pods(group: &PodAffinityTerm) -> String {
 /// To follow "Each".
 pub fn reason(reason: &PendingReason<'_>) -> String {
     match reason {
-        PendingReason::NoNode => "needs a node that is not cordoned, and none is left".to_owned(),
+        PendingReason::NoNode => "needs a node that takes pods, and none is left".to_owned(),
         PendingReason::Label(need) => format!("needs a node with {}, and none is left", requirement(need)),
         PendingReason::Volume(volume) => format!(
             "needs a node that can attach its volume, and none is left for {}",
@@ -68,12 +68,16 @@ pub fn reason(reason: &PendingReason<'_>) -> String {
 }
 
 /// Workloads may share a new node, so their shares add up before they are rounded.
-pub fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
-    let share = |one: &&UnschedulableWorkload<'_>| match one.reason {
+pub fn lacking_nodes<'s>(stranded: impl Iterator<Item = &'s UnschedulableWorkload<'s>>) -> u64 {
+    let share = |one: &UnschedulableWorkload<'_>| match one.reason {
         PendingReason::Room { per_node: per_node @ 1.., .. } => one.pods_in_worst_trial as f64 / per_node as f64,
         _ => 0.0,
     };
-    let nodes = stranded.iter().map(share).sum::<f64>().ceil() as u64;
+    stranded.map(share).sum::<f64>().ceil() as u64
+}
+
+pub fn more_nodes(stranded: &[&UnschedulableWorkload<'_>]) -> Option<String> {
+    let nodes = lacking_nodes(stranded.iter().copied());
     (nodes > 0).then(|| {
         format!(
             "Add or keep {} like the largest that these pods may use, or lower their requests.",

@@ -48,7 +48,6 @@ pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
         needed @ 2.. => format!("{words} (it needs {needed} chunks)"),
         _ => words.to_owned(),
     };
-    let needs_backup = volume.fate >= VolumeFate::MayBeLost && volume.kind == DataKind::Volume;
     VolumeRow {
         claim: volume.name.to_owned(),
         kind: if volume.kind == DataKind::Service { "service" } else { "volume" },
@@ -59,9 +58,14 @@ pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
         copies_after: volume.copies_after,
         outcome,
         last_backup: volume.backup.map(|backup| backup.at),
-        outcome_in_words: if needs_backup { format!("{words}; {}", backup(volume.backup)) } else { words },
+        outcome_in_words: Vec::from_iter([words].into_iter().chain(backup_if_needed(volume))).join("; "),
         is_grave: volume.fate >= VolumeFate::OutOfService,
     }
+}
+
+/// What is known of the backup of a volume that may be lost.
+pub fn backup_if_needed(volume: &VolumeOutcome<'_>) -> Option<String> {
+    (volume.fate >= VolumeFate::MayBeLost && volume.kind == DataKind::Volume).then(|| backup(volume.backup))
 }
 
 fn backup(backup: Option<Backup<'_>>) -> String {

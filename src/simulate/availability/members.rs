@@ -3,7 +3,7 @@
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::machines::MACHINES;
 
-pub(super) enum ShownMembers {
+pub(in crate::simulate) enum ShownMembers {
     /// By their label, their static pod or their operating system.
     Marked(Vec<NodeId>),
     /// The distribution marks its members and there are none, so one server has a database on its own disk, or

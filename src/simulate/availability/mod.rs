@@ -6,6 +6,8 @@ mod restarts;
 
 use std::collections::HashMap;
 
+pub(super) use members::ShownMembers;
+pub(super) use quorum::by_evidence as quorum_by_evidence;
 pub use quorum::{LostQuorum, MemberSource};
 pub use restarts::RestartReach;
 

@@ -33,6 +33,7 @@ pub enum MemberSource {
 /// From the least grave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
+    /// Or cut off. Either way it keeps its disk.
     Restarted,
     /// It is taken out of etcd first, so the majority is counted without it.
     Leaves,
@@ -41,7 +42,7 @@ enum Fate {
 
 /// What happens to some members of one group.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Toll {
+struct MemberLoss {
     fate: Fate,
     members: u64,
     is_certain: bool,
@@ -53,7 +54,7 @@ struct Toll {
 struct Members<'f> {
     count: u64,
     down: Option<&'f str>,
-    toll: Option<Toll>,
+    loss: Option<MemberLoss>,
 }
 
 impl LostQuorum<'_> {
@@ -89,7 +90,11 @@ fn is_settled(hosts: &[&PlannedHost], shown: Option<&ShownMembers>) -> bool {
         && members.all(|host| host.is_observed)
 }
 
-fn by_evidence<'f>(disruption: &Disruption, index: &Index<'f>, shown: &ShownMembers) -> Option<LostQuorum<'f>> {
+pub(in crate::simulate) fn by_evidence<'f>(
+    disruption: &Disruption,
+    index: &Index<'f>,
+    shown: &ShownMembers,
+) -> Option<LostQuorum<'f>> {
     let has_own_etcd = disruption.hosts.iter().any(|host| host.role == NodeRole::Etcd);
     let uses_other_store = disruption.hosts.iter().any(|host| host.role == NodeRole::ControlPlaneWithoutEtcd);
     let (nodes, source) = match shown {
@@ -100,15 +105,15 @@ fn by_evidence<'f>(disruption: &Disruption, index: &Index<'f>, shown: &ShownMemb
         ShownMembers::WithoutEtcd { .. } | ShownMembers::Unmarked { .. } => return None,
     };
     let mut members: HashMap<NodeId, Members<'f>> =
-        nodes.iter().map(|node| (*node, Members { count: 1, down: down(*node, index), toll: None })).collect();
+        nodes.iter().map(|node| (*node, Members { count: 1, down: down(*node, index), loss: None })).collect();
     for (id, group) in disruption.groups.iter().enumerate() {
-        let Some(toll) = toll(group, HostPlace::Group(id)) else { continue };
+        let Some(loss) = loss_in(group, HostPlace::Group(id)) else { continue };
         // Where the service chooses, it may choose those that are Ready.
         let mut own: Vec<NodeId> =
             group.nodes_at_risk().into_iter().filter(|node| members.contains_key(node)).collect();
         own.sort_by_key(|node| index.node(*node).is_down());
-        for node in own.into_iter().take(toll.members.try_into().unwrap_or(usize::MAX)) {
-            members.entry(node).and_modify(|member| member.toll = member.toll.max(Some(toll)));
+        for node in own.into_iter().take(loss.members.try_into().unwrap_or(usize::MAX)) {
+            members.entry(node).and_modify(|member| member.loss = member.loss.max(Some(loss)));
         }
     }
     count(members.into_values(), source)
@@ -126,13 +131,13 @@ fn by_plan<'f>(disruption: &Disruption, hosts: &[&PlannedHost], index: Option<&I
                 if let ([node], Some(index)) = (group.nodes.as_slice(), index) {
                     member.down = down(*node, index);
                 }
-                toll(group, host.place)
+                loss_in(group, host.place)
             }
             HostPlace::Disk(deleted) => {
-                deleted.map(|_| Toll { fate: Fate::Destroyed, members: 1, is_certain: true, place: host.place })
+                deleted.map(|_| MemberLoss { fate: Fate::Destroyed, members: 1, is_certain: true, place: host.place })
             }
         };
-        member.toll = member.toll.max(own);
+        member.loss = member.loss.max(own);
     }
     count(members.into_values(), if role == NodeRole::Etcd { MemberSource::Plan } else { MemberSource::ControlPlane })
 }
@@ -142,45 +147,45 @@ fn down<'f>(node: NodeId, index: &Index<'f>) -> Option<&'f str> {
 }
 
 /// The gravest that a group's steps do to its members. A roll that waits for each node takes no two at once.
-fn toll(group: &NodeGroup, place: HostPlace) -> Option<Toll> {
+fn loss_in(group: &NodeGroup, place: HostPlace) -> Option<MemberLoss> {
     let steps = group.steps.iter().filter(|step| step.certainty != Certainty::Possible);
-    let tolls = steps.filter_map(|step| {
+    let losses = steps.filter_map(|step| {
         let (fate, members) = match &step.action {
             NodeAction::Remove { .. } if group.leaves_etcd_first => (Fate::Leaves, group.nodes_removed()),
             NodeAction::Remove { .. } => (Fate::Destroyed, group.nodes_removed()),
             NodeAction::Replace { eviction, .. } if !eviction.waits() && !group.leaves_etcd_first => {
                 (Fate::Destroyed, step.size)
             }
-            NodeAction::Restart { .. } => (Fate::Restarted, step.size),
+            NodeAction::Restart { .. } | NodeAction::Disconnect { .. } => (Fate::Restarted, step.size),
             _ => return None,
         };
-        Some(Toll {
+        Some(MemberLoss {
             fate,
             members: members.unwrap_or(u64::MAX),
             is_certain: step.certainty == Certainty::Certain,
             place,
         })
     });
-    tolls.filter(|toll| toll.members > 0 && group.scope != GroupScope::ClusterDestroyed).max()
+    losses.filter(|loss| loss.members > 0 && group.scope != GroupScope::ClusterDestroyed).max()
 }
 
 fn count<'f>(members: impl Iterator<Item = Members<'f>>, source: MemberSource) -> Option<LostQuorum<'f>> {
     let members: Vec<Members<'f>> = members.collect();
     let sum = |of: &dyn Fn(&Members<'f>) -> u64| members.iter().map(of).fold(0, u64::saturating_add);
     let with = |fate: Fate| {
-        sum(&|one| one.toll.filter(|toll| toll.fate == fate).map_or(0, |toll| toll.members.min(one.count)))
+        sum(&|one| one.loss.filter(|loss| loss.fate == fate).map_or(0, |loss| loss.members.min(one.count)))
     };
     let (all, leaving) = (sum(&|one| one.count), with(Fate::Leaves));
-    let tolls = || members.iter().filter_map(|one| one.toll);
+    let losses = || members.iter().filter_map(|one| one.loss);
     let mut lost = LostQuorum {
         source,
         // The last member has nobody to hand the data to.
         members: if leaving == all { all } else { all - leaving },
         destroyed: if leaving == all { all } else { with(Fate::Destroyed) },
         restarted: with(Fate::Restarted),
-        down: members.iter().filter(|one| one.toll.is_none()).filter_map(|one| one.down).collect(),
-        going: tolls().map(|toll| toll.place).collect(),
-        is_certain: tolls().all(|toll| toll.is_certain),
+        down: members.iter().filter(|one| one.loss.is_none()).filter_map(|one| one.down).collect(),
+        going: losses().map(|loss| loss.place).collect(),
+        is_certain: losses().all(|loss| loss.is_certain),
     };
     lost.down.sort_unstable();
     lost.going.sort_unstable();

@@ -128,9 +128,9 @@ pub struct FreeCapacity {
 pub struct Rehearsal<'a> {
     pub stranded: Vec<UnschedulableWorkload<'a>>,
     pub blocked: Vec<BlockedDrain<'a>>,
-    /// Whether no trial ends without a stranded pod, and whether none ends without a blocked drain.
-    pub always_strands: bool,
-    pub always_blocks: bool,
+    /// The workloads that each trial strands, and the budgets that block it and that no operator lifts.
+    stranded_by_trial: BTreeSet<Vec<WorkloadName<'a>>>,
+    blocking_by_trial: BTreeSet<Vec<&'a DisruptionBudget>>,
     pub all_replicas_down: Vec<(WorkloadName<'a>, Likelihood)>,
     pub gone_for_good: Vec<(WorkloadName<'a>, Likelihood)>,
     pub unknowns: BTreeSet<Unknown>,
@@ -142,6 +142,32 @@ pub struct Rehearsal<'a> {
     pub lacks_budgets: bool,
 }
 
+impl UnschedulableWorkload<'_> {
+    /// Whether nothing is known that could still make room for it.
+    pub fn is_final(&self) -> bool {
+        self.autoscaler.is_none() && self.unknowns.is_empty()
+    }
+}
+
+impl BlockedDrain<'_> {
+    /// Whether nothing is known that could still let the drain through.
+    pub fn is_final(&self) -> bool {
+        !self.lift.is_some_and(Lift::may_succeed) && self.autoscaler.is_none()
+    }
+}
+
+impl Rehearsal<'_> {
+    /// Whether no trial ends without a stranded pod of a workload that counts.
+    pub fn always_strands(&self, counts: impl Fn(&WorkloadName<'_>) -> bool) -> bool {
+        self.stranded_by_trial.iter().all(|stranded| stranded.iter().any(&counts))
+    }
+
+    /// Whether no trial ends without a drain that is blocked by a budget that counts.
+    pub fn always_blocks(&self, counts: impl Fn(&DisruptionBudget) -> bool) -> bool {
+        self.blocking_by_trial.iter().all(|blocking| blocking.iter().any(|budget| counts(budget)))
+    }
+}
+
 impl<'a> setup::Rehearser<'_, 'a> {
     /// Of the disruption at this position among those of the setup. `undrainable` are the nodes whose
     /// replicas have nowhere to go.
@@ -149,5 +175,11 @@ impl<'a> setup::Rehearser<'_, 'a> {
         let timeline = &self.timelines[disruption];
         let lacks_budgets = timeline.drains() && !self.model.index.facts.has(Kind::Budgets);
         verdict::of(&trials::Trials::new(self, timeline, undrainable), lacks_budgets)
+    }
+
+    /// The workloads with a pod that is Pending today, and that no node would take. The setup's first disruption says
+    /// what can grow.
+    pub fn pending_now(&self) -> Vec<UnschedulableWorkload<'a>> {
+        verdict::of_pending_pods(&trials::Trials::new(self, &self.timelines[0], &HashSet::new()))
     }
 }

@@ -1,4 +1,4 @@
-//! Why a pod has nowhere to run, by the node that comes nearest.
+//! Why a pod has nowhere to run, by the node that comes nearest of those that answer.
 
 use super::constraints::{FailedFilter, failed_filter, taints};
 use super::pod_set::PodClass;
@@ -45,6 +45,7 @@ pub(super) fn of<'w, 'a>(class: &'w PodClass<'a>, state: &ClusterState<'w, 'a>) 
     let failures: Vec<(FailedFilter, NodeId)> = state
         .present
         .iter()
+        .filter(|node| !state.nodes[**node].is_down())
         .map(|node| (failed_filter(class, *node, state).unwrap_or(FailedFilter::Resources), *node))
         .collect();
     let Some(filter) = failures.iter().map(|(filter, _)| *filter).max() else { return PendingReason::NoNode };

@@ -161,7 +161,9 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
 
     fn lift(&self, budget: BudgetId, node: NodeId) -> Option<Lift> {
         let lift = self.quotas.lifts[budget]?;
-        let lacks_room = lift.operator.cannot_without_room.is_some() && self.undrainable.contains(&node);
+        // A node that was relabelled has another id by now.
+        let is_undrainable = self.state.nodes[node].model.is_some_and(|today| self.undrainable.contains(&today));
+        let lacks_room = is_undrainable && lift.operator.cannot_without_room.is_some();
         Some(if lacks_room { Lift { prospect: LiftProspect::LacksRoom, ..lift } } else { lift })
     }
 

@@ -12,7 +12,7 @@ use super::setup::Rehearser;
 use super::state::{ClusterState, PodId};
 use super::timeline::Timeline;
 use super::trial::{RefusedEviction, Trial};
-use super::{FreeCapacity, PendingReason, pending_reason};
+use super::{FreeCapacity, Lift, PendingReason, pending_reason};
 use crate::disruption::GroupId;
 use crate::kubernetes::NodeId;
 
@@ -50,8 +50,8 @@ pub(super) struct TrialRecord {
     /// How many more pods of each workload are Pending than before.
     pub stranded: BTreeMap<WorkloadId, u64>,
     pub refused: Vec<BudgetId>,
-    /// Whether a budget refused that no operator lifts.
-    pub is_blocked: bool,
+    /// Those of them that no operator lifts.
+    pub blocking: Vec<BudgetId>,
     pub went_down: Vec<WorkloadId>,
     /// Those of them that end with no ready pod.
     pub stays_down: Vec<WorkloadId>,
@@ -101,7 +101,11 @@ impl<'t, 'w, 'a> Trials<'t, 'w, 'a> {
             records.trials.push(TrialRecord {
                 stranded: stranded.into_iter().map(|(workload, (pods, _))| (workload, pods)).collect(),
                 refused: refused.keys().copied().collect(),
-                is_blocked: refused.values().any(|eviction| eviction.lift.is_none_or(|lift| !lift.may_succeed())),
+                blocking: refused
+                    .keys()
+                    .copied()
+                    .filter(|budget| !refused[budget].lift.is_some_and(Lift::may_succeed))
+                    .collect(),
                 went_down: state.went_down.iter().copied().collect(),
                 stays_down: state.went_down.iter().copied().filter(|workload| state.ready[*workload] == 0).collect(),
                 gone: state.gone.iter().copied().collect(),

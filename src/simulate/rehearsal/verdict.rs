@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::autoscaler_help::AutoscalerHelp;
-use super::constraints::taints;
+use super::constraints::{admits, taints};
 use super::eviction::EvictionRefusal;
-use super::pod_set::{BudgetId, PodClass, WorkloadId};
+use super::pod_set::{BudgetId, PodClass, PodKind, WorkloadId};
+use super::state::PodId;
 use super::trial::RefusedEviction;
 use super::trials::{Records, StrandedPod, TrialRecord, Trials};
-use super::{BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload};
+use super::{BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload, pending_reason};
 use crate::disruption::GroupId;
 use crate::kubernetes::facts::is_zone_key;
 use crate::profiles::scheduling::SCHEDULING;
 use crate::simulate::WorkloadName;
-use crate::util::grouping::grouped;
+use crate::util::grouping::{distinct_by, grouped};
 
 struct Verdict<'v, 'w, 'a> {
     trials: &'v Trials<'v, 'w, 'a>,
@@ -27,11 +28,15 @@ pub(super) fn of<'a>(trials: &Trials<'_, '_, 'a>, lacks_budgets: bool) -> Rehear
     let harm = |trial: &TrialRecord| (trial.stranded.values().sum::<u64>(), trial.refused.len());
     let worst = verdict.worst_trial(harm);
     let of_moved_pods = worst.moved.iter().flat_map(|class| unknowns_of(&trials.start.pod_set.classes[*class]));
+    let pod_set = trials.start.pod_set;
+    let stranded_in =
+        |trial: &TrialRecord| trial.stranded.keys().map(|workload| pod_set.workloads[*workload]).collect();
+    let blocking_in = |trial: &TrialRecord| trial.blocking.iter().map(|budget| pod_set.budgets[*budget]).collect();
     Rehearsal {
         stranded: verdict.unschedulable_workloads(),
         blocked: verdict.blocked_drains(),
-        always_strands: records.trials.iter().all(|trial| !trial.stranded.is_empty()),
-        always_blocks: records.trials.iter().all(|trial| trial.is_blocked),
+        stranded_by_trial: records.trials.iter().map(stranded_in).collect(),
+        blocking_by_trial: records.trials.iter().map(blocking_in).collect(),
         all_replicas_down: verdict.workloads(|trial| &trial.went_down),
         gone_for_good: verdict.workloads(|trial| &trial.gone),
         unknowns: trials.timeline.unknowns.iter().copied().chain(of_moved_pods).collect(),
@@ -40,6 +45,28 @@ pub(super) fn of<'a>(trials: &Trials<'_, '_, 'a>, lacks_budgets: bool) -> Rehear
         after: worst.after,
         lacks_budgets,
     }
+}
+
+pub(super) fn of_pending_pods<'a>(trials: &Trials<'_, '_, 'a>) -> Vec<UnschedulableWorkload<'a>> {
+    let (state, help) = (trials.start, AutoscalerHelp::new(trials, &Records::default()));
+    let fits_nowhere = |class: &&PodClass<'_>| {
+        class.kind != PodKind::Placeholder && !state.present.iter().any(|node| admits(class, *node, state))
+    };
+    let described = |(workload, pods): (&WorkloadId, &Vec<PodId>)| {
+        let classes = distinct_by(pods.iter().map(|pod| state.class(*pod)), |class| std::ptr::from_ref(*class));
+        let class = classes.into_iter().find(fits_nowhere)?;
+        Some(UnschedulableWorkload {
+            workload: state.pod_set.workloads[*workload],
+            group: 0,
+            pods: pods.len() as u64,
+            pods_in_worst_trial: pods.len() as u64,
+            likelihood: Likelihood::Will,
+            reason: pending_reason::of(class, state),
+            autoscaler: help.of(class),
+            unknowns: unknowns_of(class).collect(),
+        })
+    };
+    trials.rehearser.pending_before.iter().filter_map(described).collect()
 }
 
 impl<'v, 'a> Verdict<'v, '_, 'a> {

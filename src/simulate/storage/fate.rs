@@ -1,11 +1,11 @@
 //! What a disruption leaves of all that is stored.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::backups::Backup;
 use super::layout::{LocationId, OFF_NODE, Remains, Threats, VolumeFate};
 use super::placement::{DataHolder, DataKind, LayoutId, Peers, Placement, StorageOwner, Stored, StoredId, Unlocated};
-use crate::kubernetes::NodeId;
+use crate::kubernetes::{Index, NodeId};
 use crate::simulate::node_risk::{NodeRisk, NodesAtRisk, Risk};
 
 #[derive(Clone, Debug)]
@@ -56,6 +56,37 @@ impl<'f> Placement<'f> {
         let threatened = self.layouts_on(at_risk.disks.keys().chain(&at_risk.disconnected));
         storage.remains = threatened.into_iter().map(|layout| (layout, storage.of_layout(layout))).collect();
         storage
+    }
+
+    /// What is lost or out of service with the nodes that are down or gone already.
+    pub(in crate::simulate) fn broken_now(&'f self, index: &Index<'f>) -> Vec<VolumeOutcome<'f>> {
+        let storage = self.under(&NodesAtRisk { disconnected: self.down.clone(), ..NodesAtRisk::default() });
+        let released = index.facts.volumes.iter().filter(|volume| volume.is_released);
+        let released: HashSet<&str> = released.map(|volume| self.name_of(volume)).collect();
+        let is_in_use = |stored: &&Stored<'f>| {
+            !released.contains(stored.name.as_str()) && !self.unwritten.contains(stored.name.as_str())
+        };
+        let broken = |stored: &'f Stored<'f>| {
+            let outcome = storage.outcome(stored);
+            let fate = match outcome.fate {
+                // A service with no member is one that the cluster does not run.
+                VolumeFate::NoHealthyCopy if stored.kind == DataKind::Service => return None,
+                VolumeFate::NoHealthyCopy if stored.peers.is_some() => VolumeFate::OutOfService,
+                VolumeFate::NoHealthyCopy if self.has_remains(stored) || index.has_unlisted_nodes => {
+                    VolumeFate::MayBeLost
+                }
+                VolumeFate::NoHealthyCopy => VolumeFate::Lost,
+                fate => fate,
+            };
+            (fate >= VolumeFate::MayBeOutOfService).then_some(VolumeOutcome { fate, ..outcome })
+        };
+        self.stored.iter().filter(is_in_use).filter_map(broken).collect()
+    }
+
+    /// Whether a copy that has failed is on a node that is still there, where it may be salvaged.
+    fn has_remains(&self, stored: &Stored<'f>) -> bool {
+        let mut failed = stored.layouts.iter().flat_map(|layout| &self.layouts[*layout].0.failed);
+        failed.any(|location| !self.locations[*location].nodes.is_empty())
     }
 
     fn locations_on<'n>(&self, nodes: impl IntoIterator<Item = &'n NodeId>) -> BTreeSet<LocationId> {

@@ -202,6 +202,14 @@ impl<'f> Placement<'f> {
         self.longhorn_disks.iter().flat_map(|disks| disks.unplaced_in(disruption)).collect()
     }
 
+    pub fn unplaced_now(&self) -> Vec<UnplacedReplica<'f>> {
+        self.longhorn_disks.iter().flat_map(LonghornDisks::unplaced_now).collect()
+    }
+
+    pub fn all_unlocated(&self) -> BTreeSet<Unlocated<'f>> {
+        self.unlocated.iter().chain(self.unlocated_on.values()).copied().collect()
+    }
+
     /// Whether the evidence leaves it open where the system's data is, or whether it is sound.
     pub fn is_in_doubt(&self, system: &str) -> bool {
         self.unlocated.iter().any(|doubt| doubt.system() == Some(system))

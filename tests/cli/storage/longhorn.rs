@@ -10,7 +10,7 @@ fn resource(kind: &str, name: &str) -> Value {
     object("longhorn.io/v1beta2", kind, "longhorn-system", name)
 }
 
-fn replica(node: &str) -> Value {
+pub fn replica(node: &str) -> Value {
     let spec = json!({ "volumeName": "data", "nodeID": node, "active": true, "healthyAt": "2026-01-01T00:00:00Z" });
     resource("Replica", node).with("spec", spec)
 }
@@ -140,7 +140,8 @@ pub fn on_every_worker(written: i64, free: i64) -> Vec<Value> {
 
 #[test]
 fn a_roll_of_nearly_full_disks_does_not_finish() {
-    let rolled = |free| volume_with(on_every_worker(35, free)).rolled();
+    let system = || pod("dns", "s1", 0).with("metadata.namespace", json!("kube-system"));
+    let rolled = |free| volume_with(on_every_worker(35, free)).object(system()).rolled();
     rolled(26).finds(&["error stateful-destroy 3"]).never_says(NO_ROOM);
     rolled(25).finds(&["error stateful-destroy 3", "error drain-blocked"]);
     rolled(25).human().says(NO_ROOM).says("a replica on the node has nowhere to go");

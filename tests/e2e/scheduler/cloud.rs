@@ -159,16 +159,45 @@ impl Cloud {
     pub fn pending(&self) -> BTreeMap<String, usize> {
         let mut pending = BTreeMap::new();
         for pod in self.pods().iter().filter(|pod| pod["spec"]["nodeName"].is_null()) {
-            *pending
-                .entry(format!("{}/Deployment/{}", self.namespace, pod["metadata"]["labels"]["app"].as_str().unwrap()))
-                .or_default() += 1;
+            *pending.entry(self.workload(pod)).or_default() += 1;
         }
         pending
+    }
+
+    /// The Deployments that run on these nodes, and on no other.
+    pub fn only_on(&self, nodes: &[Value]) -> BTreeSet<String> {
+        let running = self.pods().into_iter().filter(|pod| pod["spec"]["nodeName"].is_string());
+        let (here, elsewhere): (Vec<Value>, Vec<Value>) =
+            running.partition(|pod| nodes.iter().any(|node| pod["spec"]["nodeName"] == name(node)));
+        let [here, elsewhere] =
+            [here, elsewhere].map(|pods| BTreeSet::from_iter(pods.iter().map(|pod| self.workload(pod))));
+        &here - &elsewhere
+    }
+
+    fn workload(&self, pod: &Value) -> String {
+        format!("{}/Deployment/{}", self.namespace, pod["metadata"]["labels"]["app"].as_str().unwrap())
     }
 
     /// With no drain.
     pub fn remove(&self, nodes: &[Value]) {
         nodes.iter().for_each(|node| _ = self.call("DELETE", &format!("{NODES}/{}", name(node)), &Value::Null));
+        self.delete_pods_on(nodes);
+    }
+
+    /// As the control plane treats nodes that do not answer, without the five minutes that it waits.
+    pub fn cut_off(&self, nodes: &[Value]) {
+        for node in nodes {
+            let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
+            taints.extend(
+                ["NoSchedule", "NoExecute"]
+                    .map(|effect| json!({ "key": "node.kubernetes.io/unreachable", "effect": effect })),
+            );
+            self.call("PATCH", &format!("{NODES}/{}", name(node)), &json!({ "spec": { "taints": taints } }));
+        }
+        self.delete_pods_on(nodes);
+    }
+
+    fn delete_pods_on(&self, nodes: &[Value]) {
         // The scheduler must have seen them go before their pods are made again.
         std::thread::sleep(4 * POLL);
         for pod in nodes.iter().flat_map(|node| self.pods_on(node)) {

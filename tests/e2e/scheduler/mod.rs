@@ -1,9 +1,11 @@
 //! Acts plans out against the real scheduler and eviction API, and holds the rehearsal to what happens.
 
+mod audit;
 mod cloud;
 mod random;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use cloud::Cloud;
 use random::{Change, Cluster, ZONE};
@@ -60,8 +62,19 @@ fn act_out(cluster: &Cluster, cloud: &Cloud, seed: u64) -> Hit {
             }
         }
     }
-    hit.extend(cloud.pending().into_iter().filter(|(name, pods)| before.get(name) < Some(pods)).map(|(name, _)| name));
+    hit.extend(newly_stranded(cloud, &before));
     hit
+}
+
+fn newly_stranded(cloud: &Cloud, before: &BTreeMap<String, usize>) -> Hit {
+    cloud.pending().into_iter().filter(|(name, pods)| before.get(name) < Some(pods)).map(|(name, _)| name).collect()
+}
+
+/// `REHEARSAL_SEEDS=1..201` tries more clusters.
+fn seeds() -> Range<u64> {
+    let seeds = std::env::var("REHEARSAL_SEEDS").unwrap_or("1..9".to_owned());
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// As GKE does it: a new zone gets the count, and a zone that stays gets it only if it was edited.
@@ -81,16 +94,13 @@ fn rezone(cluster: &Cluster, cloud: &Cloud, workers: &[Value], zones: &[&str], c
     cloud.remove(&surplus);
 }
 
-/// `REHEARSAL_SEEDS=1..201` tries more clusters.
 #[test]
 fn what_happens_lies_between_will_and_may() {
-    let seeds = std::env::var("REHEARSAL_SEEDS").unwrap_or("1..9".to_owned());
-    let (first, end) = seeds.split_once("..").unwrap();
     let scratch = tempfile::tempdir().unwrap();
     let mut cloud = Cloud::start(scratch.path());
     let (mut wrong, mut with_harm, mut with_may, mut with_will) = (Vec::new(), 0, 0, 0);
     let mut rezoned = 0;
-    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+    for seed in seeds() {
         let cluster = Cluster::of(seed);
         cluster.workers.iter().chain(&cluster.others).for_each(|node| cloud.add(node));
         cloud.open(format!("seed-{seed}"), &cluster.deployments, &cluster.budgets);
@@ -108,7 +118,7 @@ fn what_happens_lies_between_will_and_may() {
         with_will += usize::from(!at_least.is_empty());
     }
     println!(
-        "seeds {seeds}: other zones or counts per zone in {rezoned}, harm in {with_harm}, a \"will\" in {with_will}, a \"may\" in {with_may}"
+        "other zones or counts per zone in {rezoned}, harm in {with_harm}, a \"will\" in {with_will}, a \"may\" in {with_may}"
     );
     assert_eq!(wrong, Vec::<u64>::new());
     assert!(with_harm > 0, "these seeds try nothing");

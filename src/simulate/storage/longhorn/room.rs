@@ -24,7 +24,7 @@ pub struct UnplacedReplica<'f> {
 }
 
 /// Why a disk does not take a replica, from the furthest from fitting to the nearest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Obstacle {
     NoOpenDisk,
     Tags,

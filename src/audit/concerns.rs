@@ -1,0 +1,125 @@
+//! The things to mend. Each is told once, under the scenario that makes it most pressing.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::damage::{Damage, Effect};
+use super::judge::Judged;
+use super::scenario::{Scenario, ScenarioKind};
+use super::{Played, advice};
+use crate::rules::Severity;
+use crate::util::grouping::grouped;
+
+/// Things that come to the same harm, and have the same remedy.
+#[derive(Serialize)]
+pub struct Concern {
+    pub severity: Severity,
+    pub summary: String,
+    /// Each with where it is.
+    pub subjects: Vec<String>,
+    pub reason: Option<String>,
+    pub fix: String,
+}
+
+/// One damage, in one scenario.
+#[derive(Clone, Copy)]
+pub(super) struct Instance<'p, 'f> {
+    pub scenario: &'p Scenario<'f>,
+    pub judged: &'p Judged<'f>,
+    /// The node, pool or zone of the scenario. None if another of its kind does the same.
+    pub target: Option<&'f str>,
+    /// All that the scenario does.
+    pub others: &'p [Judged<'f>],
+    /// It is an error only where it fails the audit.
+    severity: Severity,
+}
+
+impl Instance<'_, '_> {
+    /// The harm of an everyday event comes before a graver one that takes a rarer event.
+    fn urgency(&self) -> (Severity, Reverse<ScenarioKind>, Effect) {
+        (self.severity, Reverse(self.scenario.kind), self.judged.damage.effect())
+    }
+}
+
+pub(super) fn of(all: &[Played<'_>]) -> Vec<Concern> {
+    let mut most_urgent: HashMap<(&str, Topic), Instance<'_, '_>> = HashMap::new();
+    for instance in all.iter().flat_map(instances) {
+        let kept = most_urgent.entry((&instance.judged.name, topic(&instance.judged.damage))).or_insert(instance);
+        if instance.urgency() > kept.urgency() {
+            *kept = instance;
+        } else if instance.urgency() == kept.urgency() && instance.target != kept.target {
+            kept.target = None;
+        }
+    }
+    // A workload that is stranded has all its replicas down too, and mending the one mends the other.
+    let is_implied =
+        |(name, topic): &(&str, Topic)| *topic == Topic::Outage && most_urgent.contains_key(&(name, Topic::Scheduling));
+    let distinct = most_urgent.iter().filter(|(key, _)| !is_implied(key)).map(|(_, instance)| *instance);
+    let by_cause = grouped(distinct.map(|one| ((one.urgency(), advice::cause(&one.judged.damage)), one)));
+    let mut groups: Vec<Vec<Instance<'_, '_>>> = by_cause.into_values().collect();
+    for group in &mut groups {
+        group.sort_by_key(|one| {
+            (one.judged.damage.noun() == "service", Reverse(one.judged.damage.likelihood()), &one.judged.name)
+        });
+    }
+    let order = |first: &Instance<'_, '_>| {
+        let is_present = first.scenario.kind == ScenarioKind::Now;
+        (
+            Reverse((first.severity, is_present, first.judged.damage.effect())),
+            first.scenario.kind,
+            first.judged.name.clone(),
+        )
+    };
+    groups.sort_by_cached_key(|group| order(&group[0]));
+    groups.iter().map(|group| concern(group)).collect()
+}
+
+/// Of the loss of a whole pool, which few clusters are built to run through, only the data is worth a word.
+fn instances<'p, 'f>(played: &'p Played<'f>) -> impl Iterator<Item = Instance<'p, 'f>> {
+    let scenario = &played.scenario;
+    let is_worth_telling = move |judged: &&Judged<'_>| match (scenario.kind, judged.damage.effect()) {
+        _ if played.is_named || played.is_required => true,
+        (ScenarioKind::Now | ScenarioKind::Node | ScenarioKind::Roll, _) => true,
+        (_, effect) => effect == Effect::Lost,
+    };
+    let gravest = Severity::error_if(played.is_required);
+    played.told().filter(is_worth_telling).map(move |judged| Instance {
+        scenario,
+        judged,
+        target: Some(scenario.target),
+        others: &played.damages,
+        severity: judged.severity.min(gravest),
+    })
+}
+
+/// One thing may need mending in several ways.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Topic {
+    Data,
+    Room,
+    Scheduling,
+    Drain,
+    Outage,
+}
+
+fn topic(damage: &Damage<'_>) -> Topic {
+    match damage.effect() {
+        Effect::NoRoom => Topic::Room,
+        Effect::Stranded => Topic::Scheduling,
+        Effect::DrainBlocked => Topic::Drain,
+        Effect::AllReplicasDown => Topic::Outage,
+        _ => Topic::Data,
+    }
+}
+
+fn concern(group: &[Instance<'_, '_>]) -> Concern {
+    Concern {
+        severity: group[0].severity,
+        summary: advice::summary(group),
+        subjects: advice::subjects(group),
+        reason: advice::reason(&group[0]),
+        fix: advice::remedy(group),
+    }
+}
