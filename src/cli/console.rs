@@ -1,13 +1,13 @@
 //! Standard output for the report, and standard error for everything else.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anstream::AutoStream;
 use clap::ColorChoice;
 
 use crate::report::{Failure, Places};
 use crate::report::{TerminalStyle, human};
+use crate::util::paths::repository_of;
 use crate::util::text;
 
 pub struct Console {
@@ -55,7 +55,7 @@ impl Console {
 
 pub fn places() -> Places {
     let current = std::fs::canonicalize(".").unwrap_or_default();
-    let checkout = current.ancestors().find(|folder| folder.join(".git").exists()).map(PathBuf::from);
+    let checkout = repository_of(&current);
     let workspace = || {
         ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]
             .iter()

@@ -19,9 +19,7 @@ pub fn patch(
 ) -> Result<Rc<Patch>, PatchError> {
     let (from, to) = (address_of(old)?, address_of(new)?);
     let root = verifier.evaluation.module_instance(&[]).ok_or(PatchError::NoSource)?;
-    let (outermost, _) = to.levels().next().ok_or(PatchError::NoSource)?;
-    let file = &root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
-    verifier.writable_for_this_root(file)?;
+    let file = verifier.root_file_of(&root.module, &to)?;
     if verifier.evaluation.declares(&from) == Some(true) || verifier.evaluation.declares(&to) == Some(false) {
         return Err(PatchError::Stale(file.path().to_owned()));
     }

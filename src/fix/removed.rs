@@ -19,9 +19,7 @@ pub fn block(address: &Address) -> Vec<String> {
 pub fn patch(verifier: &PatchVerifier<'_>, resource: &Resource, beside: &Resource) -> Result<Rc<Patch>, PatchError> {
     let (gone, neighbour) = (address_of(resource)?, address_of(beside)?);
     let root = verifier.evaluation.module_instance(&[]).ok_or(PatchError::NoSource)?;
-    let (outermost, _) = neighbour.levels().next().ok_or(PatchError::NoSource)?;
-    let file = &root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
-    verifier.writable_for_this_root(file)?;
+    let file = verifier.root_file_of(&root.module, &neighbour)?;
     if verifier.evaluation.declares(&gone) == Some(true) {
         return Err(PatchError::Stale(file.path().to_owned()));
     }

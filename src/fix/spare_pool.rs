@@ -31,9 +31,7 @@ fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchErr
     let (evaluation, resource) = (verifier.evaluation, pool.resource);
     let (address, settings) = (address_of(resource)?, verifier.settings(resource, [])?);
     let root = evaluation.module_instance(&[]).ok_or(PatchError::NoSource)?;
-    let (outermost, _) = address.levels().next().ok_or(PatchError::NoSource)?;
-    let file = &root.module.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
-    verifier.writable_for_this_root(file)?;
+    let file = verifier.root_file_of(&root.module, &address)?;
     let label = label(&address);
     let spare = Spare { address: format!("{}.{label}", resource.kind), obstacle };
     if !root.module.all(&["resource", &resource.kind, &label]).is_empty() {

@@ -10,7 +10,7 @@ use super::edit_set::EditSet;
 use super::redactor::DiffRedactor;
 use super::secret_places::{SecretPlace, SecretPlaces};
 use super::{Patch, PatchError, Planned, Repair, Spare, address_of, diff, freshness};
-use crate::terraform::hcl::{self, Evaluation, File, FileEncoding, FileOwner, Locator, Traced};
+use crate::terraform::hcl::{self, Evaluation, File, FileEncoding, FileOwner, Locator, ParsedModule, Traced};
 use crate::terraform::plan::{Address, Change, Path, Resource};
 
 /// Each trial parses its files again, and evaluates the whole configuration.
@@ -131,6 +131,13 @@ impl<'a> PatchVerifier<'a> {
     pub fn writable_for_this_root(&self, file: &File) -> Result<(), PatchError> {
         self.writable(file)?;
         self.evaluation.is_in_root(file).then_some(()).ok_or_else(|| PatchError::Shared(file.path().to_owned()))
+    }
+
+    /// The root's file that declares `address`, or the module call that leads to it.
+    pub fn root_file_of<'m>(&self, root: &'m ParsedModule, address: &Address) -> Result<&'m Rc<File>, PatchError> {
+        let (outermost, _) = address.levels().next().ok_or(PatchError::NoSource)?;
+        let file = &root.declaration(&outermost).first().ok_or(PatchError::NoSource)?.file;
+        self.writable_for_this_root(file).map(|()| file)
     }
 
     /// A literal may take the place of `value` in `file` only if no other stage reads it there.

@@ -24,7 +24,7 @@ pub struct Entry<'r> {
 
 /// Findings that share one of these are of one entry.
 #[derive(PartialEq, Eq, Hash)]
-enum Bond<'r> {
+enum GroupingKey<'r> {
     Topic(&'r str, &'r Topic),
     Origin(&'r Path, usize, (usize, usize)),
     /// Without a source line, the same change of the same type stands for one edit.
@@ -38,10 +38,10 @@ pub fn of(findings: Vec<PlanFinding<'_>>) -> Vec<Entry<'_>> {
     let mut first_with = HashMap::new();
     let mut parents: Vec<usize> = (0..findings.len()).collect();
     for (position, found @ (_, finding)) in findings.iter().enumerate() {
-        for bond in bonds(found) {
+        for key in grouping_keys(found) {
             // What was waived stands apart from what still blocks, and from what another reason excuses.
             let other =
-                *first_with.entry((bond, finding.waived.as_ref().map(|waived| &waived.reason))).or_insert(position);
+                *first_with.entry((key, finding.waived.as_ref().map(|waived| &waived.reason))).or_insert(position);
             let [one, other] = [position, other].map(|position| root(&mut parents, position));
             parents[one.max(other)] = one.min(other);
         }
@@ -59,25 +59,24 @@ fn root(parents: &mut [usize], mut position: usize) -> usize {
     position
 }
 
-fn bonds<'r>((plan, finding): &PlanFinding<'r>) -> impl Iterator<Item = Bond<'r>> {
+fn grouping_keys<'r>((plan, finding): &PlanFinding<'r>) -> impl Iterator<Item = GroupingKey<'r>> {
     let edited = finding.message.highlights.first().filter(|mark| mark.is_change() && !finding.is_aside());
     let attribute = edited.map(|mark| {
-        Bond::Attribute(&plan.path, mark.elsewhere.as_ref().unwrap_or(&finding.address), mark.path.to_string())
+        GroupingKey::Attribute(&plan.path, mark.elsewhere.as_ref().unwrap_or(&finding.address), mark.path.to_string())
     });
     let (topic, edit) = match &finding.brief.about {
         Topic::Setting => (None, None),
-        unused @ Topic::UnusedWaivers => (Some(Bond::Topic("", unused)), None),
+        unused @ Topic::UnusedWaivers => (Some(GroupingKey::Topic("", unused)), None),
         topic @ Topic::Resource { kind, .. } => {
             let origin = finding
                 .origins
                 .first()
-                .map(|origin| Bond::Origin(&origin.span.file, origin.span.line, origin.span.columns));
-            let change = finding
-                .message
-                .highlights
-                .first()
-                .map(|mark| Bond::Change(kind, finding.rule, mark.path.to_string(), &mark.shown, &mark.label));
-            (Some(Bond::Topic(&plan.path, topic)), origin.or(change).filter(|_| !finding.is_aside()))
+                .map(|origin| GroupingKey::Origin(&origin.span.file, origin.span.line, origin.span.columns));
+            let change =
+                finding.message.highlights.first().map(|mark| {
+                    GroupingKey::Change(kind, finding.rule, mark.path.to_string(), &mark.shown, &mark.label)
+                });
+            (Some(GroupingKey::Topic(&plan.path, topic)), origin.or(change).filter(|_| !finding.is_aside()))
         }
     };
     topic.into_iter().chain(edit).chain(attribute)

@@ -1,10 +1,11 @@
 //! Spells file paths for people (from the current folder) and for forges (from the repository).
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::PlanReport;
 use crate::findings::{Finding, LetThrough};
 use crate::fix::FileDiff;
+use crate::util::paths::relative;
 use crate::util::span::Span;
 use crate::util::text;
 
@@ -79,10 +80,4 @@ fn diff_from(files: &[FileDiff], base: &Path) -> String {
         format!("--- {old}\n+++ b/{path}{end}\n{}", diff.hunks)
     };
     files.iter().map(of_file).collect()
-}
-
-/// Both are absolute and free of links. The result has forward slashes on every system.
-fn relative(file: &Path, base: &Path) -> String {
-    let path = pathdiff::diff_paths(file, base).unwrap_or_else(|| file.to_owned());
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }

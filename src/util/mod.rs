@@ -4,6 +4,7 @@
 pub mod generated;
 pub mod grouping;
 pub mod input;
+pub mod paths;
 pub mod process;
 pub mod span;
 pub mod text;

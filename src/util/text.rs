@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::{Display, Write};
 
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+
 /// What stands in the place of a sensitive value.
 pub const HIDDEN: &str = "(sensitive)";
 
@@ -148,6 +151,11 @@ pub fn closest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .filter(|(likeness, _)| *likeness > 0.75)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// What the text stands for if it is text in Base64, and otherwise the text itself.
+pub fn decoded(text: String) -> String {
+    STANDARD.decode(&text).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(text)
 }
 
 pub fn first_sentence(text: &str) -> &str {

@@ -1,10 +1,11 @@
 //! One stage of one root, which a pipeline plans and checks in a job of its own.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use walkdir::WalkDir;
 
 use crate::terraform::hcl;
+use crate::util::paths::relative;
 use crate::util::text;
 
 const BACKEND_ENDINGS: [&str; 5] = ["tfbackend", "hcl", "conf", "config", "tfvars"];
@@ -59,13 +60,6 @@ fn backend_file(root: &Path, stage: &str) -> Option<String> {
         .map(|entry| relative(entry.path(), root))
         .filter(|path| path.contains("backend") && (stage.is_empty() || names_stage(path)));
     found.next().filter(|_| found.next().is_none())
-}
-
-pub fn relative(path: &Path, base: &Path) -> String {
-    match pathdiff::diff_paths(path, base).unwrap_or(path.to_owned()).to_string_lossy().replace(MAIN_SEPARATOR, "/") {
-        name if name.is_empty() => ".".to_owned(),
-        name => name,
-    }
 }
 
 /// Whether a pipeline reads it as nothing but a name.

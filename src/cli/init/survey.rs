@@ -11,6 +11,7 @@ use crate::inventory;
 use crate::profiles::Catalog;
 use crate::terraform::hcl::{self, Outline, Sources};
 use crate::util::input;
+use crate::util::paths::relative;
 
 /// What is under one of these is no root, unless its files show that it is.
 const LIBRARIES: [&str; 2] = ["modules", "examples"];
@@ -66,7 +67,7 @@ impl Survey {
             tool: Tool::Terraform,
         };
         for (root, omission) in found {
-            let name = job::relative(root, top);
+            let name = relative(root, top);
             let jobs = if has_units || omission.is_some() { Vec::new() } else { job::of_root(root, &name) };
             let is_plain = job::is_plain(&name) && jobs.iter().all(Job::is_plain);
             match omission.or((!is_plain).then_some(Omission::OddName)) {

@@ -2,9 +2,6 @@
 
 use std::net::IpAddr;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-
 use crate::inventory::Label;
 use crate::profiles::Names;
 use crate::profiles::machines::{MACHINES, Mention, NodeRole, NodeSign, TextPlace};
@@ -12,6 +9,7 @@ use crate::profiles::profile::MachineProfile;
 use crate::profiles::signs::SIGNS;
 use crate::terraform::plan::{Step, Value};
 use crate::util::text;
+use crate::util::text::decoded;
 
 /// Where a machine can be reached.
 #[derive(Default)]
@@ -153,8 +151,6 @@ fn has_words(spaced: &str, phrase: &str) -> bool {
 
 /// Providers keep a script as text or in Base64.
 fn script(texts: impl IntoIterator<Item = String>) -> String {
-    let decoded =
-        |text: String| STANDARD.decode(&text).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(text);
     let mut all = String::new();
     for text in texts.into_iter().map(decoded) {
         let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));

@@ -29,7 +29,7 @@ impl Traced {
     /// The collection as the user lists it, where this one is only made from that.
     pub fn written_collection(&self) -> &Traced {
         let mut sources =
-            self.operands.iter().filter(|operand| operand.values().is_some() && operand.supplier().is_some());
+            self.operands.iter().filter(|operand| operand.is_collection() && operand.supplier().is_some());
         match (sources.next(), sources.next()) {
             (Some(only), None) => only.written_collection(),
             _ => self,

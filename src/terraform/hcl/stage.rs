@@ -1,7 +1,7 @@
 //! Stages: the deployments of one root, each with a variable file or a workspace of its own.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::evaluation::Evaluation;
 use super::file::{File, FileOwner};
@@ -11,6 +11,7 @@ use super::variable_files::{self, Assignments};
 use super::workspace;
 use crate::terraform::plan::{Value, is_secret_name};
 use crate::util::grouping::distinct;
+use crate::util::paths::repository_of;
 use crate::util::text;
 
 /// The usual names of a variable that says which stage this is.
@@ -187,8 +188,4 @@ impl Evaluation {
         file.owner == FileOwner::User
             && repository_of(self.sources.folder()).is_none_or(|top| file.path().starts_with(top))
     }
-}
-
-pub(super) fn repository_of(folder: &Path) -> Option<PathBuf> {
-    std::fs::canonicalize(folder).ok()?.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
 }

@@ -30,11 +30,11 @@ pub fn stages_of(root: &Path) -> BTreeMap<String, Stage> {
         let mut others = others.iter().filter(|(other, _)| other != file && !variable_files::is_common(other));
         !variable_files::is_common(file) && others.any(|(_, other)| other.keys().any(|name| values.contains_key(name)))
     };
-    let (rivals, mut common): (Vec<_>, Vec<_>) = files.iter().partition(|file| overrides(file, &files));
-    // Beside no rival, a file that overrules `terraform.tfvars` is a second stage.
-    let second = Vec::from_iter(common.extract_if(.., |file| rivals.is_empty() && overrides(file, &automatic)));
+    let (alternatives, mut common): (Vec<_>, Vec<_>) = files.iter().partition(|file| overrides(file, &files));
+    // Where no two files are alternatives, a file that overrules `terraform.tfvars` is a second stage.
+    let second = Vec::from_iter(common.extract_if(.., |file| alternatives.is_empty() && overrides(file, &automatic)));
     let shared = Stage { var_files: common.iter().map(|(file, _)| file.clone()).collect(), workspace: None };
-    let mut stages = combined(choices(&[rivals, second.clone()].concat()), &shared);
+    let mut stages = combined(choices(&[alternatives, second.clone()].concat()), &shared);
     if !second.is_empty() {
         stages.insert(workspace::DEFAULT.to_owned(), shared.clone());
     }

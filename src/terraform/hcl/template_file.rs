@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use hcl_edit::Span as _;
 use hcl_edit::expr::{Expression, FuncCall};
 use hcl_edit::template::Element;
@@ -14,6 +12,7 @@ use super::traced::{PlaceRole, TracePlace, Traced};
 use crate::terraform::plan::{Change, Value};
 use crate::util::input;
 use crate::util::span::{Lines, Span};
+use crate::util::text::decoded;
 
 /// The place of a call that reads one of the user's files.
 pub fn read_by(call: &FuncCall, scope: &NameScope<'_>) -> Option<TracePlace> {
@@ -56,6 +55,5 @@ fn file_read(value: &Traced) -> Option<&TracePlace> {
 }
 
 fn plain_text(value: &Value) -> Option<String> {
-    let text = value.exposed_text()?;
-    Some(STANDARD.decode(&text).ok().and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or(text))
+    value.exposed_text().map(decoded)
 }

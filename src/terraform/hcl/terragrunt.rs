@@ -10,6 +10,7 @@ use super::file::FileOwner;
 use super::module::ParsedModule;
 use super::traced::{PlaceRole, Traced};
 use super::variable_files;
+use crate::util::paths::repository_of;
 
 pub const UNIT_FILE: &str = "terragrunt.hcl";
 pub const CACHE: &str = ".terragrunt-cache";
@@ -78,9 +79,7 @@ pub fn call(name: &str, arguments: &[Traced], scope: &NameScope<'_>) -> Option<T
     let path = match name {
         "get_terragrunt_dir" | "get_original_terragrunt_dir" => unit()?,
         "get_parent_terragrunt_dir" if scope.file.path().parent()? != unit()? => scope.file.path().parent()?.to_owned(),
-        "get_repo_root" | "get_path_to_repo_root" => {
-            unit()?.ancestors().find(|folder| folder.join(".git").exists())?.to_owned()
-        }
+        "get_repo_root" | "get_path_to_repo_root" => repository_of(&unit()?)?,
         "find_in_parent_folders" => {
             let name = first().unwrap_or(UNIT_FILE.to_owned());
             unit()?.ancestors().skip(1).map(|folder| folder.join(&name)).find(|path| path.exists())?

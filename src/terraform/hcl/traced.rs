@@ -264,8 +264,11 @@ impl Traced {
     }
 
     pub fn values(&self) -> Option<Vec<Traced>> {
-        let is_collection = matches!(self.shape, TracedValue::List(_) | TracedValue::Set(_) | TracedValue::Map(_));
-        is_collection.then(|| self.children().map(|part| self.part(part)).collect())
+        self.is_collection().then(|| self.children().map(|part| self.part(part)).collect())
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.shape, TracedValue::List(_) | TracedValue::Set(_) | TracedValue::Map(_))
     }
 
     /// Terraform orders a set by its values, and that order is known here only for strings.

@@ -8,8 +8,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::evaluation::{Evaluation, ModuleInstance};
 use super::file::FileOwner;
 use super::module::files_in;
-use super::stage::repository_of;
 use super::traced::{PlaceRole, Traced};
+use crate::util::paths::repository_of;
 use crate::util::text;
 
 /// How far below the root or the top of the repository, and how many, files are tried.
