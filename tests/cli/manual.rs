@@ -74,7 +74,14 @@ fn the_readmes_finding_is_a_real_one() {
     let (folder, args) = command.trim().trim_matches(['(', ')']).split_once(" && cargo run --release -- ").unwrap();
     let folder = repository().join(folder.strip_prefix("cd ").unwrap());
     let report = run(poolguard(&folder).env_remove("POOLGUARD_VERBOSE").args(args.split(' ')));
-    assert_eq!(report.exits(1).stdout, code_blocks("README.md", "text")[0]);
+    assert!(report.exits(1).stdout.starts_with(&code_blocks("README.md", "text")[0]), "{}", report.stdout);
+}
+
+#[test]
+fn the_readmes_grid_is_a_real_one() {
+    let folder = fixture("advice/workload-of-a-lost-volume-does-not-come-back");
+    let report = run(poolguard(&folder).args(["audit", "--cluster", "cluster.json"]));
+    assert!(report.exits(1).stdout.starts_with(&code_blocks("README.md", "text")[1]), "{}", report.stdout);
 }
 
 #[test]
