@@ -251,6 +251,11 @@ def spread_pods(folder: Path, size: int) -> list[str]:
     return busy_cluster(folder, size, None, spec_of)
 
 
+def full_nodes(folder: Path, size: int) -> list[str]:
+    """No node has room for another pod, so each displaced pod is tried on every node."""
+    return busy_cluster(folder, size, None, lambda *_: {"containers": [{"resources": {"requests": {"cpu": "1050m"}}}]})
+
+
 def machines(folder: Path, size: int) -> list[str]:
     """Every machine is a Node, and one in ten is replaced. Five of them run etcd."""
 
@@ -299,4 +304,12 @@ SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "nodes, with volumes tied by a label": (volumes_by_label, 500),
     "nodes, rolled beside Pending pods": (pending_pods, 500),
     "nodes, whose pods spread over zones": (spread_pods, 500),
+}
+
+# The clusters that are audited. Each builder's arguments check a plan that takes a third of the nodes, or all.
+AUDITED: dict[str, Callable[[Path, int], list[str]]] = {
+    "pods that spread over zones": spread_pods,
+    "Pending pods": pending_pods,
+    "a Longhorn volume for each node": nodes,
+    "no room on any node": full_nodes,
 }
