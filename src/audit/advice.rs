@@ -61,7 +61,9 @@ fn copies<'f>(volume: &VolumeOutcome<'f>) -> Copies<'f> {
 
 pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
     let (first, damage) = (group[0], &group[0].judged.damage);
-    let count = group.iter().filter(|one| one.judged.damage.noun() == damage.noun()).count();
+    let of_its_noun = group.iter().map(|one| &one.judged.damage).filter(|other| other.noun() == damage.noun());
+    let (alike, less_sure): (Vec<_>, Vec<_>) = of_its_noun.partition(|other| other.effect() == damage.effect());
+    let count = alike.len();
     let things = counted(count, damage.noun());
     if first.scenario.kind == ScenarioKind::Now {
         let (has, is) = if count == 1 { ("has", "is") } else { ("have", "are") };
@@ -86,6 +88,7 @@ pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
         (Damage::AllReplicasDown { .. }, _) => format!("may take down every replica of {things}"),
         (_, Effect::SuspectLost) => format!("erases an emptyDir of {things}, which may hold data"),
         (_, Effect::MonitoringLost) => format!("erases the monitoring data of {things}"),
+        (_, Effect::Lost) if !less_sure.is_empty() => format!("loses {things}, and may lose {} more", less_sure.len()),
         (_, Effect::Lost) => format!("loses {things}"),
         (_, Effect::MayBeLost) => format!("may lose {things}"),
         (_, Effect::QuorumLost) => "costs etcd its quorum".to_owned(),
@@ -128,9 +131,10 @@ fn goes_with_its_pod(damage: &Damage<'_>) -> bool {
 /// Its name, and in brackets what else tells where it is and what is at stake.
 pub(super) fn subjects(group: &[Instance<'_, '_>]) -> Vec<String> {
     let names_targets = shared_target(group).is_none() && !goes_with_its_pod(&group[0].judged.damage);
+    let lacks_all_backups = lacks_all_backups(group);
     let subject = |one: &Instance<'_, '_>| {
         let detail = match &one.judged.damage {
-            Damage::Volume(volume) => volumes::backup_if_needed(volume),
+            Damage::Volume(volume) if !lacks_all_backups => volumes::backup_if_needed(volume),
             Damage::Directory { path, .. } => Some((*path).to_owned()),
             Damage::AllReplicasDown { replicas: replicas @ 2.., .. } => Some(counted(replicas, "replica")),
             Damage::Quorum(lost) => Some(counted(lost.members, "member")),
@@ -146,7 +150,21 @@ pub(super) fn subjects(group: &[Instance<'_, '_>]) -> Vec<String> {
     group.iter().map(subject).collect()
 }
 
-pub(super) fn reason(first: &Instance<'_, '_>) -> Option<String> {
+/// Then that is said once.
+fn lacks_all_backups(group: &[Instance<'_, '_>]) -> bool {
+    let volumes = group
+        .iter()
+        .filter_map(|one| if let Damage::Volume(volume) = &one.judged.damage { Some(volume) } else { None });
+    let mut at_risk = volumes.filter(|volume| volumes::backup_if_needed(volume).is_some()).peekable();
+    at_risk.peek().is_some() && at_risk.all(|volume| volume.backup.is_none())
+}
+
+pub(super) fn reason(group: &[Instance<'_, '_>]) -> Option<String> {
+    let backups = lacks_all_backups(group).then(|| "No backup is known.".to_owned());
+    cause_of(&group[0]).into_iter().chain(backups).reduce(|first, second| format!("{first} {second}"))
+}
+
+fn cause_of(first: &Instance<'_, '_>) -> Option<String> {
     let damage = &first.judged.damage;
     Some(match damage {
         Damage::Volume(_) if first.scenario.kind == ScenarioKind::Roll => match damage.effect() {

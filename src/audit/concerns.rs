@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::advice::Cause;
 use super::damage::{Damage, Effect};
 use super::judge::Judged;
 use super::scenario::{Scenario, ScenarioKind};
@@ -36,7 +37,16 @@ pub(super) struct Instance<'p, 'f> {
     severity: Severity,
 }
 
-impl Instance<'_, '_> {
+impl<'f> Instance<'_, 'f> {
+    /// A volume that an event may lose has the same remedy as one that it is sure to lose.
+    fn grouping_key(&self) -> (Severity, ScenarioKind, Effect, Cause<'f>) {
+        let effect = match self.judged.damage.effect() {
+            Effect::MayBeLost if self.scenario.kind != ScenarioKind::Now => Effect::Lost,
+            effect => effect,
+        };
+        (self.severity, self.scenario.kind, effect, advice::cause(&self.judged.damage))
+    }
+
     /// The harm of an everyday event comes before a graver one that takes a rarer event.
     fn urgency(&self) -> (Severity, Reverse<ScenarioKind>, Effect) {
         (self.severity, Reverse(self.scenario.kind), self.judged.damage.effect())
@@ -57,11 +67,12 @@ pub(super) fn of(all: &[Played<'_>]) -> Vec<Concern> {
     let is_implied =
         |(name, topic): &(&str, Topic)| *topic == Topic::Outage && most_urgent.contains_key(&(name, Topic::Scheduling));
     let distinct = most_urgent.iter().filter(|(key, _)| !is_implied(key)).map(|(_, instance)| *instance);
-    let by_cause = grouped(distinct.map(|one| ((one.urgency(), advice::cause(&one.judged.damage)), one)));
+    let by_cause = grouped(distinct.map(|one| (one.grouping_key(), one)));
     let mut groups: Vec<Vec<Instance<'_, '_>>> = by_cause.into_values().collect();
     for group in &mut groups {
-        group.sort_by_key(|one| {
-            (one.judged.damage.noun() == "service", Reverse(one.judged.damage.likelihood()), &one.judged.name)
+        group.sort_by_key(|Instance { judged, .. }| {
+            let damage = &judged.damage;
+            (Reverse((damage.effect(), damage.likelihood())), damage.noun() == "service", &judged.name)
         });
     }
     let order = |first: &Instance<'_, '_>| {
@@ -119,7 +130,7 @@ fn concern(group: &[Instance<'_, '_>]) -> Concern {
         severity: group[0].severity,
         summary: advice::summary(group),
         subjects: advice::subjects(group),
-        reason: advice::reason(&group[0]),
+        reason: advice::reason(group),
         fix: advice::remedy(group),
     }
 }
