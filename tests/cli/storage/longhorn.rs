@@ -159,3 +159,18 @@ fn a_drain_that_evicts_every_replica_needs_the_new_node_first() {
     let without_surge = evicting().both("upgrade_settings", json!([{ "max_surge": "0", "max_unavailable": "1" }]));
     without_surge.human().says("every node that is left has one already").says("drain-blocked");
 }
+
+#[test]
+fn a_new_node_is_open_although_the_one_before_it_is_being_evicted() {
+    let evicting = |items: &mut Vec<Value>| {
+        items.iter_mut().filter(|item| item["spec"]["disks"].is_object()).for_each(|node| node["spec"]["evictionRequested"] = json!(true))
+    };
+    volume_with(on_every_worker(10, 80)).objects(evicting).rolled().human().never_says(NO_ROOM);
+}
+
+#[test]
+fn an_eviction_whose_new_replica_is_being_rebuilt_has_its_room() {
+    let stuck = || volume_with([replica("w1"), disk("w1", 40, 60), disk("s1", 80, 60), sized(10)]).deleted();
+    stuck().human().says(NO_ROOM);
+    stuck().object(replica("s1").with("spec.healthyAt", json!(""))).human().never_says(NO_ROOM);
+}

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::settings::LonghornSettings;
+use super::settings::{LonghornSettings, own_choice};
 use crate::kubernetes::facts::Object;
 use crate::kubernetes::{Index, NodeId};
 
@@ -18,8 +18,8 @@ pub(super) type ReplicaId = usize;
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Bytes {
     /// The sizes of volumes, however little is written to them.
-    pub promised: i64,
-    pub written: i64,
+    pub scheduled: i64,
+    pub actual: i64,
 }
 
 #[derive(Clone)]
@@ -47,6 +47,8 @@ pub(super) struct ReplicatedVolume<'f> {
     pub shares_zones: bool,
     /// Whether a drained roll gets it onto new nodes. An eviction moves the others too.
     pub rebuilds: bool,
+    /// How many replicas have their place already, and are still being filled.
+    pub rebuilding: usize,
     /// The healthy ones.
     pub replicas: Vec<ReplicaId>,
 }
@@ -65,16 +67,16 @@ pub(in crate::simulate::storage) struct LonghornDisks<'f> {
     pub(super) settings: LonghornSettings<'f>,
     index: &'f Index<'f>,
     /// The disk and the size of each replica, by its name.
-    scheduled: HashMap<&'f str, (DiskId, i64)>,
+    listed_replicas: HashMap<&'f str, (DiskId, i64)>,
 }
 
 impl<'f> LonghornDisks<'f> {
     /// None if the evidence lacks Longhorn's nodes.
     pub(super) fn of(index: &'f Index<'f>, settings: &LonghornSettings<'f>) -> Option<LonghornDisks<'f>> {
-        let (disks, volumes, replicas, disks_by_node, replicas_by_node, scheduled) = Default::default();
+        let (disks, volumes, replicas, disks_by_node, replicas_by_node, listed_replicas) = Default::default();
         let settings = *settings;
         let mut all =
-            LonghornDisks { disks, volumes, replicas, disks_by_node, replicas_by_node, settings, index, scheduled };
+            LonghornDisks { disks, volumes, replicas, disks_by_node, replicas_by_node, settings, index, listed_replicas };
         for object in index.objects(NODES) {
             let Some(node) = index.nodes_named(&object.name).first() else { continue };
             let names = object.under("status.diskStatus").filter_map(|(path, _)| path.strip_suffix(".storageMaximum"));
@@ -90,8 +92,8 @@ impl<'f> LonghornDisks<'f> {
         let limit = percent(maximum.saturating_sub(bytes(&spec, "storageReserved")), self.settings.over_provisioning);
         let kept_free = percent(maximum, self.settings.minimal_available);
         let room = Bytes {
-            promised: limit.saturating_sub(bytes(&status, "storageScheduled")),
-            written: bytes(&status, "storageAvailable").saturating_sub(kept_free),
+            scheduled: limit.saturating_sub(bytes(&status, "storageScheduled")),
+            actual: bytes(&status, "storageAvailable").saturating_sub(kept_free),
         };
         let is_evicting = object.is_on("spec.evictionRequested") || object.is_on(&format!("{spec}.evictionRequested"));
         let is_allowed = object.is_on("spec.allowScheduling") && object.is_on(&format!("{spec}.allowScheduling"));
@@ -105,11 +107,11 @@ impl<'f> LonghornDisks<'f> {
             is_open: is_allowed && is_ready && !is_evicting && !object.is_deleting,
             is_evicting,
             room,
-            room_when_empty: Bytes { promised: limit, ..room },
+            room_when_empty: Bytes { scheduled: limit, ..room },
         });
         self.disks_by_node.entry(node).or_default().push(id);
         let scheduled = format!("{status}.scheduledReplica");
-        self.scheduled
+        self.listed_replicas
             .extend(object.under(&scheduled).map(|(replica, size)| (replica, (id, size.parse().unwrap_or(0)))));
     }
 
@@ -118,41 +120,39 @@ impl<'f> LonghornDisks<'f> {
         &mut self,
         name: &'f str,
         state: Option<&'f Object>,
-        healthy: impl Iterator<Item = &'f Object>,
+        healthy: &[&'f Object],
+        rebuilding: usize,
         rebuilds: bool,
     ) {
         let field = |path: &str| state.and_then(|state| state.field(path));
-        let places: Vec<(DiskId, i64)> = healthy.filter_map(|replica| self.place_of(replica)).collect();
-        let promised = bytes(field("spec.size")).or(places.iter().map(|(_, size)| *size).max()).unwrap_or(0);
-        let written = bytes(field("status.actualSize")).unwrap_or(0);
+        let places: Vec<(DiskId, i64)> = healthy.iter().filter_map(|replica| self.place_of(replica)).collect();
+        let scheduled = bytes(field("spec.size")).or(places.iter().map(|(_, size)| *size).max()).unwrap_or(0);
+        let actual = bytes(field("status.actualSize")).unwrap_or(0);
         let first = self.replicas.len();
         for (id, _) in places {
             let disk = &mut self.disks[id];
-            disk.room_when_empty.written = disk.room_when_empty.written.saturating_add(written);
+            disk.room_when_empty.actual = disk.room_when_empty.actual.saturating_add(actual);
             self.replicas_by_node.entry(disk.node).or_default().push(self.replicas.len());
             self.replicas.push(Replica { volume: self.volumes.len(), disk: id });
         }
-        let overridden = |path: &str, setting: bool| match field(path) {
-            Some("enabled") => true,
-            Some("disabled") => false,
-            _ => setting,
-        };
+        let overridden = |path: &str, setting: bool| own_choice(field(path)).unwrap_or(setting);
         self.volumes.push(ReplicatedVolume {
             name,
-            bytes: Bytes { promised, written },
+            bytes: Bytes { scheduled, actual },
             node_selector: list(state, "spec.nodeSelector"),
             disk_selector: list(state, "spec.diskSelector"),
             needs_block_disk: field("spec.dataEngine") == Some("v2"),
             shares_nodes: overridden("spec.replicaSoftAntiAffinity", self.settings.shares_nodes),
             shares_zones: overridden("spec.replicaZoneSoftAntiAffinity", self.settings.shares_zones),
             rebuilds,
+            rebuilding,
             replicas: (first..self.replicas.len()).collect(),
         });
     }
 
     /// A replica that no disk lists yet counts on the first disk of its node.
     fn place_of(&self, replica: &Object) -> Option<(DiskId, i64)> {
-        self.scheduled.get(replica.name.as_str()).copied().or_else(|| {
+        self.listed_replicas.get(replica.name.as_str()).copied().or_else(|| {
             let node = self.index.nodes_named(replica.field("spec.nodeID")?).first()?;
             Some((*self.disks_by_node.get(node)?.first()?, 0))
         })

@@ -1,10 +1,10 @@
 //! Whether the replicas that have to leave a node have somewhere to go.
 //!
-//! Every doubt is decided for there being room: the largest replicas go first, each onto the first disk that takes it,
-//! and a new node has the disks and tags of the one that it follows.
+//! A new node has the disks and tags of the one that it follows, and a replica tries the successor of its own disk
+//! first. Otherwise the largest go first, each onto the first disk that takes it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::disks::{Bytes, Disk, DiskId, LonghornDisks, ReplicaId, ReplicatedVolume};
 use crate::disruption::{Certainty, Disruption, GroupScope, NodeAction, NodeGroup, Zones};
@@ -87,7 +87,7 @@ impl<'f> LonghornDisks<'f> {
             }
         }
         moves.evict(deleted.iter().flat_map(|node| self.replicas_on(*node)));
-        rolls.sort_by_cached_key(|(node, ..)| Reverse(self.promised_on(*node)));
+        rolls.sort_by_cached_key(|(node, ..)| Reverse(self.scheduled_on(*node)));
         rolls.into_iter().for_each(|(node, disks, surges)| moves.roll(node, disks, surges));
         moves.into_unplaced()
     }
@@ -107,8 +107,8 @@ impl<'f> LonghornDisks<'f> {
         &self.volumes[self.replicas[replica].volume]
     }
 
-    fn promised_on(&self, node: NodeId) -> i64 {
-        self.replicas_on(node).map(|replica| self.volume_of(replica).bytes.promised).fold(0, i64::saturating_add)
+    fn scheduled_on(&self, node: NodeId) -> i64 {
+        self.replicas_on(node).map(|replica| self.volume_of(replica).bytes.scheduled).fold(0, i64::saturating_add)
     }
 
     fn largest_first(&self, replicas: impl Iterator<Item = ReplicaId>) -> Vec<ReplicaId> {
@@ -143,41 +143,62 @@ impl<'d, 'f> Moves<'d, 'f> {
         let models = self.today.disks_by_node.get(&model).into_iter().flatten().map(|disk| &self.today.disks[*disk]);
         self.new_disks.extend(models.map(|disk| Disk {
             node,
-            is_open: true,
+            is_open: true, is_evicting: false,
             room: disk.room_when_empty,
             ..disk.clone()
         }));
     }
 
+    /// A replica whose successor is being rebuilt has its place already.
     fn evict(&mut self, replicas: impl Iterator<Item = ReplicaId>) {
-        let replicas = self.today.largest_first(replicas);
-        self.moved.extend(replicas.iter().map(|replica| (*replica, Place::Nowhere)));
-        replicas.into_iter().for_each(|replica| self.move_or_record(replica, Wait::None));
+        let today = self.today;
+        let mut replicas = today.largest_first(replicas);
+        let mut seen: HashMap<usize, usize> = HashMap::new();
+        replicas.retain(|replica| {
+            let count = seen.entry(today.replicas[*replica].volume).or_default();
+            *count += 1;
+            *count > today.volume_of(*replica).rebuilding
+        });
+        let departures = Vec::from_iter(replicas.into_iter().map(|replica| self.depart(replica)));
+        departures.into_iter().for_each(|departure| self.move_or_record(departure, None));
     }
 
     fn roll(&mut self, node: NodeId, disks: NewDisks, surges: bool) {
         let (today, first_new) = (self.today, self.disk_count());
         let arrived = self.arrived.remove(&node).unwrap_or_default();
-        let rebuilt = today.replicas_on(node).filter(|replica| !self.moved.contains_key(replica)).chain(arrived);
-        let rebuilt = rebuilt.filter(|replica| today.volume_of(*replica).rebuilds);
-        let (before_drain, after_drain): (Vec<ReplicaId>, Vec<ReplicaId>) =
-            today.largest_first(rebuilt).into_iter().partition(|replica| self.holds_up_drain(*replica));
+        let here = today.replicas_on(node).filter(|replica| !self.moved.contains_key(replica)).chain(arrived);
+        let here = today.largest_first(here.filter(|replica| today.volume_of(*replica).rebuilds));
         self.closed.insert(node);
-        self.moved.extend(before_drain.iter().chain(&after_drain).map(|replica| (*replica, Place::Nowhere)));
+        let mut departures = Vec::from_iter(here.into_iter().map(|replica| self.depart(replica)));
         if surges {
             self.add_node(disks);
         }
-        before_drain.into_iter().for_each(|replica| self.move_or_record(replica, Wait::Drain));
+        // Once one replica of a volume has moved, its others are no longer the last.
+        departures.retain(|departure| {
+            let holds_up_drain = self.holds_up_drain(departure.replica);
+            if holds_up_drain {
+                self.move_or_record(Departure { blocks_drain: true, ..*departure }, Some(first_new));
+            }
+            !holds_up_drain
+        });
         if !surges {
             self.add_node(disks);
         }
         let earlier = std::mem::take(&mut self.unplaced);
-        after_drain.into_iter().for_each(|replica| self.move_or_record(replica, Wait::None));
+        departures.into_iter().for_each(|departure| self.move_or_record(departure, Some(first_new)));
         for (replica, unplaced) in earlier {
-            if unplaced.blocks_drain || self.place(replica, first_new).is_err() {
+            if unplaced.blocks_drain || self.place(replica, first_new..self.disk_count()).is_err() {
                 self.unplaced.push((replica, unplaced));
             }
         }
+    }
+
+    fn depart(&mut self, replica: ReplicaId) -> Departure {
+        let disk = match self.moved.insert(replica, Place::Nowhere) {
+            Some(Place::Disk(disk)) => disk,
+            _ => self.today.replicas[replica].disk,
+        };
+        Departure { replica, disk, blocks_drain: false }
     }
 
     fn holds_up_drain(&self, replica: ReplicaId) -> bool {
@@ -186,15 +207,17 @@ impl<'d, 'f> Moves<'d, 'f> {
         settings.evicts_every_replica || settings.protects_last_replica && is_last()
     }
 
-    fn move_or_record(&mut self, replica: ReplicaId, wait: Wait) {
-        let Err(obstacle) = self.place(replica, 0) else { return };
-        let node = self.today.disks[self.today.replicas[replica].disk].node;
+    /// `first_new` is the first disk of the node that follows the replica's own, if one does.
+    fn move_or_record(&mut self, Departure { replica, disk, blocks_drain }: Departure, first_new: Option<DiskId>) {
+        let node = self.disk(disk).node;
+        let position = self.today.disks_by_node.get(&node).and_then(|disks| disks.iter().position(|own| *own == disk));
+        let successor = first_new.zip(position).map(|(first, position)| first + position).filter(|id| *id < self.disk_count());
+        let Err(obstacle) = self.place(replica, successor.into_iter().chain((0..self.disk_count()).rev())) else { return };
         let volume = self.today.volume_of(replica).name;
-        self.unplaced.push((replica, UnplacedReplica { volume, node, obstacle, blocks_drain: wait == Wait::Drain }));
+        self.unplaced.push((replica, UnplacedReplica { volume, node, obstacle, blocks_drain }));
     }
 
-    /// Tries the disks from the newest back to `oldest`.
-    fn place(&mut self, replica: ReplicaId, oldest: DiskId) -> Result<(), Obstacle> {
+    fn place(&mut self, replica: ReplicaId, disks: impl Iterator<Item = DiskId>) -> Result<(), Obstacle> {
         let volume = self.today.volume_of(replica);
         let siblings: Vec<Place> = self.places_of_siblings(replica).collect();
         let on_unknown_nodes = siblings.iter().filter(|place| **place == Place::UnknownNode).count();
@@ -202,19 +225,17 @@ impl<'d, 'f> Moves<'d, 'f> {
             self.moved.insert(replica, Place::UnknownNode);
             return Ok(());
         }
-        let mut obstacles = BTreeSet::new();
-        for id in (oldest..self.disk_count()).rev() {
-            match self.obstacle(volume, id, &siblings) {
-                Some(obstacle) => _ = obstacles.insert(obstacle),
-                None => {
-                    self.room.insert(id, self.room_on(id).less(volume.bytes));
-                    self.moved.insert(replica, Place::Disk(id));
-                    self.arrived.entry(self.disk(id).node).or_default().push(replica);
-                    return Ok(());
-                }
-            }
+        let mut nearest = Obstacle::NoOpenDisk;
+        for id in disks {
+            let Some(obstacle) = self.obstacle(volume, id, &siblings) else {
+                self.room.insert(id, self.room_on(id).less(volume.bytes));
+                self.moved.insert(replica, Place::Disk(id));
+                self.arrived.entry(self.disk(id).node).or_default().push(replica);
+                return Ok(());
+            };
+            nearest = nearest.max(obstacle);
         }
-        Err(obstacles.pop_last().unwrap_or(Obstacle::NoOpenDisk))
+        Err(nearest)
     }
 
     fn obstacle(&self, volume: &ReplicatedVolume<'_>, id: DiskId, siblings: &[Place]) -> Option<Obstacle> {
@@ -256,22 +277,23 @@ impl<'d, 'f> Moves<'d, 'f> {
     }
 }
 
-/// What waits for a replica to move.
-#[derive(Clone, Copy, PartialEq)]
-enum Wait {
-    Drain,
-    None,
+/// A replica that has to leave its disk.
+#[derive(Clone, Copy)]
+struct Departure {
+    replica: ReplicaId,
+    disk: DiskId,
+    blocks_drain: bool,
 }
 
 impl Bytes {
     fn holds(self, replica: Bytes) -> bool {
-        replica.promised <= self.promised && replica.written < self.written
+        replica.scheduled <= self.scheduled && replica.actual < self.actual
     }
 
     fn less(self, replica: Bytes) -> Bytes {
         Bytes {
-            promised: self.promised.saturating_sub(replica.promised),
-            written: self.written.saturating_sub(replica.written),
+            scheduled: self.scheduled.saturating_sub(replica.scheduled),
+            actual: self.actual.saturating_sub(replica.actual),
         }
     }
 }

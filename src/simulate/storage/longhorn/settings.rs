@@ -10,6 +10,15 @@ pub(super) fn is_strict_local(state: Option<&Object>) -> bool {
     state.and_then(|state| state.field("spec.dataLocality")) == Some("strict-local")
 }
 
+/// What a volume says in the place of a setting. None if it leaves that to the setting.
+pub(super) fn own_choice(field: Option<&str>) -> Option<bool> {
+    match field? {
+        "enabled" => Some(true),
+        "disabled" => Some(false),
+        _ => None,
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct LonghornSettings<'f> {
     rebuilds_at_all: bool,
@@ -74,11 +83,8 @@ impl<'f> LonghornSettings<'f> {
     pub fn can_move(&self, state: Option<&Object>, is_mounted: bool, has_spare: bool) -> bool {
         let field = |path: &str| state.and_then(|state| state.field(path));
         let is_attached = field("status.state").map_or(is_mounted, |state| state == "attached");
-        let rebuilds_detached = match field("spec.offlineRebuilding") {
-            Some("enabled") => true,
-            Some("disabled") => false,
-            _ => self.rebuilds_detached(field("spec.dataEngine")),
-        };
+        let rebuilds_detached =
+            own_choice(field("spec.offlineRebuilding")).unwrap_or_else(|| self.rebuilds_detached(field("spec.dataEngine")));
         self.rebuilds_at_all
             && !is_strict_local(state)
             && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
