@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::Played;
 use super::damage::Effect;
 use super::gaps::Gap;
@@ -10,6 +12,9 @@ use super::scenario::ScenarioKind;
 use crate::kubernetes::{Facts, dump_command};
 use crate::rules::Severity;
 use crate::util::text::{counted, listed};
+
+/// The age of younger evidence is not worth a line.
+const FRESH: SignedDuration = SignedDuration::from_mins(15);
 
 pub struct Conclusion {
     /// An error if a scenario that has to be survived is not, and a warning if that is in doubt.
@@ -24,7 +29,13 @@ pub struct Conclusion {
 }
 
 impl Conclusion {
-    pub(super) fn of(all: &[Played<'_>], kinds: &BTreeSet<ScenarioKind>, gaps: &[Gap], facts: &Facts) -> Conclusion {
+    pub(super) fn of(
+        all: &[Played<'_>],
+        kinds: &BTreeSet<ScenarioKind>,
+        gaps: &[Gap],
+        facts: &Facts,
+        now: Timestamp,
+    ) -> Conclusion {
         let required: Vec<&Played<'_>> = all.iter().filter(|played| played.is_required).collect();
         let failing = required.iter().filter(|played| played.fails()).count();
         let may_fail = |played: &&Played<'_>| played.told().any(|one| one.damage.effect() >= Effect::SuspectLost);
@@ -34,12 +45,13 @@ impl Conclusion {
             _ if failing > 0 => (Severity::Error, format!("The cluster fails {failing} of {scope}.")),
             _ if required.is_empty() => (Severity::Warning, "No required scenario was played.".to_owned()),
             _ if required.iter().any(|played| played.is_in_doubt) => {
-                (Severity::Warning, format!("Nothing is known to fail in {scope}, but the evidence is not whole."))
+                (Severity::Warning, format!("Nothing is known to fail in {scope}, but the evidence is incomplete."))
             }
             _ if required.iter().any(may_fail) => (Severity::Warning, format!("Nothing is sure to fail in {scope}.")),
             _ => (Severity::Note, survived(&required)),
         };
-        let taken_at = facts.taken_at.map(|time| format!("The evidence is of {time:.0}."));
+        let taken_at = facts.taken_at.filter(|time| now.duration_since(*time) > FRESH);
+        let taken_at = taken_at.map(|time| format!("The snapshot was taken at {time:.0}."));
         Conclusion {
             severity,
             sentence,

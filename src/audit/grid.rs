@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Played;
 use super::damage::{Damage, Effect};
-use super::judge::Judged;
+use super::judge::{Judged, Relevance};
 use super::pools::Pools;
 use super::scenario::ScenarioKind;
 use crate::rules::Severity;
@@ -93,6 +93,13 @@ fn cell(played: &Played<'_>) -> Cell {
     let told = || played.told().filter(|one| one.severity > Severity::Note);
     let Some((severity, effect)) = told().map(gravity).max() else {
         let words = match () {
+            _ if played
+                .damages
+                .iter()
+                .any(|one| one.severity == Severity::Error && one.relevance == Relevance::Ignored) =>
+            {
+                "ignored"
+            }
             _ if played.is_in_doubt => "no harm known",
             _ if played.damages.iter().any(|one| one.severity == Severity::Error) => "nothing to mend",
             _ => "ok",

@@ -34,6 +34,7 @@ pub struct Request<'r> {
     pub scenarios: &'r [String],
     pub survive: &'r [ScenarioKind],
     pub config: &'r Config,
+    pub now: jiff::Timestamp,
 }
 
 /// Plain data, with text that is not yet escaped.
@@ -110,7 +111,7 @@ pub fn run<'f>(
         scenarios: played.iter().map(ScenarioResult::of).collect(),
         grid: Grid::of(&played, &pools),
         concerns: concerns::of(&played),
-        conclusion: Conclusion::of(&played, &required, &gaps, index.facts),
+        conclusion: Conclusion::of(&played, &required, &gaps, index.facts, request.now),
     })
 }
 

@@ -97,12 +97,15 @@ impl<'f> Scenario<'f> {
         };
         let step = |(phase, action)| Step { phase, certainty: Certainty::Certain, size: Some(all as u64), action };
         let steps = Vec::from_iter(event.map(step));
-        let groups = match self.kind {
-            ScenarioKind::Node | ScenarioKind::Roll => vec![NodeGroup { steps, ..growing(&self.nodes, model.index) }],
-            ScenarioKind::Now | ScenarioKind::Pool | ScenarioKind::Zone => {
-                let own = NodeGroup { nodes: self.nodes.clone(), steps, ..NodeGroup::default() };
-                [own].into_iter().chain(self.other_growing_pools(model, pools)).collect()
-            }
+        // If no pool is known, an autoscaler that runs can only be one for nodes such as this.
+        let may_be_autoscaled = |node: &NodeId| pools.names[*node].is_some() || pools.by_name.is_empty();
+        let can_regrow =
+            matches!(self.kind, ScenarioKind::Node | ScenarioKind::Roll) && self.nodes.iter().all(may_be_autoscaled);
+        let groups = if can_regrow {
+            vec![NodeGroup { steps, ..growing(&self.nodes, model.index) }]
+        } else {
+            let own = NodeGroup { nodes: self.nodes.clone(), steps, ..NodeGroup::default() };
+            [own].into_iter().chain(self.other_growing_pools(model, pools)).collect()
         };
         Disruption { groups, ..Disruption::default() }
     }

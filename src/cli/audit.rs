@@ -15,8 +15,9 @@ pub fn run(args: &AuditArgs, console: &Console) -> Result<u8, Failure> {
     let config = workspace::nearest_config(args.config.clone())?;
     let facts = evidence::required(&args.source, &config, "audit")?;
     let index = Index::new(&facts);
-    let model = ClusterModel::new(&index, Timestamp::now());
-    let request = Request { scenarios: &args.scenario, survive: &args.survive, config: &config };
+    let now = Timestamp::now();
+    let model = ClusterModel::new(&index, now);
+    let request = Request { scenarios: &args.scenario, survive: &args.survive, config: &config, now };
     let bar = progress::of_scenarios();
     let audit = audit::run(&model, &request, |played, all| {
         bar.set_length(all as u64);

@@ -127,6 +127,14 @@ fn someones_pod_that_is_always_left_over_fails_unless_an_autoscaler_runs() {
 }
 
 #[test]
+fn no_autoscaler_makes_another_node_like_one_that_is_in_no_pool() {
+    let metal = node("b1").with("metadata.labels", json!({})).with("status.allocatable.cpu", json!("64"));
+    let with = |cpu| cluster([metal.clone(), pod("big", "b1", cpu), pod("cluster-autoscaler", "w1", 0)]);
+    with(32).audit(&[]).exits(1).says("shop/StatefulSet/big");
+    with(4).audit(&[]).exits(0);
+}
+
+#[test]
 fn a_roll_names_every_budget_that_blocks() {
     let guarded = |(app, node)| [pod(app, node, 1), budget(app, "minAvailable", json!(1))];
     let blocked = || cluster([("db", "w1"), ("queue", "w2")].map(guarded).concat());
@@ -185,6 +193,16 @@ fn now_tells_what_is_broken_already() {
         |cpu| pod("web", "", cpu).with("spec.nodeName", Value::Null).with("status", json!({ "phase": "Pending" }));
     cluster([pending(5)]).audit(&[]).exits(1).says("1 workload has Pending pods");
     cluster([pending(1)]).audit(&[]).exits(0).says("survives");
+    cluster([pending(5).with("spec.schedulingGates", json!([{ "name": "quota" }]))]).audit(&[]).exits(0);
+    let busy = |priority| {
+        cluster(
+            ["w1", "w2", "s1", "s2"]
+                .map(|node| pod("batch", node, 4))
+                .into_iter()
+                .chain([pending(4).with("spec.priority", json!(priority))]),
+        )
+    };
+    assert_eq!([0, 1000].map(|priority| busy(priority).scenario("now")["survives"].clone()), [false, true]);
     cluster([owned_by("Job", pending(5))]).audit(&[]).exits(0).says("Pending pods");
 }
 

@@ -22,6 +22,7 @@ pub struct RawSchedulingSpec {
     priority: Option<i64>,
     preemption_policy: Option<String>,
     scheduler_name: Option<String>,
+    scheduling_gates: Option<Vec<serde::de::IgnoredAny>>,
     resource_claims: Option<Vec<IgnoredAny>>,
 }
 
@@ -139,7 +140,9 @@ impl RawSchedulingSpec {
                 .collect(),
             priority: self.priority.unwrap_or(0),
             may_preempt: self.preemption_policy.as_deref() != Some("Never"),
-            has_other_scheduler: self.scheduler_name.is_some_and(|name| name != "default-scheduler"),
+            // Whoever has set a gate decides when the pod is scheduled.
+            has_other_scheduler: self.scheduling_gates.is_some_and(|gates| !gates.is_empty())
+                || self.scheduler_name.is_some_and(|name| name != "default-scheduler"),
             has_resource_claim: self.resource_claims.is_some_and(|claims| !claims.is_empty()),
         }
     }

@@ -1,13 +1,14 @@
 //! The disruption's steps in their order, with every node that may arrive built in advance.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 
 use super::nodes::{self, NodeBuilder, SimulatedNode, Slot};
 use super::order::NodeOrder;
 use super::{Autoscaler, Unknown};
 use crate::disruption::{
-    Autoscaling, Certainty, Disruption, Eviction, GroupId, GroupScope, MachineType, NodeAction, NodeGroup, Phase, Step,
-    Zones,
+    Autoscaling, Certainty, Disruption, Eviction, GroupId, GroupScope, MachineType, NodeAction, NodeGroup,
+    NodeTemplate, Phase, Step, Zones,
 };
 use crate::kubernetes::facts::zone_of;
 use crate::kubernetes::{Index, NodeId};
@@ -42,6 +43,8 @@ pub(super) struct TimedEvent {
 
 #[derive(Default)]
 pub(super) struct Timeline<'a> {
+    /// Its own among the nodes that all timelines share.
+    pub new_nodes: Range<NodeId>,
     pub events: Vec<TimedEvent>,
     pub unknowns: BTreeSet<Unknown>,
     pub autoscalers: Vec<NodeOffer<'a>>,
@@ -81,6 +84,8 @@ pub(super) struct TimelineWriter<'w, 'a> {
     /// The nodes that each provisioner's pools have now, and the new node that is like one of them.
     provisioned: BTreeMap<Autoscaler<'a>, Vec<NodeId>>,
     offered_like: HashMap<NodeId, NodeId>,
+    /// The same for the groups whose new nodes are just like their present ones.
+    unchanged_like: HashMap<NodeId, NodeId>,
 }
 
 impl<'w, 'a> TimelineWriter<'w, 'a> {
@@ -93,11 +98,12 @@ impl<'w, 'a> TimelineWriter<'w, 'a> {
             model,
             provisioned: provisioned_nodes(index),
             offered_like: HashMap::new(),
+            unchanged_like: HashMap::new(),
         }
     }
 
     pub fn write(&mut self, disruption: &Disruption) -> Timeline<'a> {
-        let mut timeline = Timeline::default();
+        let (mut timeline, first_new) = (Timeline::default(), self.nodes.len());
         for (id, group) in
             disruption.groups.iter().enumerate().filter(|(_, group)| group.scope == GroupScope::InCluster)
         {
@@ -105,7 +111,7 @@ impl<'w, 'a> TimelineWriter<'w, 'a> {
         }
         timeline.events.sort_by_key(|event| event.phase);
         timeline.autoscalers.extend(self.offers_of_provisioners(disruption));
-        timeline
+        Timeline { new_nodes: first_new..self.nodes.len(), ..timeline }
     }
 
     /// Of those whose nodes are in no group.
@@ -227,13 +233,24 @@ impl GroupWriter<'_, '_, '_> {
         };
         let mut zones_tried = BTreeSet::new();
         for slot in self.shared.builder.slots(&self.group.nodes, &self.group.zones) {
-            let node = self.shared.builder.build(self.id, template, slot);
+            let node = self.offered_node(template, slot);
             // The slots go through every zone before they come back to one.
-            if !zones_tried.insert(zone_of(&node.labels).map(str::to_owned)) {
+            if !zones_tried.insert(zone_of(&self.shared.nodes[node].labels).map(str::to_owned)) {
                 break;
             }
-            let node = self.shared.add_node(node);
             self.timeline.autoscalers.push(NodeOffer { autoscaler: Autoscaler::Group(self.id), node, source });
         }
+    }
+
+    /// Many disruptions may offer a node of one pool, so they share it where they can.
+    fn offered_node(&mut self, template: &NodeTemplate, slot: Slot<'_>) -> NodeId {
+        let model = slot.model.filter(|_| slot.zone.is_none() && *template == NodeTemplate::default());
+        if let Some(known) = model.and_then(|model| self.shared.unchanged_like.get(&model)) {
+            return *known;
+        }
+        let node = self.shared.builder.build(self.id, template, slot);
+        let node = self.shared.add_node(node);
+        self.shared.unchanged_like.extend(model.map(|model| (model, node)));
+        node
     }
 }

@@ -3,14 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::autoscaler_help::AutoscalerHelp;
-use super::constraints::{admits, taints};
+use super::constraints::{FailedFilter, failed_filter, taints};
 use super::eviction::EvictionRefusal;
 use super::pod_set::{BudgetId, PodClass, PodKind, WorkloadId};
 use super::state::PodId;
 use super::trial::RefusedEviction;
 use super::trials::{Records, StrandedPod, TrialRecord, Trials};
-use super::{BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload, pending_reason};
+use super::{
+    BlockedDrain, Lift, Likelihood, PendingReason, Rehearsal, Unknown, UnschedulableWorkload, pending_reason,
+    preemption,
+};
 use crate::disruption::GroupId;
+use crate::kubernetes::NodeId;
 use crate::kubernetes::facts::is_zone_key;
 use crate::profiles::scheduling::SCHEDULING;
 use crate::simulate::WorkloadName;
@@ -50,7 +54,12 @@ pub(super) fn of<'a>(trials: &Trials<'_, '_, 'a>, lacks_budgets: bool) -> Rehear
 pub(super) fn of_pending_pods<'a>(trials: &Trials<'_, '_, 'a>) -> Vec<UnschedulableWorkload<'a>> {
     let (state, help) = (trials.start, AutoscalerHelp::new(trials, &Records::default()));
     let fits_nowhere = |class: &&PodClass<'_>| {
-        class.kind != PodKind::Placeholder && !state.present.iter().any(|node| admits(class, *node, state))
+        let may_preempt = preemption::may_help(class, state);
+        let may_take_it = |node: &NodeId| match failed_filter(class, *node, state) {
+            Some(FailedFilter::Resources) => may_preempt && pending_reason::held_by_new(class, *node, state) > 0,
+            failed => failed.is_none(),
+        };
+        class.kind != PodKind::Placeholder && !state.present.iter().any(may_take_it)
     };
     let described = |(workload, pods): (&WorkloadId, &Vec<PodId>)| {
         let classes = distinct_by(pods.iter().map(|pod| state.class(*pod)), |class| std::ptr::from_ref(*class));
@@ -155,7 +164,9 @@ impl<'v, 'a> Verdict<'v, '_, 'a> {
         };
         // The reason tells of the nearest node alone, which need not be a new one.
         let tolerates = |group: GroupId| {
-            let mut new = self.trials.start.nodes.iter().filter(|node| node.made_by == Some(group));
+            let mut new = self.trials.start.nodes[self.trials.timeline.new_nodes.clone()]
+                .iter()
+                .filter(|node| node.made_by == Some(group));
             new.any(|node| taints::untolerated(class.scheduling, node).is_none())
         };
         match unknown {

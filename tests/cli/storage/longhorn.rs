@@ -163,7 +163,10 @@ fn a_drain_that_evicts_every_replica_needs_the_new_node_first() {
 #[test]
 fn a_new_node_is_open_although_the_one_before_it_is_being_evicted() {
     let evicting = |items: &mut Vec<Value>| {
-        items.iter_mut().filter(|item| item["spec"]["disks"].is_object()).for_each(|node| node["spec"]["evictionRequested"] = json!(true))
+        items
+            .iter_mut()
+            .filter(|item| item["spec"]["disks"].is_object())
+            .for_each(|node| node["spec"]["evictionRequested"] = json!(true))
     };
     volume_with(on_every_worker(10, 80)).objects(evicting).rolled().human().never_says(NO_ROOM);
 }

@@ -75,8 +75,16 @@ impl<'f> LonghornDisks<'f> {
     pub(super) fn of(index: &'f Index<'f>, settings: &LonghornSettings<'f>) -> Option<LonghornDisks<'f>> {
         let (disks, volumes, replicas, disks_by_node, replicas_by_node, listed_replicas) = Default::default();
         let settings = *settings;
-        let mut all =
-            LonghornDisks { disks, volumes, replicas, disks_by_node, replicas_by_node, settings, index, listed_replicas };
+        let mut all = LonghornDisks {
+            disks,
+            volumes,
+            replicas,
+            disks_by_node,
+            replicas_by_node,
+            settings,
+            index,
+            listed_replicas,
+        };
         for object in index.objects(NODES) {
             let Some(node) = index.nodes_named(&object.name).first() else { continue };
             let names = object.under("status.diskStatus").filter_map(|(path, _)| path.strip_suffix(".storageMaximum"));

@@ -55,8 +55,15 @@ fn place<'f>(placement: &mut Placement<'f>, found: &SystemVolumes<'f>) {
         placement.immovable.extend(is_strict_local(state).then_some(name));
         placement.unwritten.extend(pieces.were_never_written().then_some(name));
         if let Some(disks) = disks.as_mut().filter(|_| pieces.data_chunks.is_none() && !is_strict_local(state)) {
-            let (healthy, others): (Vec<&Object>, Vec<&Object>) = pieces.objects.iter().partition(|piece| pieces.is_healthy(piece));
-            disks.add_volume(name, state, &healthy, others.into_iter().filter(|replica| is_rebuilding(replica)).count(), rebuilds);
+            let (healthy, others): (Vec<&Object>, Vec<&Object>) =
+                pieces.objects.iter().partition(|piece| pieces.is_healthy(piece));
+            disks.add_volume(
+                name,
+                state,
+                &healthy,
+                others.into_iter().filter(|replica| is_rebuilding(replica)).count(),
+                rebuilds,
+            );
         }
         let holders: BTreeSet<LocationId> = layout.domains.iter().flatten().copied().collect();
         if holders.len() == 1 && !rebuilds && settings.protects_last_replica {

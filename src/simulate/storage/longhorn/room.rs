@@ -143,7 +143,8 @@ impl<'d, 'f> Moves<'d, 'f> {
         let models = self.today.disks_by_node.get(&model).into_iter().flatten().map(|disk| &self.today.disks[*disk]);
         self.new_disks.extend(models.map(|disk| Disk {
             node,
-            is_open: true, is_evicting: false,
+            is_open: true,
+            is_evicting: false,
             room: disk.room_when_empty,
             ..disk.clone()
         }));
@@ -211,8 +212,11 @@ impl<'d, 'f> Moves<'d, 'f> {
     fn move_or_record(&mut self, Departure { replica, disk, blocks_drain }: Departure, first_new: Option<DiskId>) {
         let node = self.disk(disk).node;
         let position = self.today.disks_by_node.get(&node).and_then(|disks| disks.iter().position(|own| *own == disk));
-        let successor = first_new.zip(position).map(|(first, position)| first + position).filter(|id| *id < self.disk_count());
-        let Err(obstacle) = self.place(replica, successor.into_iter().chain((0..self.disk_count()).rev())) else { return };
+        let successor =
+            first_new.zip(position).map(|(first, position)| first + position).filter(|id| *id < self.disk_count());
+        let Err(obstacle) = self.place(replica, successor.into_iter().chain((0..self.disk_count()).rev())) else {
+            return;
+        };
         let volume = self.today.volume_of(replica).name;
         self.unplaced.push((replica, UnplacedReplica { volume, node, obstacle, blocks_drain }));
     }

@@ -83,8 +83,8 @@ impl<'f> LonghornSettings<'f> {
     pub fn can_move(&self, state: Option<&Object>, is_mounted: bool, has_spare: bool) -> bool {
         let field = |path: &str| state.and_then(|state| state.field(path));
         let is_attached = field("status.state").map_or(is_mounted, |state| state == "attached");
-        let rebuilds_detached =
-            own_choice(field("spec.offlineRebuilding")).unwrap_or_else(|| self.rebuilds_detached(field("spec.dataEngine")));
+        let rebuilds_detached = own_choice(field("spec.offlineRebuilding"))
+            .unwrap_or_else(|| self.rebuilds_detached(field("spec.dataEngine")));
         self.rebuilds_at_all
             && !is_strict_local(state)
             && (self.evicts_on_drain || has_spare && (is_attached || rebuilds_detached))
