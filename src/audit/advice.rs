@@ -1,5 +1,6 @@
 //! The words for a group of things that come to the same harm: what happens, why, and what to do.
 
+use std::collections::BTreeSet;
 use std::mem::{Discriminant, discriminant};
 
 use super::concerns::Instance;
@@ -13,7 +14,7 @@ use crate::simulate::rehearsal::{EvictionRefusal, Likelihood, PendingReason, Uns
 use crate::simulate::storage::{DataKind, Obstacle, VolumeOutcome};
 use crate::simulate::{LostQuorum, MemberSource};
 use crate::util::grouping::distinct_by;
-use crate::util::text::counted;
+use crate::util::text::{counted, listed};
 
 /// Damages of one cause have one remedy.
 #[derive(PartialEq, Eq, Hash)]
@@ -72,12 +73,18 @@ pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
             Effect::MayBeLost => format!("{things} {has} no healthy copy that is known to answer"),
             Effect::OutOfService => format!("{things} {is} out of service"),
             Effect::NoRoom => format!("an eviction cannot move the replicas of {things}"),
-            Effect::Stranded => format!("{things} {has} Pending pods that no node would take"),
+            Effect::NodeDown => format!("{things} {is} not Ready"),
+            Effect::Stranded if first.judged.severity == Severity::Error => {
+                format!("{things} {has} pods that no node would take")
+            }
+            Effect::Stranded => format!("{things} {has} pods that wait for room"),
             _ => format!("{things} may be out of service"),
         };
     }
     let is_sure = first.judged.severity == Severity::Error;
     let is_sure_of_each = group.iter().all(|one| one.judged.damage.likelihood() == Likelihood::Will);
+    let is_of_all = count == 1 || shared_target(group).is_some() && (is_sure_of_each || !is_sure);
+    let things = if is_of_all { things } else { format!("some of {things}") };
     let harm = match (damage, damage.effect()) {
         (Damage::Directory { kind: DirectoryKind::HostPath, .. }, _) => format!("loses the host paths of {things}"),
         (Damage::Directory { kind: DirectoryKind::EmptyDir, .. }, _) => {
@@ -86,6 +93,7 @@ pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
         (Damage::Quorum(lost), _) if lost.source == MemberSource::LoneServer => "takes the only server".to_owned(),
         (Damage::AllReplicasDown { .. }, _) if is_sure_of_each => format!("takes down every replica of {things}"),
         (Damage::AllReplicasDown { .. }, _) => format!("may take down every replica of {things}"),
+        (_, Effect::PodGone) => format!("deletes {things} that nothing makes again"),
         (_, Effect::SuspectLost) => format!("erases an emptyDir of {things}, which may hold data"),
         (_, Effect::MonitoringLost) => format!("erases the monitoring data of {things}"),
         (_, Effect::Lost) if !less_sure.is_empty() => format!("loses {things}, and may lose {} more", less_sure.len()),
@@ -93,9 +101,6 @@ pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
         (_, Effect::MayBeLost) => format!("may lose {things}"),
         (_, Effect::QuorumLost) => "costs etcd its quorum".to_owned(),
         (_, Effect::OutOfService) => format!("puts {things} out of service"),
-        (_, Effect::Stranded) if is_sure && !is_sure_of_each && count > 1 => {
-            format!("leaves pods with nowhere to run, among those of {things}")
-        }
         (_, Effect::Stranded) if is_sure => format!("leaves pods of {things} with nowhere to run"),
         (_, Effect::Stranded) => format!("may leave pods of {things} with nowhere to run"),
         (_, Effect::DrainBlocked) if is_sure => format!("is blocked by {things}"),
@@ -137,6 +142,9 @@ pub(super) fn subjects(group: &[Instance<'_, '_>]) -> Vec<String> {
             Damage::Volume(volume) if !lacks_all_backups => volumes::backup_if_needed(volume),
             Damage::Directory { path, .. } => Some((*path).to_owned()),
             Damage::AllReplicasDown { replicas: replicas @ 2.., .. } => Some(counted(replicas, "replica")),
+            Damage::Quorum(lost) if lost.source == MemberSource::LoneServer => {
+                return "the cluster's database".to_owned();
+            }
             Damage::Quorum(lost) => Some(counted(lost.members, "member")),
             _ => None,
         };
@@ -167,8 +175,11 @@ pub(super) fn reason(group: &[Instance<'_, '_>]) -> Option<String> {
 fn cause_of(first: &Instance<'_, '_>) -> Option<String> {
     let damage = &first.judged.damage;
     Some(match damage {
-        Damage::Volume(_) if first.scenario.kind == ScenarioKind::Roll => match damage.effect() {
-            Effect::Lost | Effect::OutOfService => "A drain moves pods, and no data.".to_owned(),
+        Damage::Volume(volume) if first.scenario.kind == ScenarioKind::Roll => match damage.effect() {
+            Effect::Lost | Effect::OutOfService => {
+                let own = STORAGE.system_named(volume.owner.name).and_then(|system| system.not_rebuilt.as_deref());
+                own.unwrap_or("A drain moves pods, and no data.").to_owned()
+            }
             _ => "Too few copies are known outside the pool, and a roll may not wait for a rebuild.".to_owned(),
         },
         Damage::Stranded(one) => {
@@ -191,6 +202,13 @@ fn cause_of(first: &Instance<'_, '_>) -> Option<String> {
 pub(super) fn remedy(group: &[Instance<'_, '_>]) -> String {
     let (kind, place) = (group[0].scenario.kind, group[0].scenario.kind.place());
     match &group[0].judged.damage {
+        Damage::Volume(volume)
+            if volume.kind == DataKind::Service
+                && matches!(copies(volume), Copies::ByApplication(_))
+                && kind != ScenarioKind::Now =>
+        {
+            format!("Spread the members so that no {place} has half of them.")
+        }
         Damage::Volume(volume) => of_volume(copies(volume), kind, group[0].judged.damage.effect()),
         Damage::Directory { kind: DirectoryKind::EmptyDir, .. } => "Give each a PersistentVolumeClaim.".to_owned(),
         Damage::Directory { kind: DirectoryKind::Monitoring, .. } => {
@@ -199,7 +217,9 @@ pub(super) fn remedy(group: &[Instance<'_, '_>]) -> String {
         Damage::Directory { .. } => {
             "Move the data to a claim. If it can be made again, list the workload under audit-ignore.".to_owned()
         }
-        Damage::System(system) => format!("Let {system} keep copies in a second {place}."),
+        Damage::System { name, .. } => of_volume(Copies::BySystem(name), kind, Effect::Lost),
+        Damage::NodeDown(_) => "Bring each back, or replace it.".to_owned(),
+        Damage::BarePod(_) => "If it has to come back, run it from a Deployment or a Job.".to_owned(),
         Damage::Quorum(lost) => of_quorum(lost, place),
         Damage::Stranded(one) => of_pending(one, group),
         Damage::CutOff { .. } => "Run a second node in the zone of each disk.".to_owned(),
@@ -226,13 +246,16 @@ fn of_volume(copies: Copies<'_>, kind: ScenarioKind, effect: Effect) -> String {
             "Move the data to a replicated or network volume. If the application copies it, list the claim under audit-ignore."
                 .to_owned()
         }
-        (Copies::BySystem(system), ScenarioKind::Roll) => {
-            format!("Have {system} keep a copy in a second pool. If you move the data before each roll, list the claims under audit-ignore.")
-        }
-        (Copies::BySystem(system), _) => format!("Have {system} keep a healthy copy in a second {}.", kind.place()),
-        (Copies::ByApplication(application), _) => {
-            format!("Spread {application}'s members so that no {} holds the primary or a majority alone.", kind.place())
-        }
+        (Copies::BySystem(system), ScenarioKind::Roll) => format!(
+            "Have {system} keep a copy {}. If you move the data before each roll, use --survive now,node.",
+            kind.elsewhere()
+        ),
+        (Copies::BySystem(system), _) => format!("Have {system} keep a healthy copy {}.", kind.elsewhere()),
+        (Copies::ByApplication(application), _) if effect == Effect::MayBeLost => format!(
+            "See that {application} has each write {} before it confirms it. Then list the claims under audit-ignore.",
+            kind.elsewhere()
+        ),
+        (Copies::ByApplication(application), _) => format!("Have {application} keep a member {}.", kind.elsewhere()),
     }
 }
 
@@ -251,6 +274,9 @@ fn of_pending(first: &UnschedulableWorkload<'_>, group: &[Instance<'_, '_>]) -> 
         PendingReason::Volume(_) if group[0].scenario.kind == ScenarioKind::Zone => {
             "Keep a copy of the data in a second zone, by the application or on a regional disk."
         }
+        PendingReason::Volume(volume) if !volume.zones.is_empty() => {
+            return format!("Add a node in {}.", listed(zones_of_volumes(group)));
+        }
         PendingReason::Volume(_) => "Run another node that can attach each volume.",
         PendingReason::Taint(_) => "Add a node without that taint, or let them tolerate it.",
         PendingReason::Port(_) => "Add a spare node, since each pod needs one of its own.",
@@ -265,6 +291,14 @@ fn of_pending(first: &UnschedulableWorkload<'_>, group: &[Instance<'_, '_>]) -> 
         }
     };
     advice.to_owned()
+}
+
+fn zones_of_volumes<'f>(group: &[Instance<'_, 'f>]) -> BTreeSet<&'f String> {
+    let zone = |one: &Instance<'_, 'f>| match &one.judged.damage {
+        Damage::Stranded(UnschedulableWorkload { reason: PendingReason::Volume(volume), .. }) => volume.zones.first(),
+        _ => None,
+    };
+    group.iter().filter_map(zone).collect()
 }
 
 /// In the scenario that lacks the most.

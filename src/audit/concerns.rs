@@ -95,13 +95,14 @@ fn instances<'p, 'f>(played: &'p Played<'f>) -> impl Iterator<Item = Instance<'p
         (ScenarioKind::Now | ScenarioKind::Node | ScenarioKind::Roll, _) => true,
         (_, effect) => effect == Effect::Lost,
     };
-    let gravest = Severity::error_if(played.is_required);
+    let severity =
+        |judged: &Judged<'_>| judged.severity.min(Severity::error_if(played.is_required && judged.is_error()));
     played.told().filter(is_worth_telling).map(move |judged| Instance {
         scenario,
         judged,
         target: Some(scenario.target),
         others: &played.damages,
-        severity: judged.severity.min(gravest),
+        severity: severity(judged),
     })
 }
 
@@ -120,7 +121,7 @@ fn topic(damage: &Damage<'_>) -> Topic {
         Effect::NoRoom => Topic::Room,
         Effect::Stranded => Topic::Scheduling,
         Effect::DrainBlocked => Topic::Drain,
-        Effect::AllReplicasDown => Topic::Outage,
+        Effect::AllReplicasDown | Effect::NodeDown => Topic::Outage,
         _ => Topic::Data,
     }
 }

@@ -38,12 +38,11 @@ impl Conclusion {
     ) -> Conclusion {
         let required: Vec<&Played<'_>> = all.iter().filter(|played| played.is_required).collect();
         let failing = required.iter().filter(|played| played.fails()).count();
-        let may_fail = |played: &&Played<'_>| played.told().any(|one| one.damage.effect() >= Effect::SuspectLost);
+        let may_fail = |played: &&Played<'_>| played.told().any(|one| one.damage.effect() >= Effect::NodeDown);
         let scenarios = counted(required.len(), "required scenario");
         let scope = format!("{scenarios} ({})", Vec::from_iter(kinds.iter().map(|kind| kind.name())).join(", "));
         let (severity, sentence) = match () {
             _ if failing > 0 => (Severity::Error, format!("The cluster fails {failing} of {scope}.")),
-            _ if required.is_empty() => (Severity::Warning, "No required scenario was played.".to_owned()),
             _ if required.iter().any(|played| played.is_in_doubt) => {
                 (Severity::Warning, format!("Nothing is known to fail in {scope}, but the evidence is incomplete."))
             }

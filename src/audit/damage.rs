@@ -13,7 +13,13 @@ pub enum Damage<'f> {
         kind: DirectoryKind,
     },
     /// Every node goes that can hold the data of this storage system.
-    System(&'f str),
+    System {
+        name: &'f str,
+        is_in_turn: bool,
+    },
+    NodeDown(&'f str),
+    /// No controller makes it again.
+    BarePod(WorkloadName<'f>),
     Quorum(LostQuorum<'f>),
     Stranded(UnschedulableWorkload<'f>),
     /// No node is left in the zone of its claim, which is known without a rehearsal.
@@ -45,6 +51,8 @@ pub enum DirectoryKind {
 pub enum Effect {
     MonitoringLost,
     AllReplicasDown,
+    PodGone,
+    NodeDown,
     SuspectLost,
     NoRoom,
     DrainBlocked,
@@ -67,7 +75,10 @@ impl Damage<'_> {
             },
             Damage::Directory { kind: DirectoryKind::Monitoring, .. } => Effect::MonitoringLost,
             Damage::Directory { kind: DirectoryKind::Suspect, .. } => Effect::SuspectLost,
-            Damage::Directory { .. } | Damage::System(_) => Effect::Lost,
+            Damage::System { is_in_turn: true, .. } => Effect::MayBeLost,
+            Damage::Directory { .. } | Damage::System { .. } => Effect::Lost,
+            Damage::NodeDown(_) => Effect::NodeDown,
+            Damage::BarePod(_) => Effect::PodGone,
             Damage::Quorum(_) => Effect::QuorumLost,
             Damage::Stranded(_) | Damage::CutOff { .. } => Effect::Stranded,
             Damage::Blocked(..) => Effect::DrainBlocked,
@@ -82,9 +93,11 @@ impl Damage<'_> {
             Damage::Volume(volume) => volume.name.to_owned(),
             Damage::Directory { owner: workload, .. }
             | Damage::Stranded(UnschedulableWorkload { workload, .. })
+            | Damage::BarePod(workload)
             | Damage::CutOff { workload, .. }
             | Damage::AllReplicasDown { workload, .. } => workload.id(),
-            Damage::System(system) => format!("the data of {system}"),
+            Damage::System { name, .. } => format!("the data of {name}"),
+            Damage::NodeDown(name) => (*name).to_owned(),
             Damage::Quorum(_) => "etcd".to_owned(),
             Damage::Blocked(drain, _) => budget_name(drain.budget),
             Damage::Unplaced(replica) => replica.volume.to_owned(),
@@ -95,7 +108,9 @@ impl Damage<'_> {
     pub fn noun(&self) -> &'static str {
         match self {
             Damage::Volume(volume) if volume.kind == DataKind::Service => "service",
-            Damage::System(_) | Damage::Quorum(_) => "service",
+            Damage::System { .. } | Damage::Quorum(_) => "service",
+            Damage::NodeDown(_) => "node",
+            Damage::BarePod(_) => "pod",
             Damage::Volume(_) | Damage::Unplaced(_) => "volume",
             Damage::Blocked(..) => "budget",
             _ => "workload",

@@ -36,6 +36,7 @@ pub fn of(model: &ClusterModel<'_>, network_drivers: &[String]) -> Vec<Gap> {
         gaps.push(Gap::collectable(&format!("The evidence is in doubt. {}", evidence::doubt(&doubt))));
     }
     gaps.extend(Unrehearsed::of(model).map(|cause| match cause {
+        _ if !index.facts.has(Kind::Pods) => Gap::collectable("The evidence has no pods."),
         Unrehearsed::NoAllocatable => Gap::collectable("The evidence has no node sizes, so no pod was moved."),
         Unrehearsed::NoPods => Gap::collectable("The evidence does not say what the pods need, so none was moved."),
     }));

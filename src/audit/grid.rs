@@ -135,7 +135,7 @@ fn words(severity: Severity, effect: Effect, count: u64) -> String {
         Effect::MayBeOutOfService => format!("may stop {volumes}"),
         Effect::Stranded if is_sure => format!("strands {pods}"),
         Effect::Stranded => format!("may strand {pods}"),
-        Effect::AllReplicasDown => "has an outage".to_owned(),
+        Effect::AllReplicasDown | Effect::PodGone | Effect::NodeDown => "has an outage".to_owned(),
         Effect::DrainBlocked if is_sure => "is blocked".to_owned(),
         Effect::DrainBlocked => "may be blocked".to_owned(),
         Effect::NoRoom => "lacks disk room".to_owned(),

@@ -56,10 +56,19 @@ impl<'j, 'f> Judge<'j, 'f> {
         Judge { index, config, ready_replicas }
     }
 
-    pub fn present(&self, present: PresentDamage<'f>) -> Vec<Judged<'f>> {
-        let volumes = present.volumes.into_iter().map(Damage::Volume);
-        let pending = present.pending.into_iter().map(Damage::Stranded);
-        self.judge(volumes.chain(present.unplaced.into_iter().map(Damage::Unplaced)).chain(pending), ScenarioKind::Now)
+    /// `without_down_nodes` is the outcome of moving the pods off the nodes that are down.
+    pub fn present(
+        &self,
+        scenario: &Scenario<'f>,
+        present: PresentDamage<'f>,
+        without_down_nodes: Outcome<'f>,
+    ) -> Vec<Judged<'f>> {
+        let mut damages = Vec::from_iter(present.volumes.into_iter().map(Damage::Volume));
+        damages.extend(scenario.nodes.iter().map(|node| Damage::NodeDown(&self.index.node(*node).name)));
+        damages.extend(present.unplaced.into_iter().map(Damage::Unplaced));
+        let displaced = without_down_nodes.rehearsal.into_iter().flatten().flat_map(|rehearsal| rehearsal.stranded);
+        damages.extend(present.pending.into_iter().chain(displaced).map(Damage::Stranded));
+        self.judge(damages, scenario.kind)
     }
 
     pub fn played(
@@ -73,10 +82,10 @@ impl<'j, 'f> Judge<'j, 'f> {
         damages.extend(quorum.map(Damage::Quorum));
         let Some(Ok(mut rehearsal)) = outcome.rehearsal else {
             damages.extend(self.cut_off(scenario, &group.stranded));
-            return self.judge(damages.into_iter(), scenario.kind);
+            return self.judge(damages, scenario.kind);
         };
         damages.extend(self.of_rehearsal(&mut rehearsal, room::obstacle(&group.contents.unplaced)));
-        let mut judged = self.judge(damages.into_iter(), scenario.kind);
+        let mut judged = self.judge(damages, scenario.kind);
         self.lower_what_may_not_happen(&mut judged, &rehearsal);
         judged
     }
@@ -87,8 +96,9 @@ impl<'j, 'f> Judge<'j, 'f> {
             workload: *workload,
             replicas: self.ready_replicas.get(workload).copied().unwrap_or(0),
         });
+        let bare = rehearsal.gone_for_good.iter().map(|(pod, _)| Damage::BarePod(*pod));
         let blocked = rehearsal.blocked.drain(..).map(|drain| Damage::Blocked(drain, obstacle));
-        rehearsal.stranded.drain(..).map(Damage::Stranded).chain(blocked).chain(down).collect()
+        rehearsal.stranded.drain(..).map(Damage::Stranded).chain(blocked).chain(down).chain(bare).collect()
     }
 
     fn cut_off(&self, scenario: &Scenario<'f>, stranded: &[StrandedClaim<'f>]) -> Vec<Damage<'f>> {
@@ -101,17 +111,17 @@ impl<'j, 'f> Judge<'j, 'f> {
         of_pods.collect()
     }
 
-    fn judge(&self, damages: impl Iterator<Item = Damage<'f>>, kind: ScenarioKind) -> Vec<Judged<'f>> {
-        let damages: Vec<Damage<'f>> = damages.collect();
+    fn judge(&self, damages: Vec<Damage<'f>>, kind: ScenarioKind) -> Vec<Judged<'f>> {
         let volumes =
             damages.iter().filter_map(|damage| if let Damage::Volume(own) = damage { Some(own.name) } else { None });
         let volumes: HashSet<&str> = volumes.collect();
         let judge = |damage: Damage<'f>| {
             let (name, claim) = (damage.name(), damage.binding_claim());
+            // A service's name is a phrase that ends in its object's own.
+            let spellings = [claim, Some(name.as_str()), name.rsplit_once(' ').map(|(_, own)| own)];
+            let is_ignored = spellings.into_iter().flatten().any(|name| self.config.audit_ignores(name));
             let relevance = match damage {
-                _ if claim.into_iter().chain([name.as_str()]).any(|name| self.config.audit_ignores(name)) => {
-                    Relevance::Ignored
-                }
+                _ if is_ignored => Relevance::Ignored,
                 _ if claim.is_some_and(|claim| volumes.contains(claim)) => Relevance::Implied,
                 _ if claim.is_some() && kind == ScenarioKind::Zone => Relevance::Expected,
                 Damage::AllReplicasDown { workload, replicas: 2.., likelihood: Likelihood::Will }
@@ -119,7 +129,7 @@ impl<'j, 'f> Judge<'j, 'f> {
                 {
                     Relevance::Told
                 }
-                Damage::AllReplicasDown { .. } => Relevance::Expected,
+                Damage::AllReplicasDown { .. } | Damage::BarePod(_) => Relevance::Expected,
                 _ => Relevance::Told,
             };
             Judged { severity: severity(&damage, kind), damage, name, relevance }
@@ -164,7 +174,9 @@ fn of_contents<'f>(contents: &NodeContents<'f>, kind: ScenarioKind) -> Vec<Damag
     ] {
         damages.extend(directories.iter().map(|&(path, owner)| Damage::Directory { path, owner, kind }));
     }
-    damages.extend(contents.emptied_systems.iter().copied().map(Damage::System));
+    damages.extend(
+        contents.emptied_systems.iter().map(|name| Damage::System { name, is_in_turn: kind == ScenarioKind::Roll }),
+    );
     // Nobody evicts the replicas of a node that is lost.
     damages.extend(contents.unplaced.iter().filter(|_| kind == ScenarioKind::Roll).copied().map(Damage::Unplaced));
     damages
@@ -174,13 +186,17 @@ fn severity(damage: &Damage<'_>, kind: ScenarioKind) -> Severity {
     match damage {
         // Jobs queue for room by design.
         Damage::Stranded(one) if kind == ScenarioKind::Now && is_job(&one.workload) => Severity::Warning,
+        // No autoscaler adds a node in a zone that is down.
+        Damage::Stranded(_) if kind == ScenarioKind::Zone && damage.binding_claim().is_some() => Severity::Error,
+        Damage::Stranded(one) if kind == ScenarioKind::Now => {
+            Severity::error_if(one.is_final() && one.likelihood == Likelihood::Will)
+        }
         Damage::Stranded(one) => Severity::error_if(one.is_final()),
         Damage::Blocked(drain, _) => Severity::error_if(drain.is_final()),
         Damage::Unplaced(replica) => Severity::error_if(replica.blocks_drain),
         _ => match damage.effect() {
             Effect::MonitoringLost => Severity::Note,
-            Effect::AllReplicasDown | Effect::SuspectLost | Effect::MayBeOutOfService => Severity::Warning,
-            _ => Severity::Error,
+            effect => Severity::error_if(effect >= Effect::OutOfService || effect == Effect::Stranded),
         },
     }
 }

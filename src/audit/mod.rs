@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 pub use concerns::Concern;
 pub use conclusion::Conclusion;
+use damage::Effect;
 pub use grid::{Cell, Grid};
 use judge::{Judge, Judged, Relevance};
 use pools::Pools;
@@ -48,7 +49,12 @@ pub struct Audit {
 
 pub enum Refusal {
     NoNodes,
-    NoSuchScenario { typed: String, closest: Option<String> },
+    NoSuchScenario {
+        typed: String,
+        closest: Option<String>,
+    },
+    /// No scenario is of a kind that has to be survived.
+    NothingRequired,
 }
 
 /// One scenario, and what came of it.
@@ -72,7 +78,11 @@ impl<'f> Played<'f> {
         self.damages.iter().filter(|one| match one.relevance {
             Relevance::Told => true,
             Relevance::Expected => self.is_named || self.is_required && one.is_error(),
-            Relevance::Implied | Relevance::Ignored => false,
+            // To accept a risk is not to accept that it has come true unseen.
+            Relevance::Ignored => {
+                self.scenario.kind == ScenarioKind::Now && one.damage.effect() >= Effect::OutOfService
+            }
+            Relevance::Implied => false,
         })
     }
 }
@@ -94,6 +104,9 @@ pub fn run<'f>(
         [] => scenarios.iter().map(|scenario| scenario.kind).collect(),
         kinds => kinds.iter().copied().collect(),
     };
+    if !scenarios.iter().any(|scenario| required.contains(&scenario.kind)) {
+        return Err(Refusal::NothingRequired);
+    }
     let mut gaps = gaps::of(model, &config.network_drivers);
     gaps.retain(|gap| scenarios.iter().any(|scenario| gap.bears_on(scenario.kind)));
 
@@ -140,7 +153,7 @@ fn play<'f>(
     model.play_each(&Vec::from_iter(&disruptions), &config.network_drivers, |position, outcome| {
         let (scenario, disruption) = (&scenarios[position], &disruptions[position]);
         damages.push(match scenario.kind {
-            ScenarioKind::Now => judge.present(model.present_damage(disruption)),
+            ScenarioKind::Now => judge.present(scenario, model.present_damage(disruption), outcome),
             _ => judge.played(scenario, outcome, model.lost_quorum(disruption)),
         });
         progress(damages.len(), scenarios.len());

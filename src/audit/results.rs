@@ -33,6 +33,8 @@ pub struct Lists {
     unschedulable: Names,
     drain_blocked_by: Names,
     all_replicas_down: Names,
+    gone_for_good: Names,
+    nodes_down: Names,
     no_room_for: Names,
     /// Those of the other lists that `audit-ignore` has.
     ignored: Names,
@@ -68,6 +70,8 @@ impl Lists {
             Effect::Stranded => Some(&mut self.unschedulable),
             Effect::DrainBlocked => Some(&mut self.drain_blocked_by),
             Effect::AllReplicasDown => Some(&mut self.all_replicas_down),
+            Effect::PodGone => Some(&mut self.gone_for_good),
+            Effect::NodeDown => Some(&mut self.nodes_down),
             Effect::NoRoom => Some(&mut self.no_room_for),
             Effect::QuorumLost | Effect::MayBeOutOfService | Effect::SuspectLost | Effect::MonitoringLost => None,
         };

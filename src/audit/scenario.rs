@@ -29,6 +29,7 @@ pub struct Scenario<'f> {
     pub kind: ScenarioKind,
     /// The name of its node, pool or zone.
     pub target: &'f str,
+    /// For `now`, those that are down already.
     pub nodes: Vec<NodeId>,
 }
 
@@ -36,6 +37,15 @@ impl ScenarioKind {
     /// What its target is.
     pub fn place(self) -> &'static str {
         if self == ScenarioKind::Roll { ScenarioKind::Pool } else { self }.name()
+    }
+
+    /// Where something has to be to outlast it.
+    pub fn elsewhere(self) -> &'static str {
+        match self {
+            ScenarioKind::Now | ScenarioKind::Node => "on a second node",
+            ScenarioKind::Roll | ScenarioKind::Pool => "in a second node pool",
+            ScenarioKind::Zone => "in a second zone",
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -54,8 +64,9 @@ impl<'f> Scenario<'f> {
     pub fn all(index: &Index<'f>, pools: &Pools<'f>) -> Vec<Scenario<'f>> {
         let names = index.facts.nodes.iter().map(|node| node.name.as_str());
         let nodes: BTreeMap<&str, Vec<NodeId>> = names.map(|name| (name, index.nodes_named(name).to_vec())).collect();
+        let down = (0..index.facts.nodes.len()).filter(|node| index.node(*node).is_down());
         let by_kind = [
-            (ScenarioKind::Now, BTreeMap::from([("", Vec::new())])),
+            (ScenarioKind::Now, BTreeMap::from([("", Vec::from_iter(down))])),
             (ScenarioKind::Node, nodes),
             (ScenarioKind::Roll, pools.by_name.clone()),
             (ScenarioKind::Pool, pools.by_name.clone()),
@@ -77,26 +88,20 @@ impl<'f> Scenario<'f> {
     /// Its first group has the scenario's nodes. Any others have no steps, and only say what an autoscaler could add.
     pub fn disruption(&self, model: &ClusterModel<'_>, pools: &Pools<'_>) -> Disruption {
         let (nodes, all) = (self.nodes.clone(), self.nodes.len());
-        let event = match self.kind {
-            ScenarioKind::Now => None,
-            ScenarioKind::Node | ScenarioKind::Pool => Some((
-                Phase::Removal,
-                NodeAction::Remove { among: nodes, fewest: all, most: all, eviction: Eviction::None },
-            )),
+        let (phase, action) = match self.kind {
+            // The pods of a node that is down need another place, as if it were gone.
+            ScenarioKind::Now | ScenarioKind::Node | ScenarioKind::Pool => {
+                (Phase::Removal, NodeAction::Remove { among: nodes, fewest: all, most: all, eviction: Eviction::None })
+            }
             // It goes on past a blocked drain, so that one audit names every budget that blocks.
-            ScenarioKind::Roll => Some((
-                Phase::Roll,
-                NodeAction::Replace {
-                    nodes,
-                    zones: Zones::Unchanged,
-                    eviction: Eviction::DrainWithTimeout,
-                    surges: true,
-                },
-            )),
-            ScenarioKind::Zone => Some((Phase::Edit, NodeAction::Disconnect { nodes })),
+            ScenarioKind::Roll => {
+                let eviction = Eviction::DrainWithTimeout;
+                (Phase::Roll, NodeAction::Replace { nodes, zones: Zones::Unchanged, eviction, surges: true })
+            }
+            ScenarioKind::Zone => (Phase::Edit, NodeAction::Disconnect { nodes }),
         };
-        let step = |(phase, action)| Step { phase, certainty: Certainty::Certain, size: Some(all as u64), action };
-        let steps = Vec::from_iter(event.map(step));
+        let step = Step { phase, certainty: Certainty::Certain, size: Some(all as u64), action };
+        let steps = Vec::from_iter((all > 0).then_some(step));
         // If no pool is known, an autoscaler that runs can only be one for nodes such as this.
         let may_be_autoscaled = |node: &NodeId| pools.names[*node].is_some() || pools.by_name.is_empty();
         let can_regrow =

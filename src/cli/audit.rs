@@ -36,6 +36,10 @@ fn failure(refusal: Refusal) -> Failure {
             let help = format!("make a dump with: {}", dump_command::for_any_cluster());
             Failure::new("the cluster evidence", "has no node, so there is nothing to audit", Some(&help))
         }
+        Refusal::NothingRequired => {
+            let help = "a roll and a pool need nodes in a known pool, and a zone needs nodes with a zone label";
+            Failure::new("--survive", "names no kind of scenario that would be played", Some(help))
+        }
         Refusal::NoSuchScenario { typed, closest } => {
             let guess = closest.map(|name| format!("did you mean `{name}`? ")).unwrap_or_default();
             let help = format!("{guess}The forms are now, node:NAME, roll:POOL, pool:POOL and zone:ZONE");

@@ -75,6 +75,8 @@ pub struct System {
     pub dump_kinds: Vec<String>,
     /// What to do with the volumes that `evacuate` does not move.
     pub immovable: Option<String>,
+    /// Which of its volumes a drained roll loses for certain.
+    pub not_rebuilt: Option<String>,
     /// How to move its data off some nodes, with the commands for each node and those that follow.
     pub evacuate: Option<String>,
     pub on_each_node: Vec<String>,

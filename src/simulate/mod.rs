@@ -98,7 +98,7 @@ impl<'f> ClusterModel<'f> {
         availability::quorum_by_evidence(disruption, self.index, members)
     }
 
-    /// `growth` has no steps. Its groups say what an autoscaler could add.
+    /// Of `growth`, only what an autoscaler could add is used.
     pub fn present_damage(&'f self, growth: &Disruption) -> PresentDamage<'f> {
         let has_pending_pods = self.index.facts.pods.iter().any(|pod| pod.node.is_none() && pod.workload.is_some());
         let setup = has_pending_pods.then(|| Setup::of(&[growth], self).ok()).flatten();

@@ -191,7 +191,7 @@ fn now_tells_what_is_broken_already() {
 
     let pending =
         |cpu| pod("web", "", cpu).with("spec.nodeName", Value::Null).with("status", json!({ "phase": "Pending" }));
-    cluster([pending(5)]).audit(&[]).exits(1).says("1 workload has Pending pods");
+    cluster([pending(5)]).audit(&[]).exits(1).says("1 workload has pods that no node would take");
     cluster([pending(1)]).audit(&[]).exits(0).says("survives");
     cluster([pending(5).with("spec.schedulingGates", json!([{ "name": "quota" }]))]).audit(&[]).exits(0);
     let busy = |priority| {
@@ -203,7 +203,32 @@ fn now_tells_what_is_broken_already() {
         )
     };
     assert_eq!([0, 1000].map(|priority| busy(priority).scenario("now")["survives"].clone()), [false, true]);
-    cluster([owned_by("Job", pending(5))]).audit(&[]).exits(0).says("Pending pods");
+    cluster([owned_by("Job", pending(5))]).audit(&[]).exits(0).says("pods that wait for room");
+}
+
+#[test]
+fn a_node_that_is_down_is_told_and_fails_if_its_pod_has_nowhere_to_go() {
+    let down = || node("b1").labelled(ZONE, "westeurope-3").tainted("node.kubernetes.io/unreachable", "NoExecute");
+    cluster([down(), pod("web", "b1", 1)]).audit(&[]).exits(0).says("1 node is not Ready").never_says("survives");
+    let stuck = cluster([down(), claiming("data", pod("db", "b1", 1)), disk_in("westeurope-3", "data")]);
+    stuck.audit(&["--scenario", "now"]).exits(1).says("shop/StatefulSet/db").says("Add a node in westeurope-3.");
+}
+
+#[test]
+fn an_ignored_volume_that_is_lost_already_is_still_told() {
+    cluster([local_on("gone", "data")])
+        .ignoring(&["shop/data"])
+        .audit(&[])
+        .exits(0)
+        .says("warning: 1 volume has no copy left");
+}
+
+#[test]
+fn no_provisioner_helps_a_disk_whose_zone_is_down() {
+    let provisioned =
+        node("b1").with("metadata.labels", json!({ "karpenter.sh/nodepool": "any", ZONE: "westeurope-1" }));
+    let zonal = cluster([provisioned, claiming("data", pod("db", "w2", 1)), disk_in("westeurope-2", "data")]);
+    assert_eq!(zonal.scenario("zone:westeurope-2")["survives"], false);
 }
 
 #[test]
@@ -242,6 +267,7 @@ fn evidence_that_is_not_whole_never_survives() {
 fn what_cannot_be_audited_is_exit_2() {
     cluster([]).audit(&["--scenario", "pool:worker"]).exits(2).says("did you mean `pool:workers`?");
     cluster([]).audit(&["--survive", "rack"]).exits(2);
+    cluster([]).audit(&["--scenario", "now", "--survive", "zone"]).exits(2).says("names no kind");
     only([]).audit(&[]).exits(2).says("has no node");
     run(poolguard(&fixture("")).arg("audit")).exits(2).says("needs --kube-context NAME or --cluster PATH");
 }
