@@ -85,7 +85,7 @@ fn a_migration_passes_only_once_the_replicas_have_moved() {
     check("gate").exits(0).says("is drained");
 
     let audit = gate(poolguard(folder).args(["audit", "--kube-context", "gate"]));
-    audit.exits(1).says("a roll of pool workers-v2 may lose 1 volume").never_says("Example-Db-Password-3");
+    audit.exits(1).says("a roll of pool workers-v2 loses 1 volume").never_says("Example-Db-Password-3");
 
     let snapshot = gate(poolguard(folder).args(["snapshot", "--kube-context", "gate"]));
     std::fs::write(folder.join("snapshot.json"), &snapshot.exits(0).stdout).unwrap();

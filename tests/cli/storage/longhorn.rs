@@ -177,3 +177,32 @@ fn an_eviction_whose_new_replica_is_being_rebuilt_has_its_room() {
     stuck().human().says(NO_ROOM);
     stuck().object(replica("s1").with("spec.healthyAt", json!(""))).human().never_says(NO_ROOM);
 }
+
+#[test]
+fn a_snapshot_keeps_the_room_and_an_older_one_agrees_with_its_dump() {
+    let mut full = volume_with(on_every_worker(35, 25)).rolled();
+    std::fs::write(full.path("dump.json"), full.dump.take().unwrap().to_string()).unwrap();
+    let snapshot = run(poolguard(full.folder.path()).args(["snapshot", "--cluster", "dump.json"]));
+    full.dump = Some(snapshot.json());
+    full.human().says(NO_ROOM);
+
+    let mut older = snapshot.json();
+    let objects = older["objects"].as_array_mut().unwrap();
+    objects.retain(|object| object["resource"] != "nodes.longhorn.io");
+    let volume = objects.iter_mut().find(|object| object["resource"] == "volumes.longhorn.io").unwrap();
+    volume["fields"].as_object_mut().unwrap().retain(|path, _| path == "status.state");
+    full.dump = Some(older);
+    full.human().never_says(NO_ROOM);
+    full.args(&["--cluster", "dump.json"]).human().says(NO_ROOM).never_says("disagree");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_role_that_may_not_list_longhorns_nodes_leaves_no_doubt() {
+    let forbidding = |kind: &str| {
+        let kubectl = format!(r#"case $3 in {kind}) echo forbidden >&2; exit 1;; esac; echo '{{"items":[]}}'"#);
+        Scenario::of("otc/safe-no-changes").args(&["--kube-context", "test"]).program("kubectl", &kubectl).human()
+    };
+    forbidding("nodes.longhorn.io").exits(0).never_says("may not list");
+    forbidding("volumes.longhorn.io").exits(0).says("may not list volumes.longhorn.io");
+}
