@@ -10,12 +10,15 @@ use crate::policy::config::{Config, Waivers};
 use crate::policy::{Settings, SettingsUsage};
 use crate::profiles::Versions;
 use crate::report::TerminalStyle;
+use crate::report::audit::{AuditFormat, Length};
 use crate::report::{Format, Places, PlanReport, Report};
 use crate::rules::FailOn;
 use crate::simulate::ClusterModel;
 use crate::terraform::hcl::{Evaluation, Locator, Sources};
 use crate::terraform::plan::{self, Address};
 use crate::terraform::references::Causes;
+
+thread_local!(static CONFIG: Config = Config::default());
 
 pub fn address(text: &str) {
     Address::parse(text);
@@ -37,13 +40,13 @@ pub fn source(text: &[u8], plan: &[u8]) {
 pub fn dump(bytes: &[u8], plan: &[u8]) {
     if let Ok(facts) = kubernetes::read(bytes) {
         check(plan, Some(&facts), None);
+        audit(&facts);
         kubernetes::read(kubernetes::snapshot::write(facts, Timestamp::UNIX_EPOCH).as_bytes()).unwrap();
     }
 }
 
 /// Takes a plan through the rules and every format, none of which may print a control character.
 fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
-    thread_local!(static CONFIG: Config = Config::default());
     let index = facts.map(Index::new);
     let model = index.as_ref().map(|index| ClusterModel::new(index, Timestamp::UNIX_EPOCH));
     let evidence = |index| Evidence {
@@ -104,6 +107,22 @@ fn check(bytes: &[u8], facts: Option<&Facts>, root: Option<&std::path::Path>) {
         places: Places { current: "/".into(), repository: "/".into() },
     };
     for format in <Format as clap::ValueEnum>::value_variants() {
-        assert!(!format.render(&report, TerminalStyle::PLAIN).chars().any(|c| c.is_control() && c != '\n'));
+        assert_printable(&format.render(&report, TerminalStyle::PLAIN));
     }
+}
+
+fn audit(facts: &Facts) {
+    let (index, now) = (Index::new(facts), Timestamp::UNIX_EPOCH);
+    let model = ClusterModel::new(&index, now);
+    let run = |config: &Config| {
+        crate::audit::run(&model, &crate::audit::Request { scenarios: &[], survive: &[], config, now }, |_, _| {})
+    };
+    let Ok(audit) = CONFIG.with(run) else { return };
+    for format in <AuditFormat as clap::ValueEnum>::value_variants() {
+        assert_printable(&format.render(&audit, Length::Verbose, TerminalStyle::PLAIN));
+    }
+}
+
+fn assert_printable(text: &str) {
+    assert!(!text.chars().any(|c| c.is_control() && c != '\n'));
 }
