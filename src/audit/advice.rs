@@ -81,28 +81,27 @@ pub(super) fn summary(group: &[Instance<'_, '_>]) -> String {
             _ => format!("{things} may be out of service"),
         };
     }
+    if let Some(data) = data_in_empty_dir(damage) {
+        let keeps = if count == 1 { "keeps" } else { "keep" };
+        return format!("{things} {keeps} {data} in an emptyDir, which goes with the pod");
+    }
     let is_sure = first.judged.severity == Severity::Error;
     let is_sure_of_each = group.iter().all(|one| one.judged.damage.likelihood() == Likelihood::Will);
     let is_of_all = count == 1 || shared_target(group).is_some() && (is_sure_of_each || !is_sure);
     let things = if is_of_all { things } else { format!("some of {things}") };
     let harm = match (damage, damage.effect()) {
-        (Damage::Directory { kind: DirectoryKind::HostPath, .. }, _) => format!("loses the host paths of {things}"),
-        (Damage::Directory { kind: DirectoryKind::EmptyDir, .. }, _) => {
-            format!("loses the data of {things}, in an emptyDir")
-        }
+        (Damage::Directory { .. }, _) => format!("loses the host paths of {things}"),
         (Damage::Quorum(lost), _) if lost.source == MemberSource::LoneServer => "takes the only server".to_owned(),
         (Damage::AllReplicasDown { .. }, _) if is_sure_of_each => format!("takes down every replica of {things}"),
         (Damage::AllReplicasDown { .. }, _) => format!("may take down every replica of {things}"),
         (_, Effect::PodGone) => format!("deletes {things} that nothing makes again"),
-        (_, Effect::SuspectLost) => format!("erases an emptyDir of {things}, which may hold data"),
-        (_, Effect::MonitoringLost) => format!("erases the monitoring data of {things}"),
         (_, Effect::Lost) if !less_sure.is_empty() => format!("loses {things}, and may lose {} more", less_sure.len()),
         (_, Effect::Lost) => format!("loses {things}"),
         (_, Effect::MayBeLost) => format!("may lose {things}"),
         (_, Effect::QuorumLost) => "costs etcd its quorum".to_owned(),
         (_, Effect::OutOfService) => format!("puts {things} out of service"),
-        (_, Effect::Stranded) if is_sure => format!("leaves pods of {things} with nowhere to run"),
-        (_, Effect::Stranded) => format!("may leave pods of {things} with nowhere to run"),
+        (_, Effect::Stranded) if is_sure => format!("strands {things}"),
+        (_, Effect::Stranded) => format!("may strand {things}"),
         (_, Effect::DrainBlocked) if is_sure => format!("is blocked by {things}"),
         (_, Effect::DrainBlocked) => format!("may be blocked by {things}"),
         (_, Effect::NoRoom) => format!("finds no room for the replicas of {things}"),
@@ -124,18 +123,23 @@ fn event(group: &[Instance<'_, '_>]) -> String {
 }
 
 fn shared_target<'f>(group: &[Instance<'_, 'f>]) -> Option<&'f str> {
-    let first = group[0].target.filter(|_| !goes_with_its_pod(&group[0].judged.damage))?;
+    let first = group[0].target?;
     group.iter().all(|one| one.target == Some(first)).then_some(first)
 }
 
-/// Then it does not matter which node the pod is on today.
-fn goes_with_its_pod(damage: &Damage<'_>) -> bool {
-    matches!(damage, Damage::Directory { kind, .. } if *kind != DirectoryKind::HostPath)
+/// For such data it does not matter which node the pod is on today.
+fn data_in_empty_dir(damage: &Damage<'_>) -> Option<&'static str> {
+    match damage {
+        Damage::Directory { kind: DirectoryKind::EmptyDir, .. } => Some("a database"),
+        Damage::Directory { kind: DirectoryKind::Suspect, .. } => Some("what may be data"),
+        Damage::Directory { kind: DirectoryKind::Monitoring, .. } => Some("monitoring data"),
+        _ => None,
+    }
 }
 
 /// Its name, and in brackets what else tells where it is and what is at stake.
 pub(super) fn subjects(group: &[Instance<'_, '_>]) -> Vec<String> {
-    let names_targets = shared_target(group).is_none() && !goes_with_its_pod(&group[0].judged.damage);
+    let names_targets = shared_target(group).is_none() && data_in_empty_dir(&group[0].judged.damage).is_none();
     let lacks_all_backups = lacks_all_backups(group);
     let subject = |one: &Instance<'_, '_>| {
         let detail = match &one.judged.damage {
@@ -210,7 +214,9 @@ pub(super) fn remedy(group: &[Instance<'_, '_>]) -> String {
             format!("Spread the members so that no {place} has half of them.")
         }
         Damage::Volume(volume) => of_volume(copies(volume), kind, group[0].judged.damage.effect()),
-        Damage::Directory { kind: DirectoryKind::EmptyDir, .. } => "Give each a PersistentVolumeClaim.".to_owned(),
+        Damage::Directory { kind: DirectoryKind::EmptyDir, .. } => {
+            "Move the data to a PersistentVolumeClaim.".to_owned()
+        }
         Damage::Directory { kind: DirectoryKind::Monitoring, .. } => {
             "If it matters, turn on persistence in the chart.".to_owned()
         }
@@ -218,7 +224,7 @@ pub(super) fn remedy(group: &[Instance<'_, '_>]) -> String {
             "Move the data to a claim. If it can be made again, list the workload under audit-ignore.".to_owned()
         }
         Damage::System { name, .. } => of_volume(Copies::BySystem(name), kind, Effect::Lost),
-        Damage::NodeDown(_) => "Bring each back, or replace it.".to_owned(),
+        Damage::NodeDown(_) => "Repair or replace what is down.".to_owned(),
         Damage::BarePod(_) => "If it has to come back, run it from a Deployment or a Job.".to_owned(),
         Damage::Quorum(lost) => of_quorum(lost, place),
         Damage::Stranded(one) => of_pending(one, group),
@@ -262,7 +268,9 @@ fn of_volume(copies: Copies<'_>, kind: ScenarioKind, effect: Effect) -> String {
 fn of_quorum(lost: &LostQuorum<'_>, place: &str) -> String {
     match () {
         _ if !lost.down.is_empty() => "Bring the members back that are down, or replace them.".to_owned(),
-        _ if lost.members < 3 => "Run three control-plane nodes, and keep a snapshot of etcd elsewhere.".to_owned(),
+        _ if lost.members < 3 => {
+            "Run three control-plane nodes, and keep a snapshot of the database elsewhere.".to_owned()
+        }
         _ => format!("Spread the members so that no {place} has half of them."),
     }
 }
