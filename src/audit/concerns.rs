@@ -5,11 +5,11 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::advice::Cause;
 use super::damage::{Damage, Effect};
 use super::judge::Judged;
+use super::remedy::Cause;
 use super::scenario::{Scenario, ScenarioKind};
-use super::{Played, advice};
+use super::{Played, remedy, wording};
 use crate::rules::Severity;
 use crate::util::grouping::grouped;
 
@@ -44,7 +44,7 @@ impl<'f> Instance<'_, 'f> {
             Effect::MayBeLost if self.scenario.kind != ScenarioKind::Now => Effect::Lost,
             effect => effect,
         };
-        (self.severity, self.scenario.kind, effect, advice::cause(&self.judged.damage))
+        (self.severity, self.scenario.kind, effect, remedy::cause(&self.judged.damage))
     }
 
     /// The harm of an everyday event comes before a graver one that takes a rarer event.
@@ -129,9 +129,9 @@ fn topic(damage: &Damage<'_>) -> Topic {
 fn concern(group: &[Instance<'_, '_>]) -> Concern {
     Concern {
         severity: group[0].severity,
-        summary: advice::summary(group),
-        subjects: advice::subjects(group),
-        reason: advice::reason(group),
-        fix: advice::remedy(group),
+        summary: wording::summary(group),
+        subjects: wording::subjects(group),
+        reason: wording::reason(group),
+        fix: remedy::of(group),
     }
 }

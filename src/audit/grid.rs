@@ -93,13 +93,7 @@ fn cell(played: &Played<'_>) -> Cell {
     let told = || played.told().filter(|one| one.severity > Severity::Note);
     let Some((severity, effect)) = told().map(gravity).max() else {
         let words = match () {
-            _ if played
-                .damages
-                .iter()
-                .any(|one| one.severity == Severity::Error && one.relevance == Relevance::Ignored) =>
-            {
-                "ignored"
-            }
+            _ if played.damages.iter().any(|one| one.relevance == Relevance::Ignored) => "ignored",
             _ if played.is_in_doubt => "no harm known",
             _ if played.damages.iter().any(|one| one.severity == Severity::Error) => "nothing to mend",
             _ => "ok",

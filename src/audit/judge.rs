@@ -121,15 +121,10 @@ impl<'j, 'f> Judge<'j, 'f> {
             let spellings = [claim, Some(name.as_str()), name.rsplit_once(' ').map(|(_, own)| own)];
             let is_ignored = spellings.into_iter().flatten().any(|name| self.config.audit_ignores(name));
             let relevance = match damage {
+                _ if is_outage_by_design(&damage, kind) => Relevance::Expected,
                 _ if is_ignored => Relevance::Ignored,
                 _ if claim.is_some_and(|claim| volumes.contains(claim)) => Relevance::Implied,
                 _ if claim.is_some() && kind == ScenarioKind::Zone => Relevance::Expected,
-                Damage::AllReplicasDown { workload, replicas: 2.., likelihood: Likelihood::Will }
-                    if kind == ScenarioKind::Node && !is_job(&workload) =>
-                {
-                    Relevance::Told
-                }
-                Damage::AllReplicasDown { .. } | Damage::BarePod(_) => Relevance::Expected,
                 _ => Relevance::Told,
             };
             Judged { severity: severity(&damage, kind), damage, name, relevance }
@@ -198,6 +193,16 @@ fn severity(damage: &Damage<'_>, kind: ScenarioKind) -> Severity {
             Effect::MonitoringLost => Severity::Note,
             effect => Severity::error_if(effect >= Effect::OutOfService || effect == Effect::Stranded),
         },
+    }
+}
+
+/// Several replicas on one node are a mistake. A single replica, or a pod with no controller, is a choice.
+fn is_outage_by_design(damage: &Damage<'_>, kind: ScenarioKind) -> bool {
+    match damage {
+        Damage::AllReplicasDown { workload, replicas: 2.., likelihood: Likelihood::Will } => {
+            kind != ScenarioKind::Node || is_job(workload)
+        }
+        _ => matches!(damage, Damage::AllReplicasDown { .. } | Damage::BarePod(_)),
     }
 }
 

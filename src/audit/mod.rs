@@ -1,6 +1,5 @@
 //! What a cluster would not survive, with no plan. Each scenario is a [`Disruption`], and is played as a plan's is.
 
-mod advice;
 mod concerns;
 mod conclusion;
 mod damage;
@@ -8,8 +7,10 @@ mod gaps;
 mod grid;
 mod judge;
 mod pools;
+mod remedy;
 mod results;
 mod scenario;
+mod wording;
 
 use std::collections::BTreeSet;
 

@@ -140,7 +140,7 @@ fn a_roll_names_every_budget_that_blocks() {
     let blocked = || cluster([("db", "w1"), ("queue", "w2")].map(guarded).concat());
     blocked().audit(&[]).exits(1).says("a roll of pool workers is blocked by 2 budgets");
     blocked().ignoring(&["shop/db"]).audit(&[]).exits(1).says("blocked by 1 budget");
-    blocked().ignoring(&["shop/db", "shop/queue"]).audit(&[]).exits(0);
+    blocked().ignoring(&["shop/db", "shop/queue"]).audit(&["--verbose"]).exits(0).says(" ignored ");
 }
 
 #[test]
