@@ -206,8 +206,10 @@ def volumes_by_label(folder: Path, size: int) -> list[str]:
     return cluster_with(folder, size, list(map(volume, range(2 * size))))
 
 
-def busy_cluster(folder: Path, size: int, version: str | None, spec_of: Callable[[int, Json], Json]) -> list[str]:
-    """A third of `size` nodes is rolled to `version`, or deleted. Each has 30 pods, in workloads of 20."""
+def busy_cluster(
+    folder: Path, size: int, version: str | None, spec_of: Callable[[int, Json], Json], daemon_sets: int = 0
+) -> list[str]:
+    """A third of `size` nodes is rolled to `version`, or deleted. Each has 30 pods, of DaemonSets or in workloads of 20."""
     def group(version: str) -> Json:
         sizes = [{"min_size": 1, "desired_size": len(range(0, size, 3)), "max_size": size}]
         return {"cluster_name": "shop", "node_group_name": "old", "version": version, "scaling_config": sizes}
@@ -219,9 +221,10 @@ def busy_cluster(folder: Path, size: int, version: str | None, spec_of: Callable
         return {"kind": "Node", "metadata": {"name": f"n{number}", "labels": labels}, "status": status}
 
     def pod(number: int) -> Json:
-        labels = {"app": f"a{number // 20}"}
-        owners = [{"kind": "ReplicaSet", "name": labels["app"]}]
-        metadata = {"name": f"p{number}", "namespace": f"ns{number // 20 % 2}", "labels": labels, "ownerReferences": owners}
+        kind, owner = ("DaemonSet", number // size) if number < daemon_sets * size else ("ReplicaSet", number // 20)
+        labels = {"app": f"a{owner}"}
+        owners = [{"kind": kind, "name": labels["app"]}]
+        metadata = {"name": f"p{number}", "namespace": f"ns{owner % 2}", "labels": labels, "ownerReferences": owners}
         spec = {"nodeName": f"n{number % size}", "containers": [{"resources": {"requests": {"cpu": "400m"}}}]}
         status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
         return {"kind": "Pod", "metadata": metadata, "spec": spec | spec_of(number // 20, {"matchLabels": labels}), "status": status}
@@ -253,7 +256,8 @@ def spread_pods(folder: Path, size: int) -> list[str]:
 
 def full_nodes(folder: Path, size: int) -> list[str]:
     """No node has room for another pod, so each displaced pod is tried on every node."""
-    return busy_cluster(folder, size, None, lambda *_: {"containers": [{"resources": {"requests": {"cpu": "1050m"}}}]})
+    containers = [{"resources": {"requests": {"cpu": "1050m"}}}]
+    return busy_cluster(folder, size, None, lambda *_: {"containers": containers}, daemon_sets=8)
 
 
 def machines(folder: Path, size: int) -> list[str]:

@@ -83,6 +83,8 @@ pub(super) struct PodSet<'a> {
     pub resources: Vec<&'a str>,
     /// For each node of the timeline; None where its size is unknown.
     pub capacity: Vec<Option<Vec<u64>>>,
+    /// What is free on a node like each that runs only its DaemonSets.
+    pub free_when_new: Vec<Option<Vec<u64>>>,
     pub classes: Vec<PodClass<'a>>,
     pub pods: Vec<SimulatedPod>,
     pub workloads: Vec<WorkloadName<'a>>,
@@ -152,6 +154,7 @@ impl<'a> PodSet<'a> {
         let capacity = |node: &SimulatedNode| Some(resources::capacity(&builder.resources, node.allocatable.as_ref()?));
         let mut set = PodSet {
             capacity: nodes.iter().map(capacity).collect(),
+            free_when_new: Vec::new(),
             resources: builder.resources,
             spread: SpreadIndex::of(&mut classes.items, nodes),
             classes: classes.items,
@@ -163,7 +166,17 @@ impl<'a> PodSet<'a> {
         };
         set.match_terms();
         set.daemon_sets = DaemonSet::all_of(&set, &nodes[..order.nodes.len()]);
+        set.free_when_new = nodes.iter().enumerate().map(|(id, node)| set.free_beside_daemons(id, node)).collect();
         set
+    }
+
+    fn free_beside_daemons(&self, id: NodeId, node: &SimulatedNode) -> Option<Vec<u64>> {
+        let mut free = self.capacity[id].clone()?;
+        for daemon in self.daemons_for(node) {
+            let requests = &self.classes[daemon].requests;
+            free.iter_mut().zip(requests).for_each(|(free, request)| *free = free.saturating_sub(*request));
+        }
+        Some(free)
     }
 
     /// Each term is tried only on the pods that have one label that it needs.
