@@ -105,8 +105,7 @@ fn restore(rewrite: &Rewrite) -> io::Result<()> {
 }
 
 fn prepare(rewrite: &Rewrite) -> io::Result<AtomicWriteFile> {
-    // A new file could be swapped in for one that its owner has locked.
-    if !rewrite.is_new() && std::fs::metadata(rewrite.path())?.permissions().readonly() {
+    if output::is_read_only(rewrite.path()) {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
     let mut file = AtomicWriteFile::open(rewrite.path())?;

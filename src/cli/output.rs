@@ -79,6 +79,11 @@ pub fn replace(file: &Path, text: &str) -> io::Result<()> {
     new.commit()
 }
 
+/// Replacing a file needs no right to write it, so an edit has to ask whether its owner has locked it.
+pub fn is_read_only(file: &Path) -> bool {
+    fs::metadata(file).is_ok_and(|found| found.permissions().readonly())
+}
+
 pub fn uses_step_summary(args: &CheckArgs) -> bool {
     args.format == Format::Github || args.output.iter().any(|(format, _)| *format == Format::Github)
 }

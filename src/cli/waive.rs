@@ -105,8 +105,7 @@ fn rewrite<'r>(file: &'r Path, waivers: &[Vec<String>], expired_before: Option<D
         read => read.map_err(|error| format!("cannot be read: {error}"))?,
     };
     let (text, pruned) = edit::with_waivers(&old, waivers, expired_before).map_err(|error| error.to_string())?;
-    // A new file could be swapped in for one that its owner has locked.
-    if text != old && std::fs::metadata(file).is_ok_and(|found| found.permissions().readonly()) {
+    if text != old && output::is_read_only(file) {
         return Err("is read-only".to_owned());
     }
     Ok(Rewrite { file, text, added: waivers.len(), pruned })
