@@ -45,11 +45,7 @@ impl PlannedBlock<'_> {
                 blocks.iter().filter(|block| hcl::name_of(block) == name).filter_map(|block| content(block)),
             );
             for own in self.instances(&child(name)) {
-                let inner = self
-                    .body(&patterns, &own)?
-                    .into_iter()
-                    .map(|line| if line.is_empty() { line } else { format!("  {line}") });
-                parts.push([format!("{name} {{")].into_iter().chain(inner).chain(["}".to_owned()]).collect());
+                parts.push(block_lines(name, self.body(&patterns, &own)?));
             }
         }
         parts.splice(..0, Some(aligned(short)).filter(|lines| !lines.is_empty()));
@@ -128,6 +124,12 @@ fn literal(value: &Value) -> Vec<String> {
         .chain(items.into_iter().map(|item| format!("  {item}")))
         .chain([close.to_owned()])
         .collect()
+}
+
+/// The body between braces, indented as `terraform fmt` would.
+pub(super) fn block_lines(header: &str, body: Vec<String>) -> Vec<String> {
+    let indented = body.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
+    [format!("{header} {{")].into_iter().chain(indented).chain(["}".to_owned()]).collect()
 }
 
 /// As `terraform fmt` lines them up.

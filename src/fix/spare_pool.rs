@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::edit::Edit;
 use super::lifecycle::Lifecycle;
-use super::planned_block::{PlannedBlock, aligned};
+use super::planned_block::{PlannedBlock, aligned, block_lines};
 use super::verifier::{Draft, PatchVerifier};
 use super::{Patch, PatchError, SecondPool, Spare, address_of, provider};
 use crate::terraform::plan::{Address, Change, Key, Path, Resource, Value};
@@ -60,10 +60,7 @@ fn draft(verifier: &PatchVerifier<'_>, pool: &SecondPool<'_>, obstacle: PatchErr
 
     let mut parts = vec![meta, block.lines(lifecycle.block.item())?, ignored.collect()];
     parts.retain(|part| !part.is_empty());
-    let body =
-        parts.join(&String::new()).into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
-    let header = [format!("resource \"{}\" \"{label}\" {{", resource.kind)];
-    let lines = Vec::from_iter(header.into_iter().chain(body).chain(["}".to_owned()]));
+    let lines = block_lines(&format!("resource \"{}\" \"{label}\"", resource.kind), parts.join(&String::new()));
     let own_file = Edit::new_file(file, &format!("{label}.tf"), &lines).ok_or(PatchError::NoName)?;
     let edits = provider.requirement.into_iter().chain([own_file]).collect();
     Ok(Draft { edits, added: Vec::from_iter(name.map(|(_, name)| name)), spare: Some(spare), ..Draft::default() })
