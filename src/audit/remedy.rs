@@ -145,7 +145,9 @@ fn of_pending(first: &UnschedulableWorkload<'_>, group: &[Instance<'_, '_>]) -> 
         PendingReason::Taint(_) => "Add a node without that taint, or let them tolerate it.",
         PendingReason::Port(_) => "Add a spare node, since each pod needs one of its own.",
         PendingReason::Spread(_) => "Keep spare room in each domain, or make the spread ScheduleAnyway.",
-        PendingReason::Affinity(_) => "Keep room beside the pods that they must be near.",
+        PendingReason::Affinity(_) => {
+            "Keep room beside the pods that they must be near, or make the affinity a preference."
+        }
         PendingReason::AntiAffinity(_) => "Run more nodes than replicas, or make the anti-affinity a preference.",
         PendingReason::Room { per_node: 0, .. } => {
             "Add a node that is large enough for one such pod, or lower its requests."

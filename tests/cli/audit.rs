@@ -224,6 +224,24 @@ fn an_ignored_volume_that_is_lost_already_is_still_told() {
 }
 
 #[test]
+fn pods_in_a_zone_that_is_down_still_count_for_affinity_but_not_for_spread() {
+    let own = json!({ "labelSelector": { "matchLabels": { "app": "api" } }, "topologyKey": ZONE });
+    let api =
+        |path: &str, term: Value| cluster([owned_by("ReplicaSet", pod("api", "w2", 1)).with(path, json!([term]))]);
+    let together = api("spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution", own.clone());
+    assert_eq!(together.scenario("zone:westeurope-2")["unschedulable"], json!(["shop/ReplicaSet/api"]));
+    assert_eq!(together.scenario("node:w2")["unschedulable"], json!([]));
+
+    // If the Terminating pod counted, its zone would have one, and the other could take a second.
+    let spread = own.with("maxSkew", json!(1)).with("whenUnsatisfiable", json!("DoNotSchedule"));
+    let spread_out = api("spec.topologySpreadConstraints", spread).edited(|items| {
+        let first = items.iter().find(|item| item["metadata"]["labels"]["app"] == "api").unwrap().clone();
+        items.push(first.with("metadata.name", json!("api-second")).with("spec.nodeName", json!("w1")));
+    });
+    assert_eq!(spread_out.scenario("zone:westeurope-2")["unschedulable"], json!(["shop/ReplicaSet/api"]));
+}
+
+#[test]
 fn no_provisioner_helps_a_disk_whose_zone_is_down() {
     let provisioned =
         node("b1").with("metadata.labels", json!({ "karpenter.sh/nodepool": "any", ZONE: "westeurope-1" }));

@@ -69,6 +69,8 @@ pub(super) enum Health {
     Unready,
     /// In phase Pending, though it has a node.
     NeverStarted,
+    /// Evicted from a node that cannot confirm its end. It counts for affinities, but not for spread constraints.
+    Terminating,
 }
 
 /// A pod and all its replacements, which are taken to be as healthy as it is.

@@ -192,7 +192,9 @@ impl<'w, 'a> ClusterState<'w, 'a> {
             add(self.terms[*term].repelling_by_domain.entry(domain).or_default());
             self.terms[*term].moves += 1;
         }
-        self.spread.count_pod(class, node, self.node_states[node].is_cordoned, by);
+        if self.pods[pod].health != Health::Terminating {
+            self.spread.count_pod(class, node, self.node_states[node].is_cordoned, by);
+        }
         if self.pods[pod].health == Health::Ready {
             add(&mut self.ready[class.workload]);
             class.budgets.iter().for_each(|budget| add(&mut self.healthy[*budget]));
@@ -208,6 +210,7 @@ impl<'w, 'a> ClusterState<'w, 'a> {
         self.openings.extend(self.pods[pod].node.filter(|node| !self.node_states[*node].is_cordoned));
         self.unbind(pod);
         match class.kind {
+            _ if self.pods[pod].health == Health::Terminating => {}
             PodKind::Bare => _ = self.gone.insert(class.workload),
             PodKind::Replaced if self.only_workload.is_none_or(|only| only == class.workload) => {
                 if self.pods[pod].health == Health::Ready && self.ready[class.workload] == 0 {
@@ -227,6 +230,12 @@ impl<'w, 'a> ClusterState<'w, 'a> {
         if was_ready && class.kind == PodKind::Replaced && self.ready[class.workload] == 0 {
             self.went_down.insert(class.workload);
         }
+    }
+
+    /// Leaves on `node` what remains of a pod whose replacement is made elsewhere.
+    pub fn leave_terminating(&mut self, pod: PodId, node: NodeId) {
+        self.pods.push(SimulatedPod { class: self.pods[pod].class, health: Health::Terminating, node: None });
+        self.bind(self.pods.len() - 1, node);
     }
 
     /// A new node joins, and its DaemonSets' pods come before any other.
@@ -260,8 +269,9 @@ impl<'w, 'a> ClusterState<'w, 'a> {
 
     fn count_for_spread(&mut self, node: NodeId, is_cordoned: bool, by: i32) {
         self.spread.count_node(node, is_cordoned, by);
-        for pod in &self.node_states[node].pods {
-            self.spread.count_pod(&self.pod_set.classes[self.pods[*pod].class], node, is_cordoned, by);
+        let pods = self.node_states[node].pods.iter().map(|pod| self.pods[*pod]);
+        for pod in pods.filter(|pod| pod.health != Health::Terminating) {
+            self.spread.count_pod(&self.pod_set.classes[pod.class], node, is_cordoned, by);
         }
     }
 

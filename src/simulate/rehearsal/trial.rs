@@ -110,6 +110,8 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
                     state.make_unready(pod);
                 }
                 state.bind(pod, new);
+            } else if nodes[new].is_down() {
+                state.leave_terminating(pod, new);
             }
         }
         state.remove(old, group);

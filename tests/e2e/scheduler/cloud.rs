@@ -82,8 +82,11 @@ impl Cloud {
         format!("{group}/namespaces/{}/{resource}", self.namespace)
     }
 
+    /// Without those that are Terminating.
     fn pods(&self) -> Vec<Value> {
-        self.call("GET", &self.path("pods"), &Value::Null)["items"].as_array().unwrap().clone()
+        let mut pods = self.call("GET", &self.path("pods"), &Value::Null)["items"].as_array().unwrap().clone();
+        pods.retain(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+        pods
     }
 
     fn pods_on(&self, node: &Value) -> Vec<Value> {
@@ -106,9 +109,9 @@ impl Cloud {
         self.call("DELETE", NODES, &Value::Null);
         // A controller may have made one more before it saw that its owner was gone.
         std::thread::sleep(4 * POLL);
-        ["replicasets", "pods"]
-            .into_iter()
-            .for_each(|resource| _ = self.call("DELETE", &self.path(resource), &Value::Null));
+        for resource in ["replicasets", "pods"] {
+            self.call("DELETE", &self.path(resource), &json!({ "gracePeriodSeconds": 0 }));
+        }
     }
 
     pub fn add(&self, node: &Value) {
@@ -181,10 +184,11 @@ impl Cloud {
     /// With no drain.
     pub fn remove(&self, nodes: &[Value]) {
         nodes.iter().for_each(|node| _ = self.call("DELETE", &format!("{NODES}/{}", name(node)), &Value::Null));
-        self.delete_pods_on(nodes);
+        self.delete_pods_on(nodes, 0);
     }
 
     /// As the control plane treats nodes that do not answer, without the five minutes that it waits.
+    /// No kubelet confirms that their pods have ended, so those stay Terminating.
     pub fn cut_off(&self, nodes: &[Value]) {
         for node in nodes {
             let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
@@ -194,14 +198,15 @@ impl Cloud {
             );
             self.call("PATCH", &format!("{NODES}/{}", name(node)), &json!({ "spec": { "taints": taints } }));
         }
-        self.delete_pods_on(nodes);
+        self.delete_pods_on(nodes, 30);
     }
 
-    fn delete_pods_on(&self, nodes: &[Value]) {
+    fn delete_pods_on(&self, nodes: &[Value], grace_seconds: u32) {
         // The scheduler must have seen them go before their pods are made again.
         std::thread::sleep(4 * POLL);
         for pod in nodes.iter().flat_map(|node| self.pods_on(node)) {
-            self.call("DELETE", &format!("{}/{}", self.path("pods"), name(&pod)), &Value::Null);
+            let options = json!({ "gracePeriodSeconds": grace_seconds });
+            self.call("DELETE", &format!("{}/{}", self.path("pods"), name(&pod)), &options);
         }
         self.settle();
     }
