@@ -170,6 +170,14 @@ def renamed_module(folder: Path, size: int) -> list[str]:
     return bare_plan(folder, old + new)
 
 
+def renamed_module_of_pools(folder: Path, size: int) -> list[str]:
+    """One module that holds every pool."""
+    pools = [pool(n) for n in range(size)]
+    old = [entry(f"module.a.{POOL}.p[{n}]", POOL, ["delete"], values, None) for n, values in enumerate(pools)]
+    new = [entry(f"module.b.{POOL}.p[{n}]", POOL, ["create"], None, values) for n, values in enumerate(pools)]
+    return bare_plan(folder, old + new)
+
+
 def cluster_with(folder: Path, size: int, objects: list[Json]) -> list[str]:
     """`size` nodes in replaced pools of 50, and the other objects."""
 
@@ -304,6 +312,7 @@ SERIES: dict[str, tuple[Callable[[Path, int], list[str]], int]] = {
     "keys of a for_each map": (for_each_map, 500),
     "pools inside one cluster": (inline_pools, 500),
     "clusters in a renamed module": (renamed_module, 1000),
+    "pools in one renamed module": (renamed_module_of_pools, 1000),
     "nodes and disruption budgets": (budgets, 500),
     "nodes, with volumes tied by a label": (volumes_by_label, 500),
     "nodes, rolled beside Pending pods": (pending_pods, 500),

@@ -18,6 +18,7 @@ mod init;
 mod inputs;
 mod machines;
 mod manual;
+mod moves;
 mod origins;
 mod patch_properties;
 mod patch_secrets;

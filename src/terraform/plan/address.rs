@@ -110,6 +110,11 @@ impl Address {
         }
     }
 
+    /// Another instance of the same resource, in the same module instance.
+    pub fn with_key(&self, key: Option<Key>) -> Address {
+        Address { resource: Instance { name: self.resource.name.clone(), key }, ..self.clone() }
+    }
+
     /// The type and labels of its block.
     pub fn labels(&self) -> [&str; 3] {
         [if self.mode == Mode::Data { "data" } else { "resource" }, &self.kind, &self.resource.name]

@@ -44,9 +44,7 @@ impl Plan<'_> {
                         .inhabited
                         .extend((1..=address.modules.len()).map(|depth| address.modules[..depth].to_vec()));
                     if address.resource.key.is_some() {
-                        created_and_deleted
-                            .kept
-                            .insert(Address { resource: Instance::named(&address.resource.name), ..address });
+                        created_and_deleted.kept.insert(address.with_key(None));
                     }
                 }
             }
@@ -73,17 +71,27 @@ impl CreatedAndDeleted {
 
     /// Whether an instance of the same resource stays.
     pub fn keeps_some_of(&self, address: &Address) -> bool {
-        self.kept.contains(&Address { resource: Instance::named(&address.resource.name), ..address.clone() })
+        self.kept.contains(&address.with_key(None))
     }
 
     /// Whether a resource stays in any instance of the last call of `module`.
     pub fn keeps_call(&self, module: &[Instance]) -> bool {
         let Some((call, outer)) = module.split_last() else { return true };
         let first = [outer, &[Instance::named(&call.name)]].concat();
-        let is_of_call = |other: &Vec<Instance>| {
-            other.starts_with(outer) && other.get(outer.len()).is_some_and(|own| own.name == call.name)
-        };
-        self.inhabited.range(first..).next().is_some_and(is_of_call)
+        self.inhabited.range(first..).next().is_some_and(|other| is_in_call(other, outer, &call.name))
+    }
+
+    /// What the plan deletes in all instances of the call `name`, which stands in the module instance `outer`.
+    pub fn deleted_in_call<'t>(&'t self, outer: &'t [Instance], name: &'t str) -> impl Iterator<Item = &'t Address> {
+        let from_there = self.deleted.range(first_in([outer, &[Instance::named(name)]].concat())..);
+        from_there.map(|(address, _)| address).take_while(|address| is_in_call(&address.modules, outer, name))
+    }
+
+    /// The deleted instances of the same resource.
+    pub fn deleted_instances_of(&self, address: &Address) -> impl Iterator<Item = &Address> {
+        let resource = address.with_key(None);
+        let from_there = self.deleted.range(&resource..).map(|(other, _)| other);
+        from_there.take_while(move |other| other.with_key(None) == resource)
     }
 
     pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
@@ -95,11 +103,14 @@ fn inside<'t>(
     all: &'t BTreeMap<Address, CloudName>,
     module: &'t [Instance],
 ) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
-    let first = Address {
-        modules: module.to_vec(),
-        mode: super::Mode::Managed,
-        kind: String::new(),
-        resource: Instance::named(""),
-    };
-    all.range(first..).take_while(move |(address, _)| address.modules.starts_with(module))
+    all.range(first_in(module.to_vec())..).take_while(move |(address, _)| address.modules.starts_with(module))
+}
+
+/// An address that sorts before every resource of the module instance.
+fn first_in(modules: Vec<Instance>) -> Address {
+    Address { modules, mode: super::Mode::Managed, kind: String::new(), resource: Instance::named("") }
+}
+
+fn is_in_call(module: &[Instance], outer: &[Instance], name: &str) -> bool {
+    module.starts_with(outer) && module.get(outer.len()).is_some_and(|call| call.name == name)
 }

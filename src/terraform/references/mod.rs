@@ -7,6 +7,7 @@ mod trace;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use moves::SharedMoves;
 pub use moves::{Move, MoveProblem, Renaming};
 pub use reach::Locals;
 use trace::Tracer;
@@ -56,6 +57,7 @@ pub enum Wait {
 pub struct Causes {
     upstreams: HashMap<String, Vec<(Path, Upstream)>>,
     created_and_deleted: CreatedAndDeleted,
+    shared_moves: SharedMoves,
 }
 
 impl Causes {
@@ -80,6 +82,7 @@ impl Causes {
         Causes {
             upstreams: all.map(|(resource, upstreams)| (resource.address.clone(), upstreams)).collect(),
             created_and_deleted: if deletes { plan.created_and_deleted() } else { CreatedAndDeleted::default() },
+            shared_moves: SharedMoves::default(),
         }
     }
 

@@ -1,5 +1,9 @@
 //! Which `moved` blocks turn a deletion and a creation into a rename.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::{Causes, Upstream, UpstreamSource};
 use crate::terraform::plan::{Address, Change, Instance, ModuleAddress, Path, Resource, Step, diff};
 
@@ -35,6 +39,27 @@ pub enum MoveProblem {
     Renames(String),
     /// This resource has no counterpart at the new address.
     Leaves(String),
+}
+
+/// What is known of the blocks that move many resources, since each of those asks for it.
+#[derive(Default)]
+pub(super) struct SharedMoves {
+    /// Whether a block without keys gives every deleted instance a counterpart.
+    is_complete: RefCell<HashMap<Move, bool>>,
+    modules: RefCell<HashMap<Move, Rc<MovedModule>>>,
+}
+
+impl SharedMoves {
+    fn if_complete(&self, block: Move, is_complete: impl FnOnce() -> bool) -> Option<Move> {
+        self.is_complete.borrow_mut().entry(block.clone()).or_insert_with(is_complete).then_some(block)
+    }
+}
+
+/// A module instance of which everything gets a new address.
+struct MovedModule {
+    block: Move,
+    resources: usize,
+    problems: Vec<(Address, MoveProblem)>,
 }
 
 impl Causes {
@@ -74,21 +99,12 @@ impl Causes {
             return Some(Renaming { moves: vec![own], has_company: false, problem: Some(MoveProblem::OtherType) });
         }
         if let Some((old_module, new_module)) = self.moved_module(&from, &to) {
-            let counterpart = |address: &Address| Address {
-                modules: [new_module, &address.modules[old_module.len()..]].concat(),
-                ..address.clone()
-            };
-            let others: Vec<&Address> = self
-                .created_and_deleted
-                .deleted_in(old_module)
-                .map(|(other, _)| other)
-                .filter(|other| **other != from)
-                .collect();
-            let own = Move { from: ModuleAddress(old_module).to_string(), to: ModuleAddress(new_module).to_string() };
+            let module = self.module_as_moved(old_module, new_module);
+            let of_another = module.problems.iter().find(|(address, _)| *address != from);
             return Some(Renaming {
-                moves: vec![self.whole_call(old_module, new_module).unwrap_or(own)],
-                has_company: !others.is_empty(),
-                problem: others.into_iter().find_map(|other| self.problem(other, &counterpart(other))),
+                moves: vec![module.block.clone()],
+                has_company: module.resources > 1,
+                problem: of_another.map(|(_, problem)| problem.clone()),
             });
         }
         let own = self.whole_resource(&from, &to).unwrap_or(own);
@@ -98,43 +114,53 @@ impl Causes {
         Some(Renaming { has_company: !pairs.is_empty(), moves: [own].into_iter().chain(others).collect(), problem })
     }
 
+    fn module_as_moved(&self, from: &[Instance], to: &[Instance]) -> Rc<MovedModule> {
+        let own = Move { from: ModuleAddress(from).to_string(), to: ModuleAddress(to).to_string() };
+        let problem_of = |address: &Address| {
+            let counterpart = Address { modules: [to, &address.modules[from.len()..]].concat(), ..address.clone() };
+            self.problem(address, &counterpart).map(|problem| (address.clone(), problem))
+        };
+        let inside = || self.created_and_deleted.deleted_in(from).map(|(address, _)| address);
+        let mut modules = self.shared_moves.modules.borrow_mut();
+        let module = modules.entry(own.clone()).or_insert_with(|| {
+            Rc::new(MovedModule {
+                block: self.whole_call(from, to).unwrap_or(own),
+                resources: inside().count(),
+                problems: inside().filter_map(problem_of).collect(),
+            })
+        });
+        Rc::clone(module)
+    }
+
     /// One block for a repeated resource that only got another name. It also moves the instances of other stages.
     fn whole_resource(&self, from: &Address, to: &Address) -> Option<Move> {
         let plan = &self.created_and_deleted;
-        let named = |address: &Address, name: &str, key| Address {
-            resource: Instance { name: name.to_owned(), key },
-            ..address.clone()
-        };
-        let (old, new) = (named(from, &from.resource.name, None), named(to, &to.resource.name, None));
-        let instances = plan
-            .deleted
-            .range(&old..)
-            .map(|(other, _)| other)
-            .take_while(|other| named(other, &other.resource.name, None) == old);
+        let (old, new) = (from.with_key(None), to.with_key(None));
         let is_renamed = from.resource.key.is_some() && from.resource.key == to.resource.key && old != new;
-        let follows =
-            |other: &Address| plan.created.contains_key(&named(to, &to.resource.name, other.resource.key.clone()));
-        (is_renamed && !plan.keeps_some_of(from) && !plan.keeps_some_of(to) && all_of_few(instances, follows))
-            .then(|| Move { from: old.to_string(), to: new.to_string() })
+        if !is_renamed || plan.keeps_some_of(from) || plan.keeps_some_of(to) {
+            return None;
+        }
+        let follows = |other: &Address| plan.created.contains_key(&to.with_key(other.resource.key.clone()));
+        let block = Move { from: old.to_string(), to: new.to_string() };
+        self.shared_moves.if_complete(block, || plan.deleted_instances_of(from).all(follows))
     }
 
     /// The same for a repeated module call.
     fn whole_call(&self, from: &[Instance], to: &[Instance]) -> Option<Move> {
         let plan = &self.created_and_deleted;
         let ((old, outer), (new, new_outer)) = (from.split_last()?, to.split_last()?);
-        let inside = plan
-            .deleted_in(outer)
-            .map(|(other, _)| other)
-            .filter(|other| other.modules.get(outer.len()).is_some_and(|call| call.name == old.name));
+        let is_renamed = old.key.is_some() && old.key == new.key && outer == new_outer;
+        if !is_renamed || plan.keeps_call(from) || plan.keeps_call(to) {
+            return None;
+        }
         let follows = |other: &Address| {
             let mut counterpart = other.clone();
             counterpart.modules[outer.len()].name.clone_from(&new.name);
             plan.created.contains_key(&counterpart)
         };
-        let is_renamed = old.key.is_some() && old.key == new.key && outer == new_outer;
         let whole = |call: &Instance| ModuleAddress(&[outer, &[Instance::named(&call.name)]].concat()).to_string();
-        (is_renamed && !plan.keeps_call(from) && !plan.keeps_call(to) && all_of_few(inside, follows))
-            .then(|| Move { from: whole(old), to: whole(new) })
+        let block = Move { from: whole(old), to: whole(new) };
+        self.shared_moves.if_complete(block, || plan.deleted_in_call(outer, &old.name).all(follows))
     }
 
     /// The two module instances, if all of one became the other.
@@ -171,9 +197,4 @@ impl Causes {
             _ => None,
         }
     }
-}
-
-/// False for more than a few, since each of them asks again.
-fn all_of_few<T>(items: impl Iterator<Item = T>, holds: impl Fn(T) -> bool) -> bool {
-    items.enumerate().all(|(position, item)| position < MOST_NEIGHBOURS && holds(item))
 }
