@@ -88,6 +88,6 @@ fn room<'a>(class: &PodClass<'a>, nodes: &[NodeId], state: &ClusterState<'_, 'a>
 
 /// How many such pods fit on a node like this one that runs only its DaemonSets.
 pub(super) fn held_by_new(class: &PodClass<'_>, node: NodeId, state: &ClusterState<'_, '_>) -> u64 {
-    let Some(free) = &state.pod_set.free_when_new[node] else { return u64::MAX };
+    let Some(free) = state.pod_set.free_when_new(node, &state.nodes[node]) else { return u64::MAX };
     free.iter().zip(&class.requests).filter_map(|(free, request)| free.checked_div(*request)).min().unwrap_or(0)
 }

@@ -1,5 +1,6 @@
 //! The cluster's pods, arranged once for all trials.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
@@ -85,8 +86,8 @@ pub(super) struct PodSet<'a> {
     pub resources: Vec<&'a str>,
     /// For each node of the timeline; None where its size is unknown.
     pub capacity: Vec<Option<Vec<u64>>>,
-    /// What is free on a node like each that runs only its DaemonSets.
-    pub free_when_new: Vec<Option<Vec<u64>>>,
+    /// Only a Pending pod asks for these.
+    free_when_new: Vec<OnceCell<Option<Vec<u64>>>>,
     pub classes: Vec<PodClass<'a>>,
     pub pods: Vec<SimulatedPod>,
     pub workloads: Vec<WorkloadName<'a>>,
@@ -156,7 +157,7 @@ impl<'a> PodSet<'a> {
         let capacity = |node: &SimulatedNode| Some(resources::capacity(&builder.resources, node.allocatable.as_ref()?));
         let mut set = PodSet {
             capacity: nodes.iter().map(capacity).collect(),
-            free_when_new: Vec::new(),
+            free_when_new: vec![OnceCell::new(); nodes.len()],
             resources: builder.resources,
             spread: SpreadIndex::of(&mut classes.items, nodes),
             classes: classes.items,
@@ -168,8 +169,12 @@ impl<'a> PodSet<'a> {
         };
         set.match_terms();
         set.daemon_sets = DaemonSet::all_of(&set, &nodes[..order.nodes.len()]);
-        set.free_when_new = nodes.iter().enumerate().map(|(id, node)| set.free_beside_daemons(id, node)).collect();
         set
+    }
+
+    /// What is free on a node like this one that runs only its DaemonSets.
+    pub fn free_when_new(&self, id: NodeId, node: &SimulatedNode) -> Option<&[u64]> {
+        self.free_when_new[id].get_or_init(|| self.free_beside_daemons(id, node)).as_deref()
     }
 
     fn free_beside_daemons(&self, id: NodeId, node: &SimulatedNode) -> Option<Vec<u64>> {

@@ -9,7 +9,7 @@ use super::constraints::resources::{CPU, MEMORY};
 use super::constraints::spread::SpreadCounts;
 use super::nodes::SimulatedNode;
 use super::pending::{PendingKey, PendingPods, PendingSince};
-use super::pod_set::{Health, PodClass, PodKind, PodSet, SimulatedPod, WorkloadId};
+use super::pod_set::{ClassId, Health, PodClass, PodKind, PodSet, SimulatedPod, WorkloadId};
 use crate::disruption::GroupId;
 use crate::kubernetes::NodeId;
 
@@ -192,9 +192,7 @@ impl<'w, 'a> ClusterState<'w, 'a> {
             add(self.terms[*term].repelling_by_domain.entry(domain).or_default());
             self.terms[*term].moves += 1;
         }
-        if self.pods[pod].health != Health::Terminating {
-            self.spread.count_pod(class, node, self.node_states[node].is_cordoned, by);
-        }
+        self.count_pod_for_spread(pod, node, self.node_states[node].is_cordoned, by);
         if self.pods[pod].health == Health::Ready {
             add(&mut self.ready[class.workload]);
             class.budgets.iter().for_each(|budget| add(&mut self.healthy[*budget]));
@@ -234,7 +232,11 @@ impl<'w, 'a> ClusterState<'w, 'a> {
 
     /// Leaves on `node` what remains of a pod whose replacement is made elsewhere.
     pub fn leave_terminating(&mut self, pod: PodId, node: NodeId) {
-        self.pods.push(SimulatedPod { class: self.pods[pod].class, health: Health::Terminating, node: None });
+        self.bind_new(self.pods[pod].class, Health::Terminating, node);
+    }
+
+    fn bind_new(&mut self, class: ClassId, health: Health, node: NodeId) {
+        self.pods.push(SimulatedPod { class, health, node: None });
         self.bind(self.pods.len() - 1, node);
     }
 
@@ -245,8 +247,7 @@ impl<'w, 'a> ClusterState<'w, 'a> {
             // A storage system gives each node's pod a budget of its own, so the new pod must not count under the old one.
             let health =
                 if self.pod_set.classes[class].kind == PodKind::OfNode { Health::NeverStarted } else { Health::Ready };
-            self.pods.push(SimulatedPod { class, health, node: None });
-            self.bind(self.pods.len() - 1, node);
+            self.bind_new(class, health, node);
         }
     }
 
@@ -269,9 +270,15 @@ impl<'w, 'a> ClusterState<'w, 'a> {
 
     fn count_for_spread(&mut self, node: NodeId, is_cordoned: bool, by: i32) {
         self.spread.count_node(node, is_cordoned, by);
-        let pods = self.node_states[node].pods.iter().map(|pod| self.pods[*pod]);
-        for pod in pods.filter(|pod| pod.health != Health::Terminating) {
-            self.spread.count_pod(&self.pod_set.classes[pod.class], node, is_cordoned, by);
+        for position in 0..self.node_states[node].pods.len() {
+            self.count_pod_for_spread(self.node_states[node].pods[position], node, is_cordoned, by);
+        }
+    }
+
+    /// The scheduler leaves Terminating pods out of a spread, though not out of an affinity.
+    fn count_pod_for_spread(&mut self, pod: PodId, node: NodeId, is_cordoned: bool, by: i32) {
+        if self.pods[pod].health != Health::Terminating {
+            self.spread.count_pod(self.class(pod), node, is_cordoned, by);
         }
     }
 
