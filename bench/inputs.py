@@ -235,7 +235,7 @@ def busy_cluster(
         metadata = {"name": f"p{number}", "namespace": f"ns{owner % 2}", "labels": labels, "ownerReferences": owners}
         spec = {"nodeName": f"n{number % size}", "containers": [{"resources": {"requests": {"cpu": "400m"}}}]}
         status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
-        return {"kind": "Pod", "metadata": metadata, "spec": spec | spec_of(number // 20, {"matchLabels": labels}), "status": status}
+        return {"kind": "Pod", "metadata": metadata, "spec": spec | spec_of(owner, {"matchLabels": labels}), "status": status}
 
     items = [*map(node, range(size)), *map(pod, range(30 * size))]
     dump = write(folder / "cluster.json", json.dumps({"kind": "List", "items": items}))

@@ -119,17 +119,17 @@ fn literal(value: &Value) -> Vec<String> {
         }
         _ => return vec![whole],
     };
-    [open.to_owned()]
-        .into_iter()
-        .chain(items.into_iter().map(|item| format!("  {item}")))
-        .chain([close.to_owned()])
-        .collect()
+    enclosed(open, items, close)
 }
 
 /// The body between braces, indented as `terraform fmt` would.
 pub(super) fn block_lines(header: &str, body: Vec<String>) -> Vec<String> {
+    enclosed(&format!("{header} {{"), body, "}")
+}
+
+fn enclosed(open: &str, body: Vec<String>, close: &str) -> Vec<String> {
     let indented = body.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
-    [format!("{header} {{")].into_iter().chain(indented).chain(["}".to_owned()]).collect()
+    [open.to_owned()].into_iter().chain(indented).chain([close.to_owned()]).collect()
 }
 
 /// As `terraform fmt` lines them up.
