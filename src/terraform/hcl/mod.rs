@@ -68,6 +68,7 @@ pub struct Sources {
     modules: RefCell<HashMap<(PathBuf, FileOwner, Maker), Rc<ParsedModule>>>,
     /// Where Terragrunt ran Terraform. Finding it walks the unit's cache.
     working_folder: OnceCell<Option<PathBuf>>,
+    repository: OnceCell<Option<PathBuf>>,
     /// The first `.tf` file that was needed and does not parse.
     unparsed: OnceCell<PathBuf>,
     /// The files that are past a limit, each with the cause.
@@ -89,6 +90,7 @@ impl Sources {
             files: RefCell::default(),
             modules: RefCell::default(),
             working_folder: OnceCell::new(),
+            repository: OnceCell::new(),
             unparsed: OnceCell::new(),
             refused: RefCell::default(),
         }

@@ -185,7 +185,7 @@ impl Evaluation {
 
     /// True also where the root is in no repository.
     pub fn is_in_repository(&self, file: &File) -> bool {
-        file.owner == FileOwner::User
-            && repository_of(self.sources.folder()).is_none_or(|top| file.path().starts_with(top))
+        let repository = self.sources.repository.get_or_init(|| repository_of(self.sources.folder()));
+        file.owner == FileOwner::User && repository.as_ref().is_none_or(|top| file.path().starts_with(top))
     }
 }

@@ -69,10 +69,9 @@ fn singular(word: &str) -> &str {
 }
 
 fn ends_in(words: &[&str], phrases: &[&str]) -> bool {
-    let is_ending = |phrase: &&str| {
-        let mut words = words.iter().rev();
-        phrase.rsplit('_').all(|wanted| words.next() == Some(&wanted))
-    };
+    let name = words.join("_");
+    let is_ending =
+        |phrase: &&str| name.strip_suffix(phrase).is_some_and(|rest| rest.is_empty() || rest.ends_with('_'));
     phrases.iter().any(is_ending)
 }
 
