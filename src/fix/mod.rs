@@ -239,5 +239,5 @@ impl Series {
 }
 
 fn address_of(resource: &Resource) -> Result<Address, PatchError> {
-    Address::parse(&resource.address).ok_or(PatchError::NoSource)
+    resource.parsed_address.clone().ok_or(PatchError::NoSource)
 }

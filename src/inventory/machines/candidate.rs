@@ -52,7 +52,7 @@ impl<'a> Candidate<'a> {
             whereabouts: Whereabouts::of(places.into_iter().flatten().chain(own_name)),
             cluster: description::tagged_cluster(&tags).map(|cluster| format!("tag {cluster}")),
             identity: format!("{} {}", resource.address, resource.deposed.as_deref().unwrap_or_default()),
-            address: Address::parse(&resource.address),
+            address: resource.parsed_address.clone(),
             tags,
             name,
         }

@@ -3,7 +3,7 @@
 use crate::profiles::scheduling::SCHEDULING;
 use crate::rules::{Act, CauseKind, Remedy, RootCause, RootCauses};
 use crate::terraform::highlight::Highlight;
-use crate::terraform::plan::{Action, Address, Change, ModuleAddress, Path, Resource, Value};
+use crate::terraform::plan::{Action, Change, ModuleAddress, Path, Resource, Value};
 use crate::terraform::references::{Upstream, UpstreamBasis, UpstreamSource, Wait};
 use crate::util::grouping::distinct;
 use crate::util::span::Origin;
@@ -15,7 +15,7 @@ const LONGEST_CHANGE: usize = 120;
 impl RootCauses<'_> {
     /// An address without the module that it shares with the subject.
     fn nearby<'t>(&self, address: &'t str) -> &'t str {
-        let module = Address::parse(&self.subject.address).map(|own| format!("{}.", ModuleAddress(&own.modules)));
+        let module = self.subject.parsed_address.as_ref().map(|own| format!("{}.", ModuleAddress(&own.modules)));
         module.and_then(|module| address.strip_prefix(&module)).unwrap_or(address)
     }
 

@@ -8,7 +8,6 @@ use crate::impact::{Cause, Loss};
 use crate::inventory::{Cluster, DeclaredIn, Forcing, ForcingReason, Pool};
 use crate::profiles::{Names, Truth};
 use crate::terraform::highlight::Highlight;
-use crate::terraform::plan::Address;
 use crate::terraform::plan::{Action, Change, Path, Reason, Resource};
 use crate::terraform::references::{MoveProblem, Renaming};
 use crate::util::grouping::distinct;
@@ -146,7 +145,7 @@ pub fn moving<'a>(old: &'a Resource, new: &'a Resource, forced_by: &Names, conte
 }
 
 pub fn removed_block(resource: &Resource) -> Option<Vec<String>> {
-    Address::parse(&resource.address).map(|address| fix::removed_block(&address))
+    resource.parsed_address.as_ref().map(fix::removed_block)
 }
 
 /// None unless tags, an import or drift are all that force the replacement.

@@ -109,7 +109,7 @@ impl Evaluation {
 
     /// With some planned resources, by which it can tell the plan's workspace.
     pub fn held_against<'r>(self, resources: impl Iterator<Item = &'r Resource>) -> Evaluation {
-        let sample = |resource: &Resource| Some((Address::parse(&resource.address)?, resource.after.clone()));
+        let sample = |resource: &Resource| Some((resource.parsed_address.clone()?, resource.after.clone()));
         let planned = resources.filter(|resource| resource.after != Value::Null && resource.held_in.is_none());
         Evaluation { samples: planned.take(MOST_SAMPLES).filter_map(sample).collect(), ..self }
     }

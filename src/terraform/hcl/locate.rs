@@ -32,7 +32,7 @@ struct WrittenResource<'a> {
 impl<'a> Locator<'a> {
     fn declared(&self, resource: &'a Resource) -> Option<WrittenResource<'a>> {
         let is_gone = matches!(resource.reason, Reason::BlockRemoved | Reason::ModuleRemoved);
-        let address = Address::parse(&resource.address).filter(|_| !is_gone)?;
+        let address = resource.parsed_address.clone().filter(|_| !is_gone)?;
         let settings = self.evaluation.settings(&address)?;
         let settings = resource.held_in.as_ref().map_or(settings.clone(), |holder| settings.key(holder));
         Some(WrittenResource { resource, address, settings, screen: ExcerptFilter::new(resource, self.secrets) })
@@ -125,7 +125,7 @@ impl<'a> Locator<'a> {
 
     /// The collection that no longer lists a removed instance, or the module instance around it.
     pub fn origin_of_removal(&self, resource: &'a Resource) -> Option<Origin> {
-        let address = Address::parse(&resource.address)?;
+        let address = resource.parsed_address.as_ref()?;
         let repetition = address.levels().enumerate().find_map(|(depth, (labels, instance))| {
             let module_instance = self.evaluation.module_instance(&address.modules[..depth])?;
             let left = self.evaluation.repetition(&module_instance, &labels);

@@ -48,13 +48,13 @@ impl<'p, 'a> Declarations<'p, 'a> {
         }
     }
 
-    pub fn of(&mut self, address: &str) -> Declared {
+    pub fn of(&mut self, address: &Address) -> Declared {
         let mut declared = Declared::default();
-        let Some((mut module, address)) = self.root.zip(Address::parse(address)) else { return declared };
-        for instance in address.modules {
+        let Some(mut module) = self.root else { return declared };
+        for instance in &address.modules {
             let Some(call) = module.module_calls.get(&instance.name) else { return declared };
             if !call.source.is_empty() && !is_local_source(&call.source) {
-                declared.installed_module.get_or_insert(instance.name);
+                declared.installed_module.get_or_insert_with(|| instance.name.clone());
             }
             module = &call.module;
         }

@@ -164,7 +164,9 @@ impl<'a> Plan<'a> {
         let mut declarations = Declarations::new(self.document.configuration.as_ref());
         let mut read = |entry: &Entry<'_>| {
             let drift = drifts.get(&(&*entry.address, entry.deposed.as_deref())).copied();
-            Ok(Resource { declared: declarations.of(&entry.address), ..Resource::read(entry, drift, &secrets)? })
+            let resource = Resource::read(entry, drift, &secrets)?;
+            let declared = resource.parsed_address.as_ref().map(|address| declarations.of(address));
+            Ok(Resource { declared: declared.unwrap_or_default(), ..resource })
         };
         let all = wanted.into_iter().map(|entry| (read(entry), want(entry)));
         let needed = all.filter(|(read, want)| read.is_ok() || *want == Wanted::Yes);

@@ -1,5 +1,6 @@
 //! One entry of `resource_changes`, with its values as trees.
 
+use super::address::Address;
 use super::declared::Declared;
 use super::document::Entry;
 use super::path::{Path, Step};
@@ -73,6 +74,8 @@ pub enum Reason {
 
 pub struct Resource {
     pub address: String,
+    /// None if the address is not one that Terraform writes.
+    pub parsed_address: Option<Address>,
     pub kind: String,
     /// The provider's source address, or before Terraform 0.13 its bare name.
     pub provider: String,
@@ -115,6 +118,7 @@ impl Resource {
             .ok_or_else(|| malformed(entry, Flaw::ReplacePaths))?;
         Ok(Resource {
             address: entry.address.to_string(),
+            parsed_address: Address::parse(&entry.address),
             kind: entry.kind.to_string(),
             provider: provider_of(&entry.provider_name, &entry.kind).to_owned(),
             action,

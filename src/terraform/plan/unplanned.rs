@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::address::Address;
 use super::document::{ResourceMode, StateModule, StateResource};
 use super::resource::provider_of;
 use super::{Action, Flaw, Plan, PlanError, Reason, Resource, Secrets, tree};
@@ -45,6 +46,7 @@ fn read(resource: &StateResource<'_>, secrets: &Secrets) -> Result<Resource, Pla
     secrets.conceal_in(&mut values);
     Ok(Resource {
         address: resource.address.to_string(),
+        parsed_address: Address::parse(&resource.address),
         kind: resource.kind.to_string(),
         provider: provider_of("", &resource.kind).to_owned(),
         action: Action::Keep,

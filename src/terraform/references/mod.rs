@@ -12,7 +12,7 @@ pub use moves::{Move, MoveProblem, Renaming};
 pub use reach::Locals;
 use trace::Tracer;
 
-use crate::terraform::plan::{Action, Address, Change, CreatedAndDeleted, Graph, Path, Plan, Resource, Secrets};
+use crate::terraform::plan::{Action, Change, CreatedAndDeleted, Graph, Path, Plan, Resource, Secrets};
 
 /// What a change comes from, where that is outside its resource.
 #[derive(Clone)]
@@ -94,7 +94,7 @@ impl Causes {
 
     /// The outermost module instance that goes as a whole with a deleted resource.
     pub fn module_ended_with(&self, resource: &Resource) -> Option<String> {
-        let modules = Address::parse(&resource.address)?.modules;
+        let modules = &resource.parsed_address.as_ref()?.modules;
         let ended =
             (1..=modules.len()).map(|depth| &modules[..depth]).find(|module| self.created_and_deleted.ends(module))?;
         Some(crate::terraform::plan::ModuleAddress(ended).to_string())
@@ -102,7 +102,7 @@ impl Causes {
 
     /// The resources that the plan deletes beside a deleted one, and that this one names.
     pub fn deleted_beside(&self, resource: &Resource) -> Vec<String> {
-        let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
+        let Some(address) = &resource.parsed_address else { return Vec::new() };
         let values = resource.before.to_string();
         let beside = self.created_and_deleted.deleted_in(&address.modules).take(moves::MOST_NEIGHBOURS);
         let named = beside.filter(|(other, name)| {

@@ -93,22 +93,22 @@ impl Causes {
     }
 
     pub fn renaming(&self, old: &Resource, new: &Resource) -> Option<Renaming> {
-        let (from, to) = (Address::parse(&old.address)?, Address::parse(&new.address)?);
+        let (from, to) = (old.parsed_address.as_ref()?, new.parsed_address.as_ref()?);
         let own = Move { from: from.to_string(), to: to.to_string() };
         if from.kind != to.kind {
             return Some(Renaming { moves: vec![own], has_company: false, problem: Some(MoveProblem::OtherType) });
         }
-        if let Some((old_module, new_module)) = self.moved_module(&from, &to) {
+        if let Some((old_module, new_module)) = self.moved_module(from, to) {
             let module = self.module_as_moved(old_module, new_module);
-            let of_another = module.problems.iter().find(|(address, _)| *address != from);
+            let of_another = module.problems.iter().find(|(address, _)| address != from);
             return Some(Renaming {
                 moves: vec![module.block.clone()],
                 has_company: module.resources > 1,
                 problem: of_another.map(|(_, problem)| problem.clone()),
             });
         }
-        let own = self.whole_resource(&from, &to).unwrap_or(own);
-        let pairs = self.moved_alike(&from, &to);
+        let own = self.whole_resource(from, to).unwrap_or(own);
+        let pairs = self.moved_alike(from, to);
         let problem = pairs.iter().find_map(|(from, to)| self.problem(from, to));
         let others = pairs.iter().map(|(from, to)| Move { from: from.to_string(), to: to.to_string() });
         Some(Renaming { has_company: !pairs.is_empty(), moves: [own].into_iter().chain(others).collect(), problem })

@@ -50,19 +50,19 @@ impl<'t, 'p, 'a> Tracer<'t, 'p, 'a> {
 
     /// Where each unknown argument of a new resource comes from.
     pub fn unknowns(&self, resource: &Resource) -> Vec<(Path, Upstream)> {
-        let Some(address) = Address::parse(&resource.address) else { return Vec::new() };
+        let Some(address) = &resource.parsed_address else { return Vec::new() };
         let mut all = diff(&Path::default(), &Value::Null, &resource.after);
-        all.retain(|change| change.after.holds_unknown() && self.graph.references(&address, &change.path).is_some());
+        all.retain(|change| change.after.holds_unknown() && self.graph.references(address, &change.path).is_some());
         self.leads_of(resource, &all)
     }
 
     fn behind(&self, resource: &Resource, change: &Change, depth: usize) -> Vec<Upstream> {
-        let Some(address) = Address::parse(&resource.address).filter(|_| depth < LONGEST_CHAIN) else {
+        let Some(address) = resource.parsed_address.as_ref().filter(|_| depth < LONGEST_CHAIN) else {
             return Vec::new();
         };
         let holder = resource.held_in.as_deref().map(Path::key).unwrap_or_default();
-        let reach = ReferencedResources::of(&address, &holder.join(&change.path), self.graph, self.locals);
-        let asker = TracedChange { resource, address: &address, change, depth };
+        let reach = ReferencedResources::of(address, &holder.join(&change.path), self.graph, self.locals);
+        let asker = TracedChange { resource, address, change, depth };
         let referenced = reach.targets.iter().flat_map(|target| self.in_target(target, &asker, &reach));
         let upstreams: Vec<Upstream> = referenced.collect();
         if !upstreams.is_empty() {
