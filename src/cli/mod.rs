@@ -36,33 +36,32 @@ const COULD_NOT_CHECK: u8 = 2;
 ///
 /// The exit code is 0 for a pass, 1 for findings, and 2 if it could not check.
 pub fn run() -> ExitCode {
-    let tell = |line: &str| Console::new(clap::ColorChoice::Never).tell(line);
-    ExitCode::from(without_panics(tell, || {
-        let arguments: Vec<_> = std::env::args_os().collect();
-        let cli = match Cli::try_parse_from(&arguments) {
-            Ok(cli) => cli,
-            Err(error) if error.use_stderr() => {
-                _ = error.print();
-                misuse::tell_pull_request(&error, &arguments, &Console::new(clap::ColorChoice::Never));
-                return COULD_NOT_CHECK;
-            }
-            Err(help) => help.exit(),
-        };
-        let console = Console::new(cli.color);
-        dispatch(cli.command, &console).unwrap_or_else(|failure| {
-            console.fail(&failure);
-            COULD_NOT_CHECK
-        })
+    exit_on_panic();
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let cli = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => {
+            _ = error.print();
+            misuse::tell_pull_request(&error, &arguments, &Console::new(clap::ColorChoice::Never));
+            return ExitCode::from(COULD_NOT_CHECK);
+        }
+        Err(help) => help.exit(),
+    };
+    let console = Console::new(cli.color);
+    ExitCode::from(dispatch(cli.command, &console).unwrap_or_else(|failure| {
+        console.fail(&failure);
+        COULD_NOT_CHECK
     }))
 }
 
-/// A panic's own message is dropped, since it may quote the plan.
-fn without_panics(tell: fn(&str), work: impl FnOnce() -> u8 + std::panic::UnwindSafe) -> u8 {
-    std::panic::set_hook(Box::new(move |panic| {
+/// A panic's own message is dropped, since it may quote the plan. A release build cannot unwind, so the hook exits.
+fn exit_on_panic() {
+    std::panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        tell(&format!("error: poolguard has a bug at {place}, and checked nothing"));
+        let console = Console::new(clap::ColorChoice::Never);
+        console.tell(&format!("error: poolguard has a bug at {place}, and checked nothing"));
+        std::process::exit(COULD_NOT_CHECK.into());
     }));
-    std::panic::catch_unwind(work).unwrap_or(COULD_NOT_CHECK)
 }
 
 fn dispatch(command: Command, console: &Console) -> Result<u8, Failure> {
@@ -133,11 +132,18 @@ fn exit_code(report: &Report) -> u8 {
 
 #[cfg(test)]
 mod tests {
+    /// The hook ends the process, so the test runs itself again to panic there.
     #[test]
-    fn a_panic_is_exit_2() {
-        let previous = std::panic::take_hook();
-        let code = super::without_panics(|_| {}, || panic!("a bug"));
-        std::panic::set_hook(previous);
-        assert_eq!(code, 2);
+    fn a_panic_is_exit_2_and_quotes_nothing() {
+        const CHILD: &str = "POOLGUARD_TEST_PANIC";
+        if let Ok(secret) = std::env::var(CHILD) {
+            super::exit_on_panic();
+            panic!("{secret}");
+        }
+        let mut own = std::process::Command::new(std::env::current_exe().unwrap());
+        let run = own.args(["--nocapture", "a_panic_is_exit_2"]).env(CHILD, "hunter2").output().unwrap();
+        let told = String::from_utf8_lossy(&run.stderr);
+        assert_eq!(run.status.code(), Some(2));
+        assert!(told.contains("poolguard has a bug at src") && !told.contains("hunter2"), "{told}");
     }
 }
