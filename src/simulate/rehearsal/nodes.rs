@@ -48,7 +48,7 @@ impl SimulatedNode {
         // Kubernetes tells taints apart by their key and effect.
         let is_removed =
             |own: &Taint| edit.removed_taints.iter().any(|old| old.key == own.key && old.effect == own.effect);
-        self.taints.retain(|own| !is_removed(&own.taint));
+        self.taints.retain(|own| !is_removed(&own.taint) && edit.taints.iter().all(|new| new.taint != own.taint));
         self.taints.extend(edit.taints.iter().cloned());
         self
     }

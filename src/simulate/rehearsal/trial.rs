@@ -15,6 +15,7 @@ use super::timeline::{Event, Timeline};
 use super::{Lift, LiftProspect};
 use crate::disruption::{Eviction, GroupId};
 use crate::kubernetes::NodeId;
+use crate::kubernetes::scheduling_spec::Taint;
 
 /// An eviction that a budget went on refusing.
 #[derive(Clone, Copy)]
@@ -101,7 +102,9 @@ impl<'t, 'w, 'a> Trial<'t, 'w, 'a> {
         let Some(old) = self.now(node) else { return };
         let (nodes, state) = (self.state.nodes, &mut *self.state);
         let taints = nodes[new].taints.iter().map(|own| &own.taint);
-        let added: Vec<_> = taints.filter(|taint| nodes[old].taints.iter().all(|own| own.taint != **taint)).collect();
+        // A node that is down already gets its taints a second time, so that its pods are still played as evicted.
+        let times = |node: NodeId, taint: &Taint| nodes[node].taints.iter().filter(|own| own.taint == *taint).count();
+        let added: Vec<&Taint> = taints.filter(|taint| times(new, taint) > times(old, taint)).collect();
         state.open(new);
         for pod in state.node_states[old].pods.clone() {
             if !added.iter().any(|taint| taints::evicts(taint, state.class(pod).scheduling)) {
