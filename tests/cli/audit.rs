@@ -212,6 +212,23 @@ fn a_node_that_is_down_is_told_and_fails_if_its_pod_has_nowhere_to_go() {
     cluster([down(), pod("web", "b1", 1)]).audit(&[]).exits(0).says("1 node is not Ready").never_says("survives");
     let stuck = cluster([down(), claiming("data", pod("db", "b1", 1)), disk_in("westeurope-3", "data")]);
     stuck.audit(&["--scenario", "now"]).exits(1).says("shop/StatefulSet/db").says("Add a node in westeurope-3.");
+    stuck.audit(&["--scenario", "zone:westeurope-3"]).exits(1).says("shop/StatefulSet/db");
+}
+
+#[test]
+fn a_copy_on_a_node_that_is_down_serves_nothing_in_an_outage_of_another_zone() {
+    let copies = |second: Value| {
+        let stored = [longhorn::replica("w1"), longhorn::replica("b1"), volume("data", "driver.longhorn.io")];
+        cluster(stored.into_iter().chain([longhorn::sized(1), second.labelled(ZONE, "westeurope-3")]))
+    };
+    assert_eq!(copies(node("b1")).scenario("zone:westeurope-1")["survives"], true);
+    let tainted = node("b1").tainted("node.kubernetes.io/unreachable", "NoExecute");
+    let not_ready = node("b1").with("status.conditions", json!([{ "type": "Ready", "status": "Unknown" }]));
+    for down in [tainted, not_ready] {
+        let degraded = copies(down);
+        assert_eq!(degraded.scenario("zone:westeurope-1")["out_of_service"], json!(["shop/data"]));
+        assert_eq!(degraded.scenario("zone:westeurope-2")["survives"], true);
+    }
 }
 
 #[test]

@@ -46,9 +46,12 @@ impl<'f> Placement<'f> {
             let is_in_turn = risks.iter().all(|risk| risk.is_some_and(|risk| risk.is_in_turn));
             (location, NodeRisk { risk: shared.map_or(Risk::Possible, |shared| shared.risk), is_in_turn })
         };
+        let is_down =
+            |location: &LocationId| self.locations[*location].nodes.iter().all(|node| self.down.contains(node));
         let threats = Threats {
             disks: self.locations_on(at_risk.disks.keys()).into_iter().map(risk_of).collect(),
             disconnected: self.locations_on(&at_risk.disconnected),
+            down: self.locations_on(&self.down).into_iter().filter(is_down).collect(),
         };
         let goes = |node: &NodeId| at_risk.disks.get(node).is_some_and(|own| !matches!(own.risk, Risk::Chosen { .. }));
         let emptied_systems = self.possible_holders.iter().filter(|(_, nodes)| nodes.iter().all(goes)).collect();

@@ -47,6 +47,8 @@ pub(super) struct Layout {
 pub(super) struct Threats {
     pub disks: HashMap<LocationId, NodeRisk>,
     pub disconnected: BTreeSet<LocationId>,
+    /// These served nothing before the disruption either.
+    pub down: BTreeSet<LocationId>,
 }
 
 impl Layout {
@@ -81,23 +83,24 @@ impl Layout {
                 .get(location)
                 .is_some_and(|own| own.risk == Risk::Certain && !(self.rebuilds && own.is_in_turn))
         };
-        let surely_stops = |location: &LocationId| surely_goes(location) || threats.disconnected.contains(location);
+        let is_disconnected = |location: &LocationId| threats.disconnected.contains(location);
+        let is_silent = |location: &LocationId| is_disconnected(location) || threats.down.contains(location);
+        let surely_stops = |location: &LocationId| surely_goes(location) || is_silent(location);
         let keeps_disks = |domain: &[LocationId]| domain.iter().all(|location| !threats.disks.contains_key(location));
         let domains = self.domains.len() as u64;
         let now = self.pieces.min(domains);
         let at_best = now.min(domains - count(&|domain| domain.iter().all(surely_goes)));
         let at_worst = now.saturating_sub(self.most_touched(&threats.disks));
         let unseen = count(&|domain| keeps_disks(domain) && domain.iter().any(|location| is_unseen(*location)));
-        let disconnected = count(&|domain| {
-            keeps_disks(domain) && domain.iter().any(|location| threats.disconnected.contains(location))
-        });
+        let is_untouched = at_worst == now && !self.domains.iter().flatten().any(is_disconnected);
+        let silent = count(&|domain| keeps_disks(domain) && domain.iter().any(is_silent));
         let serving_at_best = now.min(domains - count(&|domain| domain.iter().all(surely_stops)));
-        let serving_at_worst = at_worst.saturating_sub(disconnected);
+        let serving_at_worst = at_worst.saturating_sub(silent);
         let fate = match () {
             _ if now == 0 => VolumeFate::NoHealthyCopy,
             _ if at_best < self.keeps_with && !self.is_partial => VolumeFate::Lost,
             _ if at_worst.saturating_sub(unseen) < self.keeps_with => VolumeFate::MayBeLost,
-            _ if serving_at_worst == now => VolumeFate::KeepsCopies,
+            _ if is_untouched => VolumeFate::KeepsCopies,
             _ if serving_at_best < self.serves_with && !self.is_partial => VolumeFate::OutOfService,
             _ if serving_at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
             _ => VolumeFate::LosesRedundancy,

@@ -8,7 +8,7 @@ use super::backups::Backup;
 use super::layout::{Layout, LocationId, OFF_NODE};
 use super::longhorn::{LonghornDisks, UnplacedReplica};
 use crate::disruption::Disruption;
-use crate::kubernetes::facts::{Volume, marks_outage};
+use crate::kubernetes::facts::Volume;
 use crate::kubernetes::{Index, NodeId};
 
 /// Positions in [`Placement::layouts`] and [`Placement::stored`].
@@ -161,9 +161,7 @@ impl<'f> Placement<'f> {
             unlocated: BTreeSet::new(),
             unlocated_on: HashMap::new(),
             backups: HashMap::new(),
-            down: (0..index.facts.nodes.len())
-                .filter(|node| index.node(*node).taints.iter().any(marks_outage))
-                .collect(),
+            down: (0..index.facts.nodes.len()).filter(|node| index.node(*node).is_down()).collect(),
             undrainable: HashSet::new(),
             possible_holders: Vec::new(),
             immovable: HashSet::new(),
