@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
-use super::Played;
 use super::damage::Effect;
 use super::gaps::Gap;
 use super::judge::Relevance;
 use super::scenario::ScenarioKind;
+use super::{Played, Request};
 use crate::kubernetes::{Facts, dump_command};
 use crate::rules::Severity;
 use crate::util::text::{counted, listed};
@@ -22,6 +22,8 @@ pub struct Conclusion {
     pub sentence: String,
     /// What was ignored or not played, and the age of a snapshot.
     pub remarks: Vec<String>,
+    /// The required kinds of which the cluster has no scenario.
+    pub unplayed: Vec<ScenarioKind>,
     /// What the evidence lacks.
     pub missing: Vec<String>,
     /// The command for a dump that has it.
@@ -34,7 +36,7 @@ impl Conclusion {
         kinds: &BTreeSet<ScenarioKind>,
         gaps: &[Gap],
         facts: &Facts,
-        now: Timestamp,
+        request: &Request<'_>,
     ) -> Conclusion {
         let required: Vec<&Played<'_>> = all.iter().filter(|played| played.is_required).collect();
         let failing = required.iter().filter(|played| played.fails()).count();
@@ -49,12 +51,15 @@ impl Conclusion {
             _ if required.iter().any(may_fail) => (Severity::Warning, format!("Nothing is sure to fail in {scope}.")),
             _ => (Severity::Note, survived(&required)),
         };
-        let taken_at = facts.taken_at.filter(|time| now.duration_since(*time) > FRESH);
+        let taken_at = facts.taken_at.filter(|time| request.now.duration_since(*time) > FRESH);
         let taken_at = taken_at.map(|time| format!("The snapshot was taken at {time:.0}."));
+        let unplayed = unplayed(all, kinds);
+        let others = [ignored(all), unmatched_ignores(all, request), taken_at].into_iter().flatten();
         Conclusion {
             severity,
             sentence,
-            remarks: unplayed(all, kinds).into_iter().chain(ignored(all)).chain(taken_at).collect(),
+            remarks: unplayed.iter().map(|kind| kind.unplayed()).chain(others).collect(),
+            unplayed,
             missing: gaps.iter().map(|gap| gap.sentence.clone()).collect(),
             dump_command: gaps.iter().any(|gap| gap.is_collectable).then(|| dump_command::for_cluster(facts)),
         }
@@ -80,18 +85,17 @@ fn survived(required: &[&Played<'_>]) -> String {
         }
     };
     match listed(required.chunk_by(|a, b| a.scenario.kind == b.scenario.kind).filter_map(of_kind)) {
-        events if events.is_empty() => "Nothing is broken now.".to_owned(),
+        events if events.is_empty() => {
+            "No node is down now, no volume is out of service, and no pod is stranded.".to_owned()
+        }
         events => format!("The cluster survives {events}."),
     }
 }
 
 /// The kinds that have to be survived, and of which the cluster has no scenario.
-fn unplayed(all: &[Played<'_>], kinds: &BTreeSet<ScenarioKind>) -> Vec<String> {
-    let is_unplayed =
-        |kind: &&ScenarioKind| all.iter().all(|played| played.scenario.kind != **kind && !played.is_named);
-    let remark =
-        |kind: &ScenarioKind| format!("No node is in a known {}, so no {} was played.", kind.place(), kind.name());
-    kinds.iter().filter(is_unplayed).map(remark).collect()
+fn unplayed(all: &[Played<'_>], kinds: &BTreeSet<ScenarioKind>) -> Vec<ScenarioKind> {
+    let is_unplayed = |kind: &ScenarioKind| all.iter().all(|played| played.scenario.kind != *kind && !played.is_named);
+    kinds.iter().copied().filter(is_unplayed).collect()
 }
 
 fn ignored(all: &[Played<'_>]) -> Option<String> {
@@ -101,4 +105,14 @@ fn ignored(all: &[Played<'_>]) -> Option<String> {
     }
     let counts = listed(by_noun.iter().map(|(noun, names)| counted(names.len(), noun)));
     (!by_noun.is_empty()).then(|| format!("audit-ignore leaves out {counts}."))
+}
+
+/// Such an entry is misspelt or no longer needed. Only an audit of every scenario can tell.
+fn unmatched_ignores(all: &[Played<'_>], request: &Request<'_>) -> Option<String> {
+    let matched: BTreeSet<&usize> =
+        all.iter().flat_map(|played| &played.damages).flat_map(|one| &one.ignored_by).collect();
+    let entries = request.config.audit_ignore.iter().enumerate();
+    let unmatched = listed(entries.filter(|(position, _)| !matched.contains(position)).map(|(_, entry)| entry.clone()));
+    (request.scenarios.is_empty() && !unmatched.is_empty())
+        .then(|| format!("In audit-ignore, nothing that is at risk matches {unmatched}."))
 }

@@ -54,7 +54,6 @@ impl Cell {
 
 impl Grid {
     pub(super) fn of(all: &[Played<'_>], pools: &Pools<'_>) -> Grid {
-        let unpooled = pools.names.iter().filter(|name| name.is_none()).count();
         let mut rows: BTreeMap<(&str, Option<&str>), Row> = BTreeMap::new();
         let mut columns = BTreeSet::new();
         for played in all {
@@ -70,7 +69,7 @@ impl Grid {
                 kind,
                 name: name.map(str::to_owned),
                 nodes: match scenario.kind {
-                    ScenarioKind::Node => name.map_or(unpooled, |name| pools.by_name[name].len()),
+                    ScenarioKind::Node => name.map_or(pools.unpooled, |name| pools.by_name[name].len()),
                     _ => scenario.nodes.len(),
                 },
                 cells: vec![None; COLUMNS.len()],

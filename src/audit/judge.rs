@@ -20,6 +20,8 @@ pub struct Judged<'f> {
     /// It is an error where `check` would make it one, whether or not its scenario has to be survived.
     pub severity: Severity,
     pub relevance: Relevance,
+    /// The positions of the entries of `audit-ignore` that match it.
+    pub ignored_by: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,15 +121,16 @@ impl<'j, 'f> Judge<'j, 'f> {
             let (name, claim) = (damage.name(), damage.binding_claim());
             // A service's name is a phrase that ends in its object's own.
             let spellings = [claim, Some(name.as_str()), name.rsplit_once(' ').map(|(_, own)| own)];
-            let is_ignored = spellings.into_iter().flatten().any(|name| self.config.audit_ignores(name));
+            let matching = spellings.into_iter().flatten().flat_map(|name| self.config.audit_ignores_matching(name));
+            let ignored_by: Vec<usize> = matching.collect();
             let relevance = match damage {
                 _ if is_outage_by_design(&damage, kind) => Relevance::Expected,
-                _ if is_ignored => Relevance::Ignored,
+                _ if !ignored_by.is_empty() => Relevance::Ignored,
                 _ if claim.is_some_and(|claim| volumes.contains(claim)) => Relevance::Implied,
                 _ if claim.is_some() && kind == ScenarioKind::Zone => Relevance::Expected,
                 _ => Relevance::Told,
             };
-            Judged { severity: severity(&damage, kind), damage, name, relevance }
+            Judged { severity: severity(&damage, kind), damage, name, relevance, ignored_by }
         };
         damages.into_iter().map(judge).collect()
     }

@@ -54,7 +54,9 @@ pub enum Refusal {
         typed: String,
         closest: Option<String>,
     },
-    /// No scenario is of a kind that has to be survived.
+    /// The cluster has no scenario of a kind that the user requires.
+    Unplayable(ScenarioKind),
+    /// None of the named scenarios is of a kind that has to be survived.
     NothingRequired,
 }
 
@@ -99,7 +101,11 @@ pub fn run<'f>(
         return Err(Refusal::NoNodes);
     }
     let pools = Pools::of(index, &config.catalog.pool_node_labels());
-    let scenarios = select(Scenario::all(index, &pools), request.scenarios)?;
+    let all = Scenario::all(index, &pools);
+    if let Some(kind) = request.survive.iter().find(|kind| all.iter().all(|scenario| scenario.kind != **kind)) {
+        return Err(Refusal::Unplayable(*kind));
+    }
+    let scenarios = select(all, request.scenarios)?;
     let required: BTreeSet<ScenarioKind> = match request.survive {
         [] if request.scenarios.is_empty() => SURVIVED_BY_DEFAULT.into(),
         [] => scenarios.iter().map(|scenario| scenario.kind).collect(),
@@ -125,7 +131,7 @@ pub fn run<'f>(
         scenarios: played.iter().map(ScenarioResult::of).collect(),
         grid: Grid::of(&played, &pools),
         concerns: concerns::of(&played),
-        conclusion: Conclusion::of(&played, &required, &gaps, index.facts, request.now),
+        conclusion: Conclusion::of(&played, &required, &gaps, index.facts, request),
     })
 }
 

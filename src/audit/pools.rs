@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::kubernetes::facts::Node;
 use crate::kubernetes::{Index, NodeId};
 use crate::profiles::profile::NodeLabels;
+use crate::profiles::scheduling::SCHEDULING;
 
 /// Kubernetes generates the last part of a name from these.
 const GENERATED: &str = "bcdfghjklmnpqrstvwxz2456789";
@@ -14,6 +15,8 @@ pub struct Pools<'f> {
     pub by_name: BTreeMap<&'f str, Vec<NodeId>>,
     /// For each node.
     pub names: Vec<Option<&'f str>>,
+    /// How many nodes are in none, without the serverless ones.
+    pub unpooled: usize,
 }
 
 /// What a label or an annotation of a node holds, from the best name for its pool to the worst.
@@ -48,7 +51,10 @@ impl<'f> Pools<'f> {
         for (node, name) in names.iter().enumerate() {
             name.iter().for_each(|name| by_name.entry(name).or_default().push(node));
         }
-        Pools { by_name, names }
+        let is_unpooled =
+            |(node, name): &(&Node, &Option<&str>)| name.is_none() && !SCHEDULING.is_serverless(&node.labels);
+        let unpooled = index.facts.nodes.iter().zip(&names).filter(is_unpooled).count();
+        Pools { by_name, names, unpooled }
     }
 }
 

@@ -132,10 +132,14 @@ fn of_quorum(lost: &LostQuorum<'_>, place: &str) -> String {
 }
 
 fn of_pending(first: &UnschedulableWorkload<'_>, group: &[Instance<'_, '_>]) -> String {
+    let kind = group[0].scenario.kind;
     let advice = match first.reason {
+        PendingReason::NoNode if matches!(kind, ScenarioKind::Pool | ScenarioKind::Zone) => {
+            return format!("Run nodes {}.", kind.elsewhere());
+        }
         PendingReason::NoNode => "Add a node, or uncordon one.",
         PendingReason::Label(_) => "Add a node with the labels that they select, or select less.",
-        PendingReason::Volume(_) if group[0].scenario.kind == ScenarioKind::Zone => {
+        PendingReason::Volume(_) if kind == ScenarioKind::Zone => {
             "Keep a copy of the data in a second zone, by the application or on a regional disk."
         }
         PendingReason::Volume(volume) if !volume.zones.is_empty() => {

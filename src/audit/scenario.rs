@@ -48,6 +48,19 @@ impl ScenarioKind {
         }
     }
 
+    /// Why a cluster has no scenario of this kind.
+    pub fn lack(self) -> &'static str {
+        match self {
+            ScenarioKind::Now | ScenarioKind::Node => "Every node is serverless",
+            ScenarioKind::Roll | ScenarioKind::Pool => "No node is in a known pool",
+            ScenarioKind::Zone => "No node is in a known zone",
+        }
+    }
+
+    pub fn unplayed(self) -> String {
+        format!("{}, so no {} was played.", self.lack(), self.name())
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             ScenarioKind::Now => "now",
@@ -72,10 +85,16 @@ impl<'f> Scenario<'f> {
             (ScenarioKind::Pool, pools.by_name.clone()),
             (ScenarioKind::Zone, index.zones.clone().into_iter().collect()),
         ];
-        let of_kind = |(kind, targets): (ScenarioKind, BTreeMap<&'f str, Vec<NodeId>>)| {
-            targets.into_iter().map(move |(target, nodes)| Scenario { kind, target, nodes })
-        };
-        by_kind.into_iter().flat_map(of_kind).collect()
+        let mut all = Vec::new();
+        for (kind, targets) in by_kind {
+            for (target, mut nodes) in targets {
+                nodes.retain(|node| !SCHEDULING.is_serverless(&index.node(*node).labels));
+                if kind == ScenarioKind::Now || !nodes.is_empty() {
+                    all.push(Scenario { kind, target, nodes });
+                }
+            }
+        }
+        all
     }
 
     pub fn name(&self) -> String {

@@ -36,9 +36,13 @@ fn failure(refusal: Refusal) -> Failure {
             let help = format!("make a dump with: {}", dump_command::for_any_cluster());
             Failure::new("the cluster evidence", "has no node, so there is nothing to audit", Some(&help))
         }
+        Refusal::Unplayable(kind) => {
+            let help = format!("{}. Leave this kind out, or see that the evidence has the nodes' labels", kind.lack());
+            Failure::new(format!("--survive {}", kind.name()), "cannot be played on this cluster", Some(&help))
+        }
         Refusal::NothingRequired => {
-            let help = "a roll and a pool need nodes in a known pool, and a zone needs nodes with a zone label";
-            Failure::new("--survive", "names no kind of scenario that would be played", Some(help))
+            let help = "leave out --survive, and what --scenario names is required";
+            Failure::new("--survive", "names no kind of scenario that --scenario names", Some(help))
         }
         Refusal::NoSuchScenario { typed, closest } => {
             let guess = closest.map(|name| format!("did you mean `{name}`? ")).unwrap_or_default();

@@ -1,5 +1,6 @@
 //! What is known of labels, taints and the usual add-ons, from `rules/scheduling.toml`.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -16,6 +17,7 @@ pub struct SchedulingFacts {
     pub state_taints: Vec<String>,
     pub startup_taints: Vec<StartupTaint>,
     pub per_node_owners: Vec<String>,
+    pub serverless_labels: BTreeMap<String, String>,
     pub autoscaler: AutoscalerPod,
     #[serde(rename = "provisioner")]
     pub provisioners: Vec<Provisioner>,
@@ -80,6 +82,10 @@ impl AutoscalerPod {
 }
 
 impl SchedulingFacts {
+    pub fn is_serverless(&self, labels: &BTreeMap<String, String>) -> bool {
+        self.serverless_labels.iter().any(|(key, value)| labels.get(key) == Some(value))
+    }
+
     /// Whether a provisioner gives a new node whichever value of the label its pod asks for.
     pub fn is_chosen_on_demand(&self, key: &str) -> bool {
         self.provisioners.iter().flat_map(|provisioner| &provisioner.chooses).any(|start| key.starts_with(start))

@@ -93,6 +93,10 @@ fn a_volume_is_told_once_and_its_pod_is_not_told_beside_it() {
 
     let ignored = local().ignoring(&["shop/da*"]);
     ignored.audit(&[]).exits(0).says("audit-ignore leaves out 1 volume and 1 workload.");
+    ignored.audit(&[]).never_says("matches");
+    let misspelt = local().ignoring(&["data"]);
+    misspelt.audit(&[]).exits(1).says("nothing that is at risk matches data.");
+    misspelt.audit(&["--scenario", "now"]).never_says("matches");
     let result = ignored.scenario("node:w1");
     assert_eq!([&result["survives"], &result["data_lost"]], [&json!(true), &json!(["shop/data"])]);
 }
@@ -296,6 +300,35 @@ fn evidence_that_is_not_whole_never_survives() {
     let unknown = cluster([volume("data", "csi.example.com")]);
     unknown.audit(&[]).never_says("survives").says("network-drivers");
     Cluster(unknown.0.config("network-drivers = ['csi.example.com']")).audit(&[]).says("survives");
+}
+
+#[test]
+fn a_kind_that_cannot_be_played_is_refused_if_asked_for_and_told_otherwise() {
+    let unlabelled = only([node("s1"), node("s2")].map(|node| node.with("metadata.labels", json!({}))));
+    unlabelled
+        .audit(&["--survive", "now,node,zone"])
+        .exits(2)
+        .says("--survive zone")
+        .says("No node is in a known zone");
+    unlabelled.audit(&[]).exits(0).says("No node is in a known pool, so no roll was played.");
+    assert_eq!(unlabelled.audit(&["--format", "json"]).json()["not_played"], json!(["roll"]));
+    unlabelled.audit(&["--format", "junit"]).says("<skipped message=\"No node is in a known pool");
+}
+
+#[test]
+fn a_cluster_in_one_zone_is_told_to_use_a_second() {
+    only([node("s1"), node("s2")]).audit(&["--survive", "zone"]).exits(1).says("Run nodes in a second zone.");
+}
+
+#[test]
+fn no_scenario_takes_a_fargate_node() {
+    let with = |compute_type: &str| {
+        let labels = json!({ "eks.amazonaws.com/compute-type": compute_type, ZONE: "westeurope-3" });
+        let own = node("b1").with("metadata.labels", labels).with("status.allocatable.cpu", json!("64"));
+        cluster([own, pod("large", "b1", 60)]).audit(&["--survive", "node,zone", "--verbose"])
+    };
+    with("fargate").exits(0).never_says("westeurope-3").never_says("in no pool");
+    with("ec2").exits(1).says("shop/StatefulSet/large");
 }
 
 #[test]

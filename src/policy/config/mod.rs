@@ -36,7 +36,8 @@ pub struct Config {
     pub idle_tables: Vec<IdleTable>,
     pub pools: Vec<PoolSetting>,
     pool_addresses: Patterns,
-    audit_ignore: Patterns,
+    pub audit_ignore: Vec<String>,
+    audit_ignore_patterns: Patterns,
 }
 
 /// A table of a format 1 profile that can match nothing.
@@ -110,7 +111,9 @@ impl Config {
             levels: file.rules,
             network_drivers: file.network_drivers.into_iter().map(|driver| driver.0).collect(),
             pool_addresses: Patterns::new(pools.iter().map(|pool| pool.address.as_str())).map_err(too_many)?,
-            audit_ignore: Patterns::new(file.audit_ignore.iter().map(|name| name.0.as_str())).map_err(too_many)?,
+            audit_ignore_patterns: Patterns::new(file.audit_ignore.iter().map(|name| name.0.as_str()))
+                .map_err(too_many)?,
+            audit_ignore: file.audit_ignore.into_iter().map(|name| name.0).collect(),
             pools,
             waivers: Waivers::new(file.waiver, path, &lines).map_err(too_many)?,
             profile_files,
@@ -134,8 +137,9 @@ impl Config {
         self.last_said(names, |pool| pool.stateful)
     }
 
-    pub fn audit_ignores(&self, name: &str) -> bool {
-        !self.audit_ignore.matching(name).is_empty()
+    /// Their positions in `audit_ignore`.
+    pub fn audit_ignores_matching(&self, name: &str) -> Vec<usize> {
+        self.audit_ignore_patterns.matching(name)
     }
 
     pub fn node_setting(&self, address: &str) -> NodeSetting<'_> {

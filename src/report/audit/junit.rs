@@ -13,6 +13,12 @@ pub fn render(audit: &Audit) -> String {
         suite.add_test_cases(alike.iter().map(|scenario| case(scenario, &audit.conclusion.missing)));
         xml.add_test_suite(suite);
     }
+    for kind in &audit.conclusion.unplayed {
+        let (mut suite, mut status) = (TestSuite::new(kind.name()), TestCaseStatus::skipped());
+        status.set_message(kind.unplayed());
+        suite.add_test_case(named(kind.name(), kind.name(), status));
+        xml.add_test_suite(suite);
+    }
     finished(&xml)
 }
 

@@ -35,6 +35,7 @@ struct Json<'a> {
     scenarios: &'a [ScenarioResult],
     to_mend: &'a [Concern],
     missing_evidence: &'a [String],
+    not_played: Vec<&'static str>,
 }
 
 impl AuditFormat {
@@ -47,6 +48,7 @@ impl AuditFormat {
                 scenarios: &audit.scenarios,
                 to_mend: &audit.concerns,
                 missing_evidence: &audit.conclusion.missing,
+                not_played: audit.conclusion.unplayed.iter().map(|kind| kind.name()).collect(),
             }),
             AuditFormat::Markdown => markdown::render(audit, length),
             AuditFormat::Junit => junit::render(audit),
