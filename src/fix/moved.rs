@@ -8,7 +8,7 @@ use super::edit::Edit;
 use super::verifier::PatchVerifier;
 use super::{Patch, PatchError, address_of};
 use crate::terraform::hcl::Traced;
-use crate::terraform::plan::{Reference, Resource};
+use crate::terraform::plan::{Instance, ModuleAddress, Reference, Resource};
 use crate::terraform::references::Move;
 
 pub fn patch(
@@ -23,10 +23,24 @@ pub fn patch(
     if verifier.evaluation.declares(&from) == Some(true) || verifier.evaluation.declares(&to) == Some(false) {
         return Err(PatchError::Stale(file.path().to_owned()));
     }
-    for present in root.module.all(&["moved"]) {
+    for depth in 0..=to.modules.len() {
+        refuse_clash(verifier, &to.modules[..depth], moves)?;
+    }
+    // Each block is an edit of its own, since two findings may share some of theirs.
+    let block =
+        |own: &Move| Edit::insert_lines(file, file.text().len(), &[&[String::new()], own.block().as_slice()].concat());
+    verifier.finish(moves.iter().map(block).collect::<Vec<_>>().into(), new, &Traced::default())
+}
+
+/// Terraform refuses two blocks from one address, or to one, also where a module on the way has the other.
+fn refuse_clash(verifier: &PatchVerifier<'_>, module: &[Instance], moves: &[Move]) -> Result<(), PatchError> {
+    let Some(instance) = verifier.evaluation.module_instance(module) else { return Ok(()) };
+    let prefix = if module.is_empty() { String::new() } else { format!("{}.", ModuleAddress(module)) };
+    for present in instance.module.all(&["moved"]) {
         let has = |side: &str, address: &str| {
             let range = present.item().body.get_attribute(side).and_then(|side| side.value.span());
-            range.is_some_and(|range| Reference::parse(&present.file.text()[range]) == Reference::parse(address))
+            let both = range.zip(address.strip_prefix(&prefix));
+            both.is_some_and(|(range, own)| Reference::parse(&present.file.text()[range]) == Reference::parse(own))
         };
         if moves.iter().any(|own| has("from", &own.from)) {
             return Err(PatchError::Stale(present.file.path().to_owned()));
@@ -35,8 +49,5 @@ pub fn patch(
             return Err(PatchError::MoveTaken);
         }
     }
-    // Each block is an edit of its own, since two findings may share some of theirs.
-    let block =
-        |own: &Move| Edit::insert_lines(file, file.text().len(), &[&[String::new()], own.block().as_slice()].concat());
-    verifier.finish(moves.iter().map(block).collect::<Vec<_>>().into(), new, &Traced::default())
+    Ok(())
 }
