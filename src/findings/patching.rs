@@ -200,7 +200,9 @@ fn of_obstacle(obstacle: &PatchError) -> String {
         PatchError::SpareWritten(address) => {
             &format!("The spare pool is there already, as {address}. Apply it, and drain the old pool.")
         }
-        PatchError::MoveTaken => "Another moved block already leads to the new address, so yours has to lead to where that one starts.",
+        PatchError::MoveTaken => {
+            "Another moved block already leads to the new address, so yours has to lead to where that one starts."
+        }
         PatchError::RemovalWritten => "A removed block already names it. Set destroy = false there.",
         PatchError::Conflict => "Another finding's patch changes the same lines. Apply that one, and plan again.",
         PatchError::TooMuch => {

@@ -1,6 +1,6 @@
 //! Every resource that a plan makes or deletes, so that a move can be told from a rebuild.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Deserialize;
 
@@ -13,10 +13,16 @@ use super::{Plan, Value};
 /// What a resource is called in its cloud. For comparing, never for showing.
 type CloudName = Option<String>;
 
+/// Resources in the order of their addresses, so that those of one module or block stand together.
+#[derive(Default)]
+pub struct CloudNames(BTreeMap<Address, CloudName>);
+
 #[derive(Default)]
 pub struct CreatedAndDeleted {
-    pub deleted: BTreeMap<Address, CloudName>,
-    pub created: BTreeMap<Address, CloudName>,
+    pub deleted: CloudNames,
+    pub created: CloudNames,
+    /// The type and cloud name of each created resource that has one.
+    created_names: HashSet<(String, String)>,
     /// The module instances that hold a resource which stays.
     inhabited: BTreeSet<Vec<Instance>>,
     /// The repeated resources of which an instance stays, without their key.
@@ -37,8 +43,12 @@ impl Plan<'_> {
         {
             let Some(address) = Address::parse(&entry.address) else { continue };
             match Action::of(entry) {
-                Ok(Action::Delete) => _ = created_and_deleted.deleted.insert(address, name(entry.change.before)),
-                Ok(Action::Create) => _ = created_and_deleted.created.insert(address, name(entry.change.after)),
+                Ok(Action::Delete) => _ = created_and_deleted.deleted.0.insert(address, name(entry.change.before)),
+                Ok(Action::Create) => {
+                    let name = name(entry.change.after);
+                    created_and_deleted.created_names.extend(name.clone().map(|name| (address.kind.clone(), name)));
+                    created_and_deleted.created.0.insert(address, name);
+                }
                 _ => {
                     created_and_deleted
                         .inhabited
@@ -61,12 +71,12 @@ fn name(object: Raw<'_>) -> CloudName {
 impl CreatedAndDeleted {
     /// Whether the plan deletes all of this module instance.
     pub fn ends(&self, module: &[Instance]) -> bool {
-        !self.inhabited.contains(module) && inside(&self.created, module).next().is_none()
+        !self.inhabited.contains(module) && self.created.inside(module).next().is_none()
     }
 
     /// Whether all of this module instance is new.
     pub fn starts(&self, module: &[Instance]) -> bool {
-        !self.inhabited.contains(module) && inside(&self.deleted, module).next().is_none()
+        !self.inhabited.contains(module) && self.deleted.inside(module).next().is_none()
     }
 
     /// Whether an instance of the same resource stays.
@@ -81,29 +91,37 @@ impl CreatedAndDeleted {
         self.inhabited.range(first..).next().is_some_and(|other| is_in_call(other, outer, &call.name))
     }
 
-    /// What the plan deletes in all instances of the call `name`, which stands in the module instance `outer`.
-    pub fn deleted_in_call<'t>(&'t self, outer: &'t [Instance], name: &'t str) -> impl Iterator<Item = &'t Address> {
-        let from_there = self.deleted.range(first_in([outer, &[Instance::named(name)]].concat())..);
-        from_there.map(|(address, _)| address).take_while(|address| is_in_call(&address.modules, outer, name))
-    }
-
-    /// The deleted instances of the same resource.
-    pub fn deleted_instances_of(&self, address: &Address) -> impl Iterator<Item = &Address> {
-        let resource = address.with_key(None);
-        let from_there = self.deleted.range(&resource..).map(|(other, _)| other);
-        from_there.take_while(move |other| other.with_key(None) == resource)
-    }
-
-    pub fn deleted_in<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
-        inside(&self.deleted, module)
+    /// Whether the plan makes a resource of the same type and cloud name, which may be this one at a new address.
+    pub fn creates_namesake(&self, address: &Address, name: &CloudName) -> bool {
+        name.as_ref().is_some_and(|name| self.created_names.contains(&(address.kind.clone(), name.clone())))
     }
 }
 
-fn inside<'t>(
-    all: &'t BTreeMap<Address, CloudName>,
-    module: &'t [Instance],
-) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
-    all.range(first_in(module.to_vec())..).take_while(move |(address, _)| address.modules.starts_with(module))
+impl CloudNames {
+    pub fn get(&self, address: &Address) -> Option<&CloudName> {
+        self.0.get(address)
+    }
+
+    pub fn has(&self, address: &Address) -> bool {
+        self.0.contains_key(address)
+    }
+
+    pub fn inside<'t>(&'t self, module: &'t [Instance]) -> impl Iterator<Item = (&'t Address, &'t CloudName)> {
+        self.0.range(first_in(module.to_vec())..).take_while(move |(address, _)| address.modules.starts_with(module))
+    }
+
+    /// Those in all instances of the call `name`, which stands in the module instance `outer`.
+    pub fn in_call<'t>(&'t self, outer: &'t [Instance], name: &'t str) -> impl Iterator<Item = &'t Address> {
+        let from_there = self.0.range(first_in([outer, &[Instance::named(name)]].concat())..);
+        from_there.map(|(address, _)| address).take_while(|address| is_in_call(&address.modules, outer, name))
+    }
+
+    /// The instances of the same resource.
+    pub fn instances_of(&self, address: &Address) -> impl Iterator<Item = &Address> {
+        let resource = address.with_key(None);
+        let from_there = self.0.range(&resource..).map(|(other, _)| other);
+        from_there.take_while(move |other| other.with_key(None) == resource)
+    }
 }
 
 /// An address that sorts before every resource of the module instance.

@@ -19,7 +19,7 @@ mod unplanned;
 mod value;
 
 pub use address::{Address, Instance, Key, Mode, ModuleAddress, Reference};
-pub use created_and_deleted::CreatedAndDeleted;
+pub use created_and_deleted::{CloudNames, CreatedAndDeleted};
 use declared::Declarations;
 pub use declared::is_local_source;
 pub use diff::{Change, diff};

@@ -12,7 +12,7 @@ pub use moves::{Move, MoveProblem, Renaming};
 pub use reach::Locals;
 use trace::Tracer;
 
-use crate::terraform::plan::{Action, Change, CreatedAndDeleted, Graph, Path, Plan, Resource, Secrets};
+use crate::terraform::plan::{Action, Change, CreatedAndDeleted, Graph, Instance, Path, Plan, Resource, Secrets};
 
 /// What a change comes from, where that is outside its resource.
 #[derive(Clone)]
@@ -92,11 +92,17 @@ impl Causes {
         upstreams.filter(|(own, _)| own.overlaps(path)).map(|(_, upstream)| upstream).collect()
     }
 
-    /// The outermost module instance that goes as a whole with a deleted resource.
+    /// The outermost module instance that goes as a whole with a deleted resource, and of which nothing seems to move.
     pub fn module_ended_with(&self, resource: &Resource) -> Option<String> {
         let modules = &resource.parsed_address.as_ref()?.modules;
-        let ended =
-            (1..=modules.len()).map(|depth| &modules[..depth]).find(|module| self.created_and_deleted.ends(module))?;
+        let plan = &self.created_and_deleted;
+        let moves_some = |module: &[Instance]| {
+            let mut inside = plan.deleted.inside(module).take(moves::MOST_NEIGHBOURS);
+            inside.any(|(address, name)| plan.creates_namesake(address, name))
+        };
+        let ended = (1..=modules.len())
+            .map(|depth| &modules[..depth])
+            .find(|module| plan.ends(module) && !moves_some(module))?;
         Some(crate::terraform::plan::ModuleAddress(ended).to_string())
     }
 
@@ -104,7 +110,7 @@ impl Causes {
     pub fn deleted_beside(&self, resource: &Resource) -> Vec<String> {
         let Some(address) = &resource.parsed_address else { return Vec::new() };
         let values = resource.before.to_string();
-        let beside = self.created_and_deleted.deleted_in(&address.modules).take(moves::MOST_NEIGHBOURS);
+        let beside = self.created_and_deleted.deleted.inside(&address.modules).take(moves::MOST_NEIGHBOURS);
         let named = beside.filter(|(other, name)| {
             other.kind != address.kind && name.as_ref().is_some_and(|name| values.contains(name))
         });

@@ -1,11 +1,11 @@
 //! Which `moved` blocks turn a deletion and a creation into a rename.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::{Causes, Upstream, UpstreamSource};
-use crate::terraform::plan::{Address, Change, Instance, ModuleAddress, Path, Resource, Step, diff};
+use crate::terraform::plan::{Address, Change, CloudNames, Instance, Key, ModuleAddress, Path, Resource, Step, diff};
 
 /// In a larger module, the resources that merely share it with a pool say nothing of that pool.
 pub const MOST_NEIGHBOURS: usize = 200;
@@ -44,7 +44,8 @@ pub enum MoveProblem {
 /// What is known of the blocks that move many resources, since each of those asks for it.
 #[derive(Default)]
 pub(super) struct SharedMoves {
-    /// Whether a block without keys gives every deleted instance a counterpart.
+    /// Whether the new name of a block without keys gets exactly the instances of the old one, which ends.
+    /// Terraform refuses such a block if the old name stays in use, or if a second one leads to the new name.
     is_complete: RefCell<HashMap<Move, bool>>,
     modules: RefCell<HashMap<Move, Rc<MovedModule>>>,
 }
@@ -120,7 +121,7 @@ impl Causes {
             let counterpart = Address { modules: [to, &address.modules[from.len()..]].concat(), ..address.clone() };
             self.problem(address, &counterpart).map(|problem| (address.clone(), problem))
         };
-        let inside = || self.created_and_deleted.deleted_in(from).map(|(address, _)| address);
+        let inside = || self.created_and_deleted.deleted.inside(from).map(|(address, _)| address);
         let mut modules = self.shared_moves.modules.borrow_mut();
         let module = modules.entry(own.clone()).or_insert_with(|| {
             Rc::new(MovedModule {
@@ -140,9 +141,13 @@ impl Causes {
         if !is_renamed || plan.keeps_some_of(from) || plan.keeps_some_of(to) {
             return None;
         }
-        let follows = |other: &Address| plan.created.contains_key(&to.with_key(other.resource.key.clone()));
+        let keys = |side: &CloudNames, resource: &Address| -> Vec<Option<Key>> {
+            side.instances_of(resource).map(|instance| instance.resource.key.clone()).collect()
+        };
+        let is_complete =
+            || keys(&plan.created, from).is_empty() && keys(&plan.deleted, from) == keys(&plan.created, to);
         let block = Move { from: old.to_string(), to: new.to_string() };
-        self.shared_moves.if_complete(block, || plan.deleted_instances_of(from).all(follows))
+        self.shared_moves.if_complete(block, is_complete)
     }
 
     /// The same for a repeated module call.
@@ -156,11 +161,19 @@ impl Causes {
         let follows = |other: &Address| {
             let mut counterpart = other.clone();
             counterpart.modules[outer.len()].name.clone_from(&new.name);
-            plan.created.contains_key(&counterpart)
+            plan.created.has(&counterpart)
+        };
+        let keys = |side: &CloudNames, call: &Instance| -> BTreeSet<Option<Key>> {
+            side.in_call(outer, &call.name).map(|inner| inner.modules[outer.len()].key.clone()).collect()
+        };
+        let is_complete = || {
+            keys(&plan.created, old).is_empty()
+                && keys(&plan.deleted, old) == keys(&plan.created, new)
+                && plan.deleted.in_call(outer, &old.name).all(follows)
         };
         let whole = |call: &Instance| ModuleAddress(&[outer, &[Instance::named(&call.name)]].concat()).to_string();
         let block = Move { from: whole(old), to: whole(new) };
-        self.shared_moves.if_complete(block, || plan.deleted_in_call(outer, &old.name).all(follows))
+        self.shared_moves.if_complete(block, is_complete)
     }
 
     /// The two module instances, if all of one became the other.
@@ -179,7 +192,8 @@ impl Causes {
 
     /// The resources of other types whose module and key change as this one's do.
     fn moved_alike(&self, from: &Address, to: &Address) -> Vec<(Address, Address)> {
-        let beside = self.created_and_deleted.deleted_in(&from.modules).map(|(other, _)| other).take(MOST_NEIGHBOURS);
+        let beside =
+            self.created_and_deleted.deleted.inside(&from.modules).map(|(other, _)| other).take(MOST_NEIGHBOURS);
         let alike = beside.filter(|other| {
             other.modules == from.modules && other.kind != from.kind && other.resource.key == from.resource.key
         });
@@ -187,7 +201,7 @@ impl Causes {
             let resource = Instance { key: to.resource.key.clone(), ..other.resource.clone() };
             (other.clone(), Address { modules: to.modules.clone(), resource, ..other.clone() })
         });
-        paired.filter(|(_, new)| self.created_and_deleted.created.contains_key(new)).collect()
+        paired.filter(|(_, new)| self.created_and_deleted.created.has(new)).collect()
     }
 
     fn problem(&self, from: &Address, to: &Address) -> Option<MoveProblem> {
