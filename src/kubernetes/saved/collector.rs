@@ -1,9 +1,10 @@
 //! Turns the items that `kubectl get -o json` prints into facts. No message quotes them: pods hold secrets.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
