@@ -220,6 +220,18 @@ fn a_node_that_is_down_is_told_and_fails_if_its_pod_has_nowhere_to_go() {
 }
 
 #[test]
+fn a_stateful_pod_that_is_terminating_on_a_dead_node_has_no_replacement_yet() {
+    let down = || node("b1").labelled(ZONE, "westeurope-3").tainted("node.kubernetes.io/unreachable", "NoExecute");
+    let now = |kind: &str| {
+        let own = owned_by(kind, claiming("data", pod("db", "b1", 1)));
+        let terminating = own.with("metadata.deletionTimestamp", json!("2026-01-01T00:00:00Z"));
+        cluster([down(), terminating, disk_in("westeurope-3", "data")]).scenario("now")
+    };
+    assert_eq!(now("StatefulSet")["unschedulable"], json!(["shop/StatefulSet/db"]));
+    assert_eq!(now("ReplicaSet")["unschedulable"], json!([]));
+}
+
+#[test]
 fn a_copy_on_a_node_that_is_down_serves_nothing_in_an_outage_of_another_zone() {
     let copies = |second: Value| {
         let stored = [longhorn::replica("w1"), longhorn::replica("b1"), volume("data", "driver.longhorn.io")];

@@ -136,8 +136,7 @@ impl<'a> PodSet<'a> {
         ended_namespaces: &HashSet<&str>,
     ) -> PodSet<'a> {
         let mut all = pods_in_order(index, order);
-        // A pod that is being deleted has its replacement already.
-        all.retain(|(pod, _)| !pod.is_deleting && !ended_namespaces.contains(pod.namespace.as_str()));
+        all.retain(|(pod, node)| !is_replaced(pod, *node, index) && !ended_namespaces.contains(pod.namespace.as_str()));
         let with_specs = || all.iter().filter_map(|&(pod, node)| Some((pod, pod.scheduling.as_ref()?, node)));
         let mut builder = ClassBuilder {
             index,
@@ -228,6 +227,13 @@ fn pods_in_order<'a>(index: &'a Index<'a>, order: &NodeOrder) -> Vec<(&'a Pod, O
 fn restricting_volumes<'a>(pod: &Pod, index: &Index<'a>) -> Vec<&'a Volume> {
     let volumes = pod.claims().flat_map(|claim| index.volumes_of(&claim).to_vec());
     volumes.filter(|volume| !volume.affinity.is_empty() || !volume.zones.is_empty()).collect()
+}
+
+/// A pod that is being deleted has its replacement already. A StatefulSet waits until the pod has ended, which a
+/// node that is down never confirms.
+fn is_replaced(pod: &Pod, node: Option<NodeId>, index: &Index<'_>) -> bool {
+    let is_stateful = pod.workload.as_ref().is_some_and(|workload| workload.kind == "StatefulSet");
+    pod.is_deleting && !(is_stateful && node.is_some_and(|node| index.node(node).is_down()))
 }
 
 /// A pod that waits for a node is taken to be ready once it has one.
