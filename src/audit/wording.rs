@@ -129,6 +129,9 @@ pub(super) fn reason(group: &[Instance<'_, '_>]) -> Option<String> {
 fn cause_of(first: &Instance<'_, '_>) -> Option<String> {
     let damage = &first.judged.damage;
     Some(match damage {
+        Damage::Volume(volume) if volume.counts_on_down_node => {
+            format!("{} counts on a node that is down.", volume.name)
+        }
         Damage::Volume(volume) if first.scenario.kind == ScenarioKind::Roll => match damage.effect() {
             Effect::Lost | Effect::OutOfService => {
                 let own = STORAGE.system_named(volume.owner.name).and_then(|system| system.not_rebuilt.as_deref());

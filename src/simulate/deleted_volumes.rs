@@ -284,6 +284,7 @@ impl<'a> VolumeIndex<'a> {
             },
             application: None,
             copies_now: copies,
+            counts_on_down_node: false,
             copies_needed: 1,
             copies_after: if fate >= VolumeFate::MayBeLost { 0 } else { copies },
             fate,

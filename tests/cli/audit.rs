@@ -244,6 +244,8 @@ fn a_copy_on_a_node_that_is_down_serves_nothing_in_an_outage_of_another_zone() {
         let degraded = copies(down);
         assert_eq!(degraded.scenario("zone:westeurope-1")["out_of_service"], json!(["shop/data"]));
         assert_eq!(degraded.scenario("zone:westeurope-2")["survives"], true);
+        degraded.audit(&["--scenario", "zone:westeurope-1"]).says("shop/data counts on a node that is down.");
+        degraded.0.deleted().human().exits(1).says("may be lost; it counts on a node that is down");
     }
 }
 

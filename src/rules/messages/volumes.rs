@@ -58,9 +58,18 @@ pub fn row(volume: &VolumeOutcome<'_>) -> VolumeRow {
         copies_after: volume.copies_after,
         outcome,
         last_backup: volume.backup.map(|backup| backup.at),
-        outcome_in_words: Vec::from_iter([words].into_iter().chain(backup_if_needed(volume))).join("; "),
+        outcome_in_words: Vec::from_iter(
+            [words].into_iter().chain(down_if_needed(volume)).chain(backup_if_needed(volume)),
+        )
+        .join("; "),
         is_grave: volume.fate >= VolumeFate::OutOfService,
     }
+}
+
+/// Why a volume with copies left may still stop or be lost.
+fn down_if_needed(volume: &VolumeOutcome<'_>) -> Option<String> {
+    let matters = volume.counts_on_down_node && volume.fate >= VolumeFate::MayBeOutOfService;
+    matters.then(|| "it counts on a node that is down".to_owned())
 }
 
 /// What is known of the backup of a volume that may be lost.

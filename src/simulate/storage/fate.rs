@@ -19,6 +19,8 @@ pub struct VolumeOutcome<'f> {
     pub copies_now: u64,
     /// At worst, where the service chooses the nodes.
     pub copies_after: u64,
+    /// Whether one of those may be on a node that is down already.
+    pub counts_on_down_node: bool,
     /// More than one where the copies are erasure-coded chunks.
     pub copies_needed: u64,
     pub fate: VolumeFate,
@@ -190,6 +192,7 @@ impl<'f> StorageOutcome<'f> {
             application: stored.peers.as_ref().map(|peers| peers.application),
             copies_now: remains.now,
             copies_after: remains.at_worst,
+            counts_on_down_node: remains.counts_on_down_node,
             copies_needed: remains.needed,
             fate: if is_spare { VolumeFate::Unclaimed } else { remains.fate },
             backup: self.placement.backup_of(&stored.name),

@@ -105,7 +105,10 @@ impl Layout {
             _ if serving_at_worst < self.serves_with => VolumeFate::MayBeOutOfService,
             _ => VolumeFate::LosesRedundancy,
         };
-        Remains { fate, now, at_worst, needed: self.keeps_with }
+        let is_down = |location: &LocationId| threats.down.contains(location);
+        let counts_on_down_node =
+            at_worst > 0 && count(&|domain| keeps_disks(domain) && domain.iter().any(is_down)) > 0;
+        Remains { fate, now, at_worst, counts_on_down_node, needed: self.keeps_with }
     }
 
     /// The most domains that can lose a location. Where the service chooses the nodes, it is taken to choose the worst.
@@ -139,6 +142,7 @@ pub(super) struct Remains {
     pub fate: VolumeFate,
     pub now: u64,
     pub at_worst: u64,
+    pub counts_on_down_node: bool,
     pub needed: u64,
 }
 
